@@ -1,0 +1,37 @@
+cmake_minimum_required(VERSION 3.25)
+project(synclab VERSION 0.1.0 LANGUAGES CXX)
+
+# Another project that fetches this one wants the library, and nothing else.
+if(NOT PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(wait)
+  return()
+endif()
+
+option(SYNCLAB_TESTS "Build the tests" OFF)
+option(SYNCLAB_WERROR "Treat compiler warnings as errors" OFF)
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+include(cmake/Cuda.cmake)
+include(cmake/Python.cmake)
+
+if(CMAKE_CUDA_COMPILER)
+  include(cmake/Dependencies.cmake)
+  add_subdirectory(wait)
+  add_subdirectory(common)
+  add_subdirectory(labs)
+endif()
+
+add_custom_target(figures
+  COMMAND "${SYNCLAB_COMMAND}" run --or-recorded
+  WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
+  USES_TERMINAL VERBATIM)
+if(TARGET labs)
+  add_dependencies(figures labs)
+endif()
+
+if(SYNCLAB_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,112 @@
+#include "common/files.hpp"
+
+#include <fstream>
+#include <iomanip>
+#include <utility>
+
+namespace lab {
+namespace {
+
+// Google Benchmark writes `"key": value` on a line, and a double as 1.2345000000000000e+01. Seven
+// digits are more than any measurement here has, and keep a run small enough to mail.
+std::string shortened(const std::string& line) {
+  const std::size_t colon = line.rfind("\": ");
+  const std::size_t value = colon + 3;
+  const bool is_double = colon != std::string::npos &&
+                         line.find_first_not_of("0123456789.e+-,", value) == std::string::npos &&
+                         line.find('e', value) != std::string::npos;
+  if (!is_double) {
+    return line;
+  }
+  std::ostringstream text;
+  text << line.substr(0, value) << std::setprecision(7) << std::stod(line.substr(value))
+       << (line.back() == ',' ? "," : "");
+  return text.str();
+}
+
+void write_csv(std::filesystem::path path, const char* extension, const char* header,
+               const std::string& rows) {
+  path.replace_extension(extension);
+  if (rows.empty()) {
+    std::filesystem::remove(path);  // One from an earlier run would be read as this run's.
+    return;
+  }
+  std::ofstream file(path);
+  file << header << '\n' << rows << std::flush;
+  require(file.good(), "cannot write " + path.string() + ". Is the disk full?");
+}
+
+void list_samples(std::ostream& rows, const Case& measured) {
+  for (std::size_t repetition = 0; repetition < measured.outcomes.size(); ++repetition) {
+    for (const auto& [name, values] : measured.outcomes[repetition].samples) {
+      rows << measured.name << ',' << repetition << ',' << name;
+      char separator = ',';
+      for (const double value : values) {
+        rows << std::exchange(separator, ' ') << value;
+      }
+      rows << '\n';
+    }
+  }
+}
+
+void list_spans(std::ostream& rows, const Case& measured) {
+  if (measured.outcomes.empty()) {
+    return;
+  }
+  const Outcome& last = measured.outcomes.back();
+  for (const Span& span : last.timeline) {
+    rows << measured.name << ',' << span.lane << ',' << span.kind << ',' << span.label << ','
+         << span.begin.count() << ',' << span.end.count() << ','
+         << (span.job == Span::kNoJob ? "" : std::to_string(span.job)) << '\n';
+  }
+}
+
+}  // namespace
+
+JsonFile::JsonFile() { json_.SetOutputStream(&text_); }
+
+bool JsonFile::ReportContext(const Context& context) { return json_.ReportContext(context); }
+
+void JsonFile::ReportRuns(const std::vector<Run>& runs) {
+  std::vector<Run> kept;
+  for (const Run& run : runs) {
+    if (run.run_type == Run::RT_Iteration) {
+      // A case has one name, whatever the effort, so that any two runs can be compared.
+      benchmark::BenchmarkName& name = kept.emplace_back(run).run_name;
+      name.iterations = name.repetitions = name.time_type = "";
+    }
+  }
+  json_.ReportRuns(kept);
+}
+
+void JsonFile::Finalize() {
+  json_.Finalize();
+  std::ostream& out = GetOutputStream();
+  bool in_context = true;
+  for (std::string line; std::getline(text_ >> std::ws, line);) {
+    if (line.starts_with("\"host_name\"") || line.starts_with("\"executable\"")) {
+      continue;
+    }
+    // The context keeps its lines. After it, each repetition has one.
+    out << shortened(line) << (in_context || line.starts_with('}') ? "\n" : "");
+    in_context = in_context && !line.starts_with("\"benchmarks\"");
+  }
+  written_ = out.flush().good();
+}
+
+void write_sidecars(const std::filesystem::path& json, const std::deque<Experiment>& experiments) {
+  std::ostringstream samples;
+  std::ostringstream spans;
+  samples << std::fixed << std::setprecision(2);
+  spans << std::fixed << std::setprecision(2);
+  for (const Experiment& experiment : experiments) {
+    for (const Case& measured : experiment.cases) {
+      list_samples(samples, measured);
+      list_spans(spans, measured);
+    }
+  }
+  write_csv(json, "samples.csv", "case,repetition,name,values", samples.str());
+  write_csv(json, "timelines.csv", "case,lane,kind,label,begin_us,end_us,job", spans.str());
+}
+
+}  // namespace lab
