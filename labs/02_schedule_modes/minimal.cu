@@ -1,0 +1,36 @@
+// Yield does not free the core. Only BlockingSync does.
+//   nvcc minimal.cu -o minimal && ./minimal
+// Expect about 100%, 100% and nearly 0%.
+#include <unistd.h>
+
+#include <chrono>
+#include <cstdio>
+#include <ctime>
+#include <utility>
+
+__global__ void busy(long long cycles) {
+  for (const long long begin = clock64(); clock64() - begin < cycles;) {
+  }
+}
+
+int main() {
+  alarm(30);  // Never hang.
+  for (const auto& [name, flag] : {std::pair{"Spin", cudaDeviceScheduleSpin},
+                                   {"Yield", cudaDeviceScheduleYield},
+                                   {"BlockingSync", cudaDeviceScheduleBlockingSync}}) {
+    cudaSetDeviceFlags(flag);
+    busy<<<1, 1>>>(400'000'000);
+
+    const auto wall_begin = std::chrono::steady_clock::now();
+    const std::clock_t cpu_begin = std::clock();
+    cudaDeviceSynchronize();
+    const double cpu_s = static_cast<double>(std::clock() - cpu_begin) / CLOCKS_PER_SEC;
+    const std::chrono::duration<double> wall = std::chrono::steady_clock::now() - wall_begin;
+
+    if (const cudaError_t error = cudaGetLastError()) {
+      std::fprintf(stderr, "CUDA failed: %s\n", cudaGetErrorString(error));
+      return 1;
+    }
+    std::printf("%-12s used %5.1f%% of a core\n", name, 100 * cpu_s / wall.count());
+  }
+}
