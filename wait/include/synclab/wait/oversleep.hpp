@@ -1,0 +1,79 @@
+// Learns how late this machine's sleeps return. That depends on their length: a core that has been
+// idle for longer has sunk into a deeper state, or its hypervisor has given it away.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+
+#include "synclab/wait/options.hpp"
+
+namespace synclab::detail {
+
+// A shorter sleep costs as much CPU as spinning through it.
+inline constexpr Microseconds kShortestSleep{8};
+
+// After a longer sleep the core may wake with empty caches, at up to ten times the cost.
+inline constexpr Microseconds kLongestWarm{180};
+
+class Oversleep {
+ public:
+  Oversleep() {
+    for (std::size_t band = 0; band < kBands; ++band) {
+      late_[band] = first_guess(band);
+    }
+  }
+
+  // The longest sleep that should be over within `time`, or zero if none is worth taking.
+  [[nodiscard]] Microseconds sleep_within(Microseconds time) const {
+    const Microseconds most = time < kWorthGoingCold ? std::min(time, kLongestWarm) : time;
+    for (std::size_t band = band_of(most) + 1; band-- > 0;) {
+      const Microseconds sleep =
+          std::min({most, time - 2 * late_[band], 0.99 * floor_of(band + 1)});
+      if (sleep >= floor_of(band)) {
+        return sleep;
+      }
+    }
+    return {};
+  }
+
+  // Follows a high quantile: up at once, but not all the way to an outlier, and slowly down.
+  void observe(Microseconds asked, Microseconds taken) {
+    if (taken < asked) {
+      return;  // A signal cut it short.
+    }
+    Microseconds& late = late_[band_of(asked)];
+    late = std::clamp(taken - asked, 0.97 * late, std::min(1.5 * late + Microseconds(2), kMost));
+  }
+
+  // A band that looks too bad is not used, and so could never prove itself again.
+  void forgive() {
+    for (std::size_t band = 0; band < kBands; ++band) {
+      late_[band] -= 0.005 * std::max(late_[band] - first_guess(band), Microseconds(0));
+    }
+  }
+
+ private:
+  static constexpr std::size_t kBands = 12;  // Each is twice as long as the one before.
+  // Lateness beyond this is another thread's turn on the core. Spinning would only make that worse.
+  static constexpr Microseconds kMost{150};
+
+  // A shorter wait is cheaper in warm steps than in one sleep.
+  static constexpr Microseconds kWorthGoingCold{1400};
+
+  static Microseconds floor_of(std::size_t band) { return kShortestSleep * (1U << band); }
+  static Microseconds first_guess(std::size_t band) {
+    return std::min(Microseconds(6) + floor_of(band) / 8, kMost);
+  }
+  static std::size_t band_of(Microseconds sleep) {
+    std::size_t band = 0;
+    while (band + 1 < kBands && sleep >= floor_of(band + 1)) {
+      ++band;
+    }
+    return band;
+  }
+
+  std::array<Microseconds, kBands> late_{};
+};
+
+}  // namespace synclab::detail

@@ -1,0 +1,178 @@
+// When to ask and when to sleep. It knows nothing of CUDA or of the OS, so tests can drive it with
+// a simulated clock. Completion is only ever what a query said: a bad forecast costs time, no more.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "synclab/wait/forecast.hpp"
+#include "synclab/wait/oversleep.hpp"
+
+namespace synclab::detail {
+
+enum class Answer : std::uint8_t { running, done, failed };
+
+struct Outcome {
+  Answer answer;      // `running` means that the time ran out.
+  std::size_t index;  // Of the handle that is done or failed; otherwise their count.
+};
+
+// Clock has `Microseconds now()` and `void sleep(Microseconds)`. A sleep may end early.
+template <typename Clock>
+class Policy {
+ public:
+  explicit Policy(double thrift, Clock clock = {}) : clock_(std::move(clock)), thrift_(thrift) {
+    hint_errors_.add({Microseconds(0), Microseconds(20)});  // A launch takes a moment to start.
+  }
+
+  // Waits until `ask(handle)` gives another answer than `running` for one of `count` > 0 pointers.
+  // `warm_up()` is called when the long sleeps are over, to bring the code for "done" into the
+  // caches.
+  template <typename Handle, typename Ask>
+  Outcome wait_any(
+      const Handle* handles, std::size_t count, const WaitOptions& options, const Ask& ask,
+      void (*warm_up)() = [] {}) {
+    const Microseconds called = clock_.now();
+    enrol(handles, count, called, options);
+    bool planned = false;
+    bool cold = false;
+    while (true) {
+      const Microseconds round = clock_.now();
+      for (auto watch = watches_.begin(); watch != watches_.end(); ++watch) {
+        const Answer answer = ask(handles[watch->index]);
+        if (answer != Answer::running) {
+          return finish(watch, answer);
+        }
+        watch->running_at = round;
+      }
+      // All the thinking happens here, while the GPU works, and none between its end and the
+      // return.
+      if (!std::exchange(planned, true)) {
+        plan();
+      }
+      const Microseconds now = clock_.now();
+      if (round - called >= options.timeout) {  // Only an answer from after the deadline counts.
+        returned_ = now;
+        return {Answer::running, count};
+      }
+      Microseconds sleep = options.timeout - (now - called);
+      for (const Watch& watch : watches_) {
+        sleep = std::min(sleep, sleep_for(watch.forecast, now - watch.since));
+      }
+      const bool was_cold = std::exchange(cold, sleep > kLongestWarm);
+      if (was_cold && !cold) {
+        warm_up();
+      } else if (sleep >= kShortestSleep) {
+        clock_.sleep(sleep);
+        oversleep_.observe(sleep, clock_.now() - now);
+      }
+    }
+  }
+
+ private:
+  // No sleep is longer than the wait so far, within these limits. That bounds how late
+  // the wait is when the work turns out much shorter than usual.
+  static constexpr Microseconds kLongestEarly{1700};
+  static constexpr Microseconds kLongestEver{10'000};
+
+  struct Watch {
+    const void* handle;
+    std::size_t index;
+    Microseconds since;
+    Microseconds expected;
+    std::optional<Microseconds> running_at = std::nullopt;
+    bool has_forecast = false;
+    Forecast forecast = {};
+  };
+
+  // Work that the last call left running keeps its start, and its place in the queue. A handle that
+  // was just returned joins at the back, so one that is always ready cannot starve the others.
+  template <typename Handle>
+  void enrol(const Handle* handles, std::size_t count, Microseconds now,
+             const WaitOptions& options) {
+    // After a long pause, a handle may well stand for other work.
+    const bool resumed = now - returned_ < kLongestEarly;
+    for (Watch& watch : watches_) {
+      if (!resumed) {
+        watch = {watch.handle, count, now, options.expected};
+      }
+      watch.index = count;
+    }
+    for (std::size_t index = 0; index < count; ++index) {
+      const void* handle = handles[index];
+      const auto known = std::find_if(watches_.begin(), watches_.end(),
+                                      [&](const Watch& watch) { return watch.handle == handle; });
+      if (known == watches_.end()) {
+        watches_.push_back({handle, index, now, options.expected});
+      } else {
+        known->index = std::min(known->index, index);
+      }
+    }
+    watches_.erase(std::remove_if(watches_.begin(), watches_.end(),
+                                  [&](const Watch& watch) { return watch.index == count; }),
+                   watches_.end());
+  }
+
+  History& history_of(const Watch& watch) {
+    return watch.expected > Microseconds(0) ? hint_errors_ : lengths_;
+  }
+
+  void plan() {
+    oversleep_.forgive();
+    for (Watch& watch : watches_) {
+      if (!std::exchange(watch.has_forecast, true)) {
+        watch.forecast = Forecast(history_of(watch), watch.expected);
+      }
+    }
+  }
+
+  template <typename Iterator>
+  Outcome finish(Iterator watch, Answer answer) {
+    returned_ = clock_.now();
+    if (answer == Answer::done && watch->running_at) {
+      const Microseconds origin = watch->since + watch->expected;
+      history_of(*watch).add({*watch->running_at - origin, returned_ - origin});
+    }
+    const Outcome outcome{answer, watch->index};
+    watches_.erase(watch);
+    return outcome;
+  }
+
+  [[nodiscard]] Microseconds sleep_for(const Forecast& forecast, Microseconds elapsed) const {
+    Microseconds sleep = std::min(thrift_, 1.0) * std::clamp(elapsed, kLongestEarly, kLongestEver);
+    std::optional<Microseconds> passed;  // The end of the last window that brought nothing.
+    bool any_left = false;
+    for (const Window& window : forecast) {
+      if (elapsed >= window.end) {
+        passed = std::max(window.end, passed.value_or(window.end));
+        continue;
+      }
+      any_left = true;
+      const Microseconds until = oversleep_.sleep_within(window.begin - elapsed);
+      sleep = std::min(sleep, std::max(until, thrift_ * window.period));
+    }
+    // Overdue work is probably about to end, so back off: briskly if it may instead be one of the
+    // longer lengths, and gently if it is longer than anything known.
+    const Microseconds overdue = elapsed - passed.value_or(Microseconds(0));
+    if (!any_left) {
+      sleep = std::min(sleep, thrift_ * (kShortestSleep / 2 + overdue / 8));
+    } else if (passed) {
+      sleep = std::min(sleep, thrift_ * (2 * kShortestSleep + 2 * overdue));
+    }
+    return sleep;
+  }
+
+  Clock clock_;
+  double thrift_;
+  History lengths_;
+  History hint_errors_;
+  Oversleep oversleep_;
+  std::vector<Watch> watches_;
+  Microseconds returned_{};
+};
+
+}  // namespace synclab::detail
