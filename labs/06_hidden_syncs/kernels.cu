@@ -1,0 +1,18 @@
+#include <cuda_runtime.h>
+
+#include "common/error.hpp"
+#include "kernels.hpp"
+
+namespace lab {
+namespace {
+
+__global__ void unloaded() {}
+
+}  // namespace
+
+void unloaded_kernel(cudaStream_t stream) {
+  unloaded<<<1, 1, 0, stream>>>();
+  CUDA_CHECK(cudaGetLastError());
+}
+
+}  // namespace lab
