@@ -1,0 +1,1 @@
+"""Turns the labs' results into figures, verdicts and reports. It never times anything itself."""

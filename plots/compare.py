@@ -1,0 +1,129 @@
+"""Writes a comparison: overlaid figures for a few runs, distributions for many."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from .catalog import labs
+from .charts import Axis, Lines, Panel, Point, Series
+from .comparison import Pair, Side, Standing, differences, names_for, standings
+from .conditions import warnings
+from .drawing import Sheet, save_all
+from .loading import load_run
+from .pages import sheets_of, write_page
+from .panels import RUN_DASHES
+from .tables import write_csv
+from .terminal import printable
+from .verdicts import all_claims
+
+MOST_OVERLAID = len(RUN_DASHES)
+HEADLINES = {
+    ("02_schedule_modes", "wake/mode:spin/kernel_us:1000", "wake_us"): "Spin's wake-up (µs)",
+    ("02_schedule_modes", "wake/mode:blocking/kernel_us:1000", "wake_us"): (
+        "BlockingSync's wake-up (µs)"
+    ),
+    ("02_schedule_modes", "wake/mode:blocking/kernel_us:1000", "cpu_pct"): "BlockingSync's CPU (%)",
+    ("05_launch_overhead", "empty/way:queued", "per_launch_us"): "A queued launch (µs)",
+    ("01_memcpy", "speed/call:async/route:to_device/memory:pinned/bytes:16777216", "gb_per_s"): (
+        "A pinned copy of 16 MiB in (GB/s)"
+    ),
+    ("09_adaptive_wait", "waits/length:steady/kernel_us:1000/way:adaptive", "wake_us"): (
+        "synclab::Waiter's wake-up (µs)"
+    ),
+}
+
+
+def distribution(label: str, row: Standing, name: str) -> Panel:
+    ordered = sorted(row.values)
+    ranked = [
+        Point(100 * index / (len(ordered) - 1), value, value, value)
+        for index, value in enumerate(ordered)
+    ]
+    own = Point(row.percentile, row.values[0], row.values[0], row.values[0])
+    series = [Series("all runs", "plain", ranked), Series(printable(name)[:28], "first", [own])]
+    return Lines(label, Axis("Percentile", kind="percentile"), Axis(""), series)
+
+
+def distribution_sheets(rows: list[Standing], sides: Sequence[Side]) -> list[Sheet]:
+    by_key = {row.key: row for row in rows}
+    name = sides[0].name
+    panels = [
+        distribution(text, by_key[key], name) for key, text in HEADLINES.items() if key in by_key
+    ]
+    gpus = Counter(side.machine.get("gpu_name", "unknown GPU") for side in sides)
+    caption = printable(", ".join(f"{count} × {gpu}" for gpu, count in gpus.most_common()))
+    title = f"Where does the first run stand among all {len(sides)}?"
+    note = "Each mark is one run. The waits are for kernels of 1 ms."
+    return [Sheet("distribution", title, note, caption, {name: panels})] if panels else []
+
+
+def write_pairs(pairs: list[Pair], path: Path) -> None:
+    head = ["base", "other", "lab", "case", "metric", "base_value", "other_value", "ratio"]
+    rows = (
+        [
+            pair.base.name,
+            pair.other.name,
+            *row.key,
+            row.base,
+            row.other,
+            row.ratio,
+            *(row.interval or (None, None)),
+            {True: "yes", False: "no", None: ""}[row.changed],
+        ]
+        for pair in pairs
+        for row in pair.rows
+    )
+    write_csv(path, [*head, "ratio_low", "ratio_high", "changed"], rows)
+
+
+def write_standings(rows: list[Standing], path: Path) -> None:
+    head = ["lab", "case", "metric", "runs", "p10", "median", "p90", "first_run", "percentile"]
+    lines = ([*r.key, len(r.values), *r.deciles, r.values[0], r.percentile] for r in rows)
+    write_csv(path, head, lines)
+
+
+def write_comparison(folders: Sequence[Path], out: Path) -> tuple[Path, list[str]]:
+    """The page, and a few lines that sum it up."""
+    few = len(folders) <= MOST_OVERLAID
+    sides, overlaid, cautions = [], {}, []
+    for name, folder in zip(names_for(folders), folders, strict=True):
+        run = load_run(folder, sidecars=few)  # Many runs are reduced one at a time.
+        sides.append(Side.of(name, run))
+        cautions += [f"{name}: {warning}" for warning in warnings(run)]
+        if few:
+            overlaid[name] = run
+
+    pairs = [Pair.of(sides[0], other) for other in sides[1:]] if few else []
+    rows = [] if few else standings(sides)
+    if few:
+        sheets = [sheet for lab in labs().values() for sheet in sheets_of(lab, overlaid)]
+    else:
+        sheets = distribution_sheets(rows, sides)
+    save_all(sheets, out / "figures")
+    if few:
+        write_pairs(pairs, out / "comparison.csv")
+    else:
+        write_standings(rows, out / "comparison.csv")
+
+    machines = differences([side.machine for side in sides])
+    verdicts = differences([side.verdicts for side in sides])
+    page = write_page(
+        "compare.html",
+        out,
+        few=few,
+        sides=sides,
+        warnings=cautions,
+        machines=machines,
+        verdicts=verdicts,
+        claims={claim.id: claim for claim in all_claims()},
+        counted=lambda values: Counter(values).most_common(),
+        pairs=pairs,
+        standings=rows,
+        sheets=sheets,
+    )
+    lines = [pair.summary for pair in pairs] or [
+        f"{sides[0].name} among {len(sides)} runs: {len(rows):,} rows."
+    ]
+    lines.append(f"The machines differ in: {', '.join(machines) or 'nothing'}.")
+    lines.append(f"Verdicts that differ: {', '.join(verdicts) or 'none'}.")
+    return page, lines

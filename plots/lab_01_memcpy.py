@@ -1,0 +1,141 @@
+from .catalog import TIMELINE, Lab
+from .charts import Axis, Lanes, Lines, Matrix, Panel, Series, gate_cell
+from .conditions import Reading
+from .errors import Missing
+from .estimates import Estimate, Finding, number
+from .results import LabResult
+from .style import size, words
+
+LAB = Lab("01_memcpy", "When is cudaMemcpyAsync really asynchronous?")
+
+CALLS = {"sync": "cudaMemcpy", "async": "cudaMemcpyAsync"}
+MEMORIES = {"pageable": "first", "pinned": "second", "registered": "third", "device": "plain"}
+PROGRAMS = {
+    "as_asked": "As asked: Yield, cudaMemcpy into malloc memory",
+    "as_answered": "As answered: Yield, cudaMemcpyAsync into malloc memory",
+    "pinned": "With pinned memory",
+    "pinned_blocking": "With pinned memory and BlockingSync",
+}
+SIZE = Axis("Size of the copy", log=True, kind="bytes")
+
+
+def sweeps(lab: LabResult, route: str, metric: str) -> list[Series]:
+    found = (
+        (memory, look, lab.find("speed", call="async", route=route, memory=memory))
+        for memory, look in MEMORIES.items()
+    )
+    return [Series.sweep(name, look, cases, "bytes", metric) for name, look, cases in found]
+
+
+def largest_copy(lab: LabResult, route: str, memory: str) -> tuple[str, Estimate]:
+    cases = lab.find("speed", call="async", route=route, memory=memory)
+    if not cases:
+        raise Missing(f"no {memory} copy was timed")
+    return size(cases[-1].params["bytes"]), cases[-1]["gb_per_s"]
+
+
+@LAB.figure("Which copies wait for the kernel ahead of them?", "Each cell was proved with a gate.")
+def blocking(lab: LabResult) -> list[Panel]:
+    cells = {}
+    for case in lab.find("blocking"):
+        call, route, memory, count = case.params.values()
+        row = f"{CALLS[call]} {words(route)}" + ("" if memory == "device" else f", {memory}")
+        cells[row, size(count)] = gate_cell(case)
+    return [Matrix("", cells)]
+
+
+@LAB.figure("How much faster does pinned memory copy?")
+def bandwidth(lab: LabResult) -> list[Panel]:
+    return [
+        Lines(f"cudaMemcpyAsync {words(route)}", SIZE, Axis("GB/s"), sweeps(lab, route, "gb_per_s"))
+        for route in ("to_device", "to_host")
+    ]
+
+
+@LAB.figure("On an idle GPU, how long does cudaMemcpyAsync keep the thread?")
+def call_time(lab: LabResult) -> list[Panel]:
+    time = Axis("Until the call returns (µs)", log=True)
+    return [
+        Lines(words(route).capitalize(), SIZE, time, sweeps(lab, route, "return_us"))
+        for route in ("to_device", "to_host")
+    ]
+
+
+@LAB.figure("Where does thread A's program wait, and at what cost?", TIMELINE)
+def thread_a(lab: LabResult) -> list[Panel]:
+    return [
+        Lanes(f"{PROGRAMS[case.params['program']]}: {case['cpu_pct'].value:.0f}% CPU", case.spans)
+        for case in lab.find("thread_a")
+    ]
+
+
+@LAB.summary
+def pinning(lab: LabResult) -> str:
+    copied, pinned_in = largest_copy(lab, "to_device", "pinned")
+    pinned_out = largest_copy(lab, "to_host", "pinned")[1]
+    gains = [
+        pinned.value / largest_copy(lab, route, "pageable")[1].value
+        for route, pinned in (("to_device", pinned_in), ("to_host", pinned_out))
+    ]
+    return (
+        f"Pinned memory copies {copied} at {number(pinned_in.value)} GB/s to the device and "
+        f"{number(pinned_out.value)} GB/s back: {gains[0]:.1f} and {gains[1]:.1f} times as fast "
+        "as pageable memory."
+    )
+
+
+@LAB.summary
+def threshold(lab: LabResult) -> str:
+    def start(route: str) -> str:
+        case = lab.case("threshold", route=route)
+        if "blocks_from_kib" not in case.metrics:
+            return f"at no size up to {size(1024 * case['free_up_to_kib'].value)}"
+        kib = case["blocks_from_kib"].value
+        return f"from {size(1024 * kib)} on" if kib else "at every size"
+
+    return (
+        f"With pageable memory, cudaMemcpyAsync waits for its stream {start('to_device')} when it "
+        f"copies to the device, and {start('to_host')} when it copies back."
+    )
+
+
+def copy_waits(lab: LabResult, program: str) -> Finding:
+    case = lab.case("thread_a", program=program)
+    return case.blocked("the copy waited").showing(case["copy_call_us"].named("time in the call"))
+
+
+@LAB.claim(
+    "A1",
+    "cudaMemcpy from the device waits for an earlier kernel in a stream from cudaStreamCreate",
+    Reading.ORDER,
+    rule="Behind a gate in such a stream, the call returns only after the gate has given up.",
+    holds="cudaMemcpy runs in the legacy default stream, which waits for every blocking stream.",
+    fails="The copy did not wait, as happens when the default stream is the per-thread one.",
+)
+def memcpy_waits(lab: LabResult) -> Finding:
+    return copy_waits(lab, "as_asked")
+
+
+@LAB.claim(
+    "A3",
+    "The rewritten program's cudaMemcpyAsync into malloc memory returns before the kernel ends",
+    Reading.ORDER,
+    rule="The call returns while a gate still holds its stream.",
+    holds="This driver queued the copy although its target is pageable.",
+    fails="The GPU cannot write to pageable memory, so the calling thread has to wait for the data "
+    "and move it there itself. The rewritten program waits just as the first one did.",
+)
+def answer_is_async(lab: LabResult) -> Finding:
+    return ~copy_waits(lab, "as_answered")
+
+
+@LAB.claim(
+    "A4",
+    "cudaMemcpyAsync into pinned memory returns before the kernel ends",
+    Reading.ORDER,
+    rule="The call returns while a gate still holds its stream.",
+    holds="The GPU writes to pinned memory by itself, so the call only has to queue the copy.",
+    fails="The call waited although it had only to queue the copy.",
+)
+def pinned_is_async(lab: LabResult) -> Finding:
+    return ~copy_waits(lab, "pinned")

@@ -1,0 +1,103 @@
+from .catalog import Lab
+from .charts import Cell, Matrix, Panel, gate_cell
+from .conditions import Reading
+from .errors import Missing
+from .estimates import Estimate, Finding
+from .results import LabResult
+from .style import words
+
+LAB = Lab(
+    "06_hidden_syncs", "Which calls wait for the GPU unasked, and what happens when nothing does?"
+)
+
+RACES = {
+    "early_read": "a result read too early",
+    "overwritten_source": "a pinned source overwritten while queued",
+    "shared_buffer": "one buffer for four streams",
+    "stream_order": "a copy out in another stream",
+}
+
+
+@LAB.figure(
+    "Which calls wait for a stream that they were not given?", "Each cell was proved with a gate."
+)
+def census(lab: LabResult) -> list[Panel]:
+    cells = {}
+    for case in lab.find("census"):
+        default, call, busy = (value.replace("_", "-") for value in case.params.values())
+        cells[call.replace("-", " "), f"{default} default,\n{busy} stream"] = gate_cell(case)
+    return [Matrix("", cells)]
+
+
+@LAB.figure("How often does a missing sync give wrong data?", "Every try checks every word.")
+def races(lab: LabResult) -> list[Panel]:
+    cells = {
+        (RACES[case.params["race"]], case.params["version"]): Cell(
+            f"wrong in {case['wrong'].value:.0f} of {case['tries'].value:.0f}",
+            dark=case["wrong"].value > 0,
+        )
+        for case in lab.find("races")
+    }
+    return [Matrix("", cells)]
+
+
+@LAB.summary
+def wait_for_everything(lab: LabResult) -> str:
+    cases = lab.find("census", default="per_thread", busy="non_blocking")
+    if not cases:
+        raise Missing("there is no census")
+    calls = [words(case.params["call"]) for case in cases if gate_cell(case).dark]
+    return f"These wait even for a non-blocking stream: {', '.join(calls) or 'none'}."
+
+
+def wrong(lab: LabResult, race: str, version: str, label: str) -> Estimate:
+    return lab.case("races", race=race, version=version).count("wrong", f"wrong tries, {label}")
+
+
+@LAB.claim(
+    "A2",
+    "cudaMemcpy amounts to an async copy plus a device sync, so it waits for every stream",
+    Reading.ORDER,
+    rule="It waits for a gate in a blocking stream, and for one in a non-blocking stream.",
+    holds="The copy waited even for a non-blocking stream.",
+    fails="It waits for its own stream, the default one, and so only for streams that synchronize "
+    "with that. A non-blocking stream does not.",
+)
+def memcpy_is_a_device_sync(lab: LabResult) -> Finding:
+    def waits(call: str, busy: str) -> Finding:
+        case = lab.case("census", default="legacy", call=call, busy=busy)
+        return case.blocked(
+            f"{call.partition('_')[0]} waited for a {busy.replace('_', '-')} stream"
+        )
+
+    both = waits("cudaMemcpy_to_host", "blocking") & waits("cudaMemcpy_to_host", "non_blocking")
+    return both.given(waits("cudaDeviceSynchronize", "non_blocking"))
+
+
+@LAB.claim(
+    "C4",
+    "Work in one stream runs in issue order with no sync",
+    Reading.ORDER,
+    rule="A copy in, a slow kernel and a copy out give the right data in all 100 tries.",
+    holds="A stream is a queue: each item starts when the one before it has ended.",
+    fails="The data came out wrong, against CUDA's own promise. Suspect the GPU or its driver.",
+)
+def a_stream_keeps_order(lab: LabResult) -> Finding:
+    control = wrong(lab, "stream_order", "faulty", "two streams")
+    ordered = wrong(lab, "stream_order", "fixed", "one stream").below(0.5)
+    return ordered.showing(control).given(control.above(0.5))
+
+
+@LAB.claim(
+    "C9",
+    "The round-robin loop, with its one device buffer, is right without any sync",
+    Reading.ORDER,
+    rule="Its output is right in all 100 tries.",
+    holds="The streams happened to run one after another here. CUDA does not promise that.",
+    fails="One stream's copy overwrites the buffer while another's kernel has yet to read it. Give "
+    "each stream a buffer of its own.",
+)
+def one_buffer_is_enough(lab: LabResult) -> Finding:
+    control = wrong(lab, "shared_buffer", "fixed", "a buffer each")
+    right = wrong(lab, "shared_buffer", "faulty", "one buffer").below(0.5)
+    return right.showing(control).given(control.below(0.5))

@@ -1,0 +1,121 @@
+from .catalog import RANGE, SAMPLED, Lab
+from .charts import Axis, Bar, Bars, Lines, Panel, Point, Series
+from .estimates import number
+from .results import Case, LabResult
+from .style import MODES, duration
+
+LAB = Lab("09_adaptive_wait", "Can a wait wake like Spin and cost like BlockingSync?")
+
+NAMES = MODES | {"adaptive": "synclab::Waiter"}
+CPU = Axis("CPU (% of a core)", log=True)
+WAKE = Axis("Wake-up (µs)", log=True)
+
+
+def way_of(case: Case) -> tuple[str, str]:
+    """The label and the look."""
+    way = case.params["way"]
+    if way.startswith("poll_"):
+        return f"poll {duration(way.removeprefix('poll_').removesuffix('us'))}", "polling"
+    return (NAMES[way], way) if way in NAMES else (way.replace("_", " "), "adaptive")
+
+
+def scatter(title: str, cases: list[Case], settings: bool = False) -> Lines:
+    dots, polls = [], []
+    for case in cases:
+        label, look = way_of(case)
+        note = label if look == "polling" else ""
+        point = Point.sampled(case["cpu_pct"].value, case, "wake_us", note)
+        if look == "polling":
+            polls.append(point)
+        elif settings or case.params["way"] in NAMES:
+            dots.append(Series(label, look, [point]))
+    return Lines(title, CPU, WAKE, [*dots, Series("fixed-period polling", "polling", polls)])
+
+
+def kernels(lab: LabResult, length: str, kernel_us: int) -> list[Case]:
+    return lab.find("waits", length=length, kernel_us=kernel_us)
+
+
+@LAB.figure("Can a wait wake like Spin and cost like BlockingSync? Lower left is better", SAMPLED)
+def trade(lab: LabResult) -> list[Panel]:
+    return [
+        scatter(f"Kernels of {duration(length)}", kernels(lab, "steady", length))
+        for length in (1000, 10_000)
+    ]
+
+
+@LAB.figure("Does it hold at every steady length?", f"Left. {SAMPLED} Right. {RANGE}")
+def steady(lab: LabResult) -> list[Panel]:
+    wake, cpu = [], []
+    for way in ("spin", "blocking", "poll_50us", "adaptive"):
+        if cases := lab.find("waits", length="steady", way=way):
+            points = [Point.sampled(float(c.params["kernel_us"]), c, "wake_us") for c in cases]
+            wake.append(Series(*way_of(cases[0]), points))
+            cpu.append(Series.sweep(*way_of(cases[0]), cases, "kernel_us", "cpu_pct"))
+    length = Axis("Length of the kernel", log=True, kind="time")
+    return [
+        Lines("How late it wakes", length, WAKE, wake),
+        Lines("What it costs", length, CPU, cpu),
+    ]
+
+
+@LAB.figure("What if the length is not steady?", SAMPLED)
+def unsteady(lab: LabResult) -> list[Panel]:
+    return [
+        scatter("1 ms ± 5%", kernels(lab, "jitter", 1000)),
+        scatter("10 ms ± 5%", kernels(lab, "jitter", 10_000)),
+        scatter("0.5 to 2 ms", kernels(lab, "random", 1000)),
+        scatter("5 to 20 ms", kernels(lab, "random", 10_000)),
+        scatter("0.3, 1 and 3 ms in turn", kernels(lab, "pattern", 1000)),
+        scatter("1 ms, then suddenly 10 ms", kernels(lab, "sudden", 1000)),
+    ]
+
+
+@LAB.figure("What do the thrift setting and a hint change?", SAMPLED)
+def settings(lab: LabResult) -> list[Panel]:
+    return [scatter("Kernels of 0.5 to 2 ms", kernels(lab, "random", 1000), settings=True)]
+
+
+@LAB.figure("Does it work on a real loop of copies and kernels?")
+def loop(lab: LabResult) -> list[Panel]:
+    def bars(metric: str) -> list[Bar]:
+        return [Bar(*way_of(case), case[metric]) for case in lab.find("loop")]
+
+    return [
+        Bars("How late it wakes", WAKE, bars("wake_us")),
+        Bars("What it costs", Axis(CPU.label), bars("cpu_pct")),
+    ]
+
+
+@LAB.figure("What if a worker shares the core? Kernels of 1 ms")
+def shared(lab: LabResult) -> list[Panel]:
+    def bars(metric: str) -> list[Bar]:
+        return [Bar(*way_of(case), case[metric]) for case in lab.find("shared")]
+
+    return [
+        Bars("How late it wakes, at the median", WAKE, bars("wake_us")),
+        Bars("What the worker keeps", Axis("% of its speed"), bars("kept_pct")),
+    ]
+
+
+@LAB.figure("How fast does it learn a new length?", "Medians of the repetitions, and their range.")
+def jump(lab: LabResult) -> list[Panel]:
+    series = []
+    for case, look in zip(lab.find("jump"), ("first", "second", "third"), strict=False):
+        before, after = (float(value) for value in case.params.values())
+        waits = [sorted(wait) for wait in zip(*case.samples.get("wake_us", []), strict=False)]
+        points = [Point(n, w[len(w) // 2], w[0], w[-1]) for n, w in enumerate(waits, 1)]
+        label = f"{duration(before) if before else 'nothing'}, then {duration(after)}"
+        series.append(Series(label, look, points))
+    return [Lines("", Axis("Waits since the change", kind="count"), WAKE, series)]
+
+
+@LAB.summary
+def headline(lab: LabResult) -> str:
+    parts = [
+        f"{NAMES[way]} in {number(case.quantile('wake_us', 0.5))} µs at "
+        f"{number(case['cpu_pct'].value)}%"
+        for way in ("spin", "blocking", "adaptive")
+        for case in [lab.case("waits", length="steady", kernel_us=1000, way=way)]
+    ]
+    return f"After steady 1 ms kernels, the waits wake and cost: {', '.join(parts)} of a core."

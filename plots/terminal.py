@@ -1,0 +1,57 @@
+"""What the commands print. Text from a run is never read as markup or as control codes."""
+
+from pathlib import Path
+
+from rich.console import Console
+from rich.padding import Padding
+from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.text import Text
+
+from .threads import THREADS
+from .verdicts import Verdict, tally
+
+COLOURS = {"holds": "green", "fails": "red", "inconclusive": "yellow", "untested": "dim"}
+
+
+def printable(text: str) -> str:
+    return "".join(char if char.isprintable() or char == "\n" else "?" for char in text)
+
+
+def say(text: str, *, error: bool = False) -> None:
+    Console(stderr=error).print(Text(printable(text)), soft_wrap=True)
+
+
+def say_where(page: Path, what: str = "Report") -> None:
+    say(f"{what}: {page.resolve()}")
+
+
+def progress_bar() -> Progress:
+    columns = TextColumn("{task.description}"), BarColumn(), TimeElapsedColumn()
+    console = Console()
+    return Progress(
+        *columns,
+        console=console,
+        transient=True,
+        refresh_per_second=2,
+        disable=not console.is_terminal,
+    )
+
+
+def show_verdicts(verdicts: list[Verdict]) -> None:
+    console = Console(highlight=False)
+    for letter, thread in THREADS.items():
+        console.print(Text(f'\n{letter}. "{thread.title}" ({thread.site})', "bold"))
+        for found in verdicts:
+            if found.claim.id.startswith(letter):
+                head = (found.verdict.upper(), f"bold {COLOURS[found.verdict]}")
+                console.print(
+                    Text.assemble(f"\n{found.claim.id:<4}", head, f"  {found.claim.text}")
+                )
+                details = {"Seen": found.evidence, "Rule": found.claim.rule}
+                details |= {"Why": found.why, "Note": found.note}
+                for name, text in details.items():
+                    if text:
+                        line = Text.assemble((f"{name}: ", "dim"), printable(text))
+                        console.print(Padding(line, (0, 0, 0, 4), expand=False))
+    counts = ", ".join(f"{count} {name}" for name, count in tally(verdicts).items())
+    console.print(Text(f"\n{counts}. Brackets are 95% intervals from the repetitions."))
