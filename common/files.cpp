@@ -81,7 +81,11 @@ void JsonFile::ReportRuns(const std::vector<Run>& runs) {
 
 void JsonFile::Finalize() {
   json_.Finalize();
-  std::ostream& out = GetOutputStream();
+  finished_ = true;
+}
+
+void JsonFile::write(const std::filesystem::path& path) {
+  std::ofstream out(path);
   bool in_context = true;
   for (std::string line; std::getline(text_ >> std::ws, line);) {
     if (line.starts_with("\"host_name\"") || line.starts_with("\"executable\"")) {
@@ -91,7 +95,7 @@ void JsonFile::Finalize() {
     out << shortened(line) << (in_context || line.starts_with('}') ? "\n" : "");
     in_context = in_context && !line.starts_with("\"benchmarks\"");
   }
-  written_ = out.flush().good();
+  require(out.flush().good(), "cannot write " + path.string() + ". Is the disk full?");
 }
 
 void write_sidecars(const std::filesystem::path& json, const std::deque<Experiment>& experiments) {

@@ -46,10 +46,11 @@ Options read_options(std::span<char*> arguments) {
       options.effort = effort;
     } else if (argument == "--progress") {
       options.progress = true;
+    } else if (argument.starts_with("--benchmark_out=")) {
+      options.out = argument.substr(argument.find('=') + 1);
+      // Google Benchmark would empty the file at once. JsonFile writes it at the end.
+      options.for_benchmark.emplace_back("--benchmark_out=/dev/null");
     } else {
-      if (argument.starts_with("--benchmark_out=")) {
-        options.out = argument.substr(argument.find('=') + 1);
-      }
       options.for_benchmark.emplace_back(argument);
     }
   }
@@ -151,16 +152,14 @@ void measure(Lab& lab, const Options& options, const std::string& title) {
   if (benchmark::RunSpecifiedBenchmarks(&tables, options.out.empty() ? nullptr : &json) == 0) {
     throw BadUsage("the filter matches no case. The experiments are:" + choices);
   }
-  std::size_t ran = 0;
   std::size_t failed = 0;
   for (const Experiment& experiment : lab.experiments()) {
     for (const Case& measured : experiment.cases) {
-      ran += measured.outcomes.size();
       failed += measured.failed ? 1 : 0;
     }
   }
-  if (!options.out.empty() && ran != 0) {
-    require(json.written(), "cannot write " + options.out + ". Is the disk full?");
+  if (json.finished()) {
+    json.write(options.out);
     write_sidecars(options.out, lab.experiments());
   }
   require(failed == 0, std::to_string(failed) + " of its cases failed. The tables say why.");

@@ -64,6 +64,12 @@ void clock_offset(Trial& trial, bool sync) {
   const auto gpu_step = std::chrono::nanoseconds(after.gpu_ns - before.gpu_ns);
   trial.set("offset_change_us", (after.host - before.host) - gpu_step);
   trial.set("clock_error_us", before.error + after.error);
+
+  // Clocks that an earlier sync had set to each other would not move either. They would agree.
+  const Micros calendar =
+      std::chrono::system_clock::now().time_since_epoch() - (now() - after.host);
+  trial.set("apart_us",
+            std::chrono::abs(calendar - Micros(std::chrono::nanoseconds(after.gpu_ns))));
 }
 
 }  // namespace
@@ -88,7 +94,7 @@ void add_thread_e(Lab& lab) {
       .add({}, unflushed);
 
   auto& offsets = lab.experiment("offset", "Does a device sync set the two clocks to each other?",
-                                 {"offset_change_us", "clock_error_us"});
+                                 {"offset_change_us", "clock_error_us", "apart_us"});
   for (const bool sync : {true, false}) {
     offsets.add({{"between", sync ? "device_sync" : "nothing"}},
                 [=](Trial& trial) { clock_offset(trial, sync); });

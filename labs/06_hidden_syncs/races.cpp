@@ -1,6 +1,8 @@
 // The opposite fault: a sync that is missing. In real code such a race is lost only now and then.
 // Here a gate stands for a busy GPU, and makes it lose every time. Each returns whether the data
 // came out right.
+#include <memory>
+
 #include "experiments.hpp"
 
 namespace lab {
@@ -61,18 +63,33 @@ bool overwritten_source(const Bench& bench, Word data, bool fixed) {
   return bench.got(data);
 }
 
+// The faulty version has waited for a stream that no gate holds. That must not take the gate's
+// time.
+void need_independent_streams(const Gate& gate, bool fixed) {
+  if (!fixed && gate.gave_up()) {
+    throw Skip("streams wait for one another here, as with CUDA_DEVICE_MAX_CONNECTIONS=1");
+  }
+}
+
 // The round-robin loop of "Get rid of busy waiting during asynchronous cuda stream executions".
-// Each chunk's copy overwrites the one buffer under another stream's kernel. This one needs no
-// gate: the kernel reads its input at its end. Fix: a buffer for each stream.
+// The first kernel is held up, and the other streams' copies overwrite the one buffer before it has
+// read its chunk. Fix: a buffer for each stream.
 bool shared_buffer(const Bench& bench, Word data, bool fixed) {
   fill_host(bench.input.words(), data);
+  std::unique_ptr<Gate> gate;
   for (std::size_t chunk = 0; chunk < kChunks; ++chunk) {
     const std::size_t turn = chunk % bench.streams.size();
     Word* buffer = bench.device.data() + (fixed ? turn * kWords : 0);
     bench.copy_in(buffer, chunk, bench.streams.at(turn));
-    increment_kernel(bench.streams.at(turn), 200us, buffer, bench.output.data() + chunk * kWords,
+    if (chunk == 0) {
+      gate = std::make_unique<Gate>(bench.streams[0], busy_for(fixed));
+    }
+    increment_kernel(bench.streams.at(turn), 0us, buffer, bench.output.data() + chunk * kWords,
                      kWords);
   }
+  CUDA_CHECK(cudaStreamSynchronize(bench.streams[1]));
+  need_independent_streams(*gate, fixed);
+  gate->open();
   CUDA_CHECK(cudaDeviceSynchronize());
   return host_holds(bench.output.words(), data + 1);
 }
@@ -88,6 +105,7 @@ bool stream_order(const Bench& bench, Word data, bool fixed) {
   increment_kernel(stream, 100us, bench.device.data(), bench.device.data(), kWords);
   bench.copy_out(last);
   CUDA_CHECK(cudaStreamSynchronize(last));
+  need_independent_streams(gate, fixed);
   return bench.got(data + 1);
 }
 

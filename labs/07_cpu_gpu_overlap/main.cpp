@@ -1,3 +1,4 @@
+#include "common/lengths.hpp"
 #include "scene.hpp"
 
 namespace lab {
@@ -5,6 +6,16 @@ namespace {
 
 Body playing(const Scene& scene) {
   return [scene](Trial& trial) { play(trial, scene); };
+}
+
+// From `shortest` to twice that. Kernels of one length would fall into step with the scheduler's
+// tick, and show only one of the delays that it can cause.
+std::vector<Micros> spread_from(Micros shortest, long count) {
+  std::vector<Micros> lengths;
+  for (const double fraction : spread_fractions(count, 1)) {
+    lengths.push_back(shortest * (1 + fraction));
+  }
+  return lengths;
 }
 
 const char* sharing(int waiter_core) { return waiter_core == 0 ? "shared" : "separate"; }
@@ -33,26 +44,32 @@ void add_thread_d(Lab& lab) {
                              Load{"fused", launches * 50us, 1}}) {
       for (const Mode mode : kModes) {
         loads.add({{"core", sharing(core)}, {"load", load.name}, {"mode", name(mode)}},
-                  playing({mode, {0}, {core}, load.kernel, load.launches, work}));
+                  playing({mode, {0}, {core}, std::vector(load.launches, load.kernel), work}));
       }
     }
   }
-  control.add({}, playing({Mode::automatic, {0}, {}, 0us, 0, work}));
+  control.add({}, playing({Mode::automatic, {0}, {}, {}, work}));
 }
 
 // What the worker keeps, against how late the waiter resumes.
 void add_trade(Lab& lab) {
-  auto& trade =
-      lab.experiment("trade", "One worker and one waiter. What does each mode do to each of them?",
-                     {"kept_pct", "wake_us", "mean_wake_us", tail("wake_us")});
+  auto& trade = lab.experiment("trade",
+                               "One worker and one waiter. The long kernels last from 10 to 20 ms. "
+                               "What does each mode do to each thread?",
+                               {"kept_pct", "wake_us", "mean_wake_us", tail("wake_us")});
   for (const int core : {0, 1}) {
     for (const Micros kernel : {Micros(100us), Micros(10ms)}) {
       for (const Mode mode : {Mode::spin, Mode::yield, Mode::blocking}) {
         // Beside a worker, each wait under Yield lasts a whole time slice.
         const long short_ones = core == 0 && mode == Mode::yield ? 20 : 250;
-        const long launches = std::max(3L, lab.count(kernel < 1ms ? short_ones : 6));
-        trade.add({{"core", sharing(core)}, {"kernel_us", kernel}, {"mode", name(mode)}},
-                  playing({mode, {0}, {core}, kernel, launches, {}}));
+        const long launches = std::max(3L, lab.count(kernel < 1ms ? short_ones : 4));
+        trade.add(
+            {{"core", sharing(core)}, {"kernel_us", kernel}, {"mode", name(mode)}},
+            playing({mode,
+                     {0},
+                     {core},
+                     kernel < 1ms ? std::vector(launches, kernel) : spread_from(kernel, launches),
+                     {}}));
       }
     }
   }
@@ -62,7 +79,7 @@ void add_trade(Lab& lab) {
 // wait.
 void add_thread_b(Lab& lab) {
   auto& crowd = lab.experiment(
-      "thread_b", "Two workers on two cores, beside 1 to 4 threads that wait for 10 ms kernels.",
+      "thread_b", "Two workers on two cores, beside 1 to 4 threads that wait for long kernels.",
       {"kept_pct", "mean_wake_us"});
   crowd.as_grid();
   for (const Mode mode : kModes) {
@@ -70,7 +87,7 @@ void add_thread_b(Lab& lab) {
     for (int count = 1; count <= 4; ++count) {
       waiters.push_back((count - 1) % 2);
       crowd.add({{"mode", name(mode)}, {"waiters", count}},
-                playing({mode, {0, 1}, waiters, 10ms, std::max(2L, lab.count(3)), {}}));
+                playing({mode, {0, 1}, waiters, spread_from(10ms, 2), {}}));
     }
   }
 }

@@ -19,10 +19,9 @@ int physical_core(int number) {
 
 class Waiter {
  public:
-  Waiter(int core, Micros kernel, long launches)
-      : log(launches),
-        thread(
-            core, [this] { warm_up(); }, [this, kernel, launches] { drive(kernel, launches); }) {}
+  Waiter(int core, const std::vector<Micros>& kernels)
+      : log(kernels.size()),
+        thread(core, [this] { warm_up(); }, [this, kernels] { drive(kernels); }) {}
 
   WakeLog log;
   Stream stream;
@@ -34,8 +33,8 @@ class Waiter {
     CUDA_CHECK(cudaStreamSynchronize(stream));
   }
 
-  void drive(Micros kernel, long launches) {
-    for (long i = 0; i < launches; ++i) {
+  void drive(const std::vector<Micros>& kernels) {
+    for (const Micros kernel : kernels) {
       spin_kernel(stream, kernel, log.launching());
       CUDA_CHECK(cudaStreamSynchronize(stream));
       log.woke();
@@ -69,7 +68,7 @@ void play(Trial& trial, const Scene& scene) {
   std::deque<Waiter> waiters;
   std::deque<Worker> workers;
   for (const int core : scene.waiters) {
-    waiters.emplace_back(physical_core(core), scene.kernel, scene.launches);
+    waiters.emplace_back(physical_core(core), scene.kernels);
   }
   for (const int core : scene.workers) {
     workers.emplace_back(physical_core(core), scene.work.value_or(kWaitLimit));

@@ -63,7 +63,7 @@ TEST_F(Gpu, ACaptureSurvivesARefusedWait) {
   EXPECT_EQ(synclab::Waiter().wait(stream, kPatient), cudaSuccess);
 }
 
-TEST_F(Gpu, AWaitForAnotherStreamLeavesTheThreadsOwnCaptureIntact) {
+TEST_F(Gpu, AWaitForAnotherStreamLeavesARelaxedCaptureIntact) {
   synclab::Waiter waiter;
   const Stream stream(cudaStreamNonBlocking);
   const auto launch_and_wait = [&] {

@@ -211,6 +211,14 @@ TEST_F(Policy, LearnsTheWholeLengthOfAWaitMadeInSlices) {
   EXPECT_LT(lateness(10ms), 2us);
 }
 
+TEST_F(Policy, NewWorkRightAfterATimeoutIsNotTakenForTheOld) {
+  for (const Microseconds hint : {0ms, 1ms}) {
+    work.end = world.time + 1h;
+    EXPECT_EQ(wait_any({&work}, {.timeout = 100ms}).answer, Answer::running);
+    EXPECT_LT(lateness(1ms, {.expected = hint}), hint > 0us ? 5us : 1000us);
+  }
+}
+
 TEST_F(Policy, IsNeverMoreThanOneLongestSleepLate) {
   steady(20s, 5);
   EXPECT_LT(lateness(7s), 10.1ms);

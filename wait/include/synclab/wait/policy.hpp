@@ -59,7 +59,10 @@ class Policy {
         returned_ = now;
         return {Answer::running, count};
       }
-      Microseconds sleep = options.timeout - (now - called);
+      const Microseconds waited = now - called;
+      Microseconds sleep =
+          std::min(options.timeout - waited,
+                   std::min(thrift_, 1.0) * std::clamp(waited, kLongestEarly, kLongestEver));
       for (const Watch& watch : watches_) {
         sleep = std::min(sleep, sleep_for(watch.forecast, now - watch.since));
       }
@@ -74,7 +77,7 @@ class Policy {
   }
 
  private:
-  // No sleep is longer than the wait so far, within these limits. That bounds how late
+  // No sleep is longer than the call so far, within these limits. That bounds how late
   // the wait is when the work turns out much shorter than usual.
   static constexpr Microseconds kLongestEarly{1700};
   static constexpr Microseconds kLongestEver{10'000};
@@ -94,10 +97,10 @@ class Policy {
   template <typename Handle>
   void enrol(const Handle* handles, std::size_t count, Microseconds now,
              const WaitOptions& options) {
-    // After a long pause, a handle may well stand for other work.
+    // After a long pause, or with a new hint, a handle may well stand for other work.
     const bool resumed = now - returned_ < kLongestEarly;
     for (Watch& watch : watches_) {
-      if (!resumed) {
+      if (!resumed || (count == 1 && watch.expected != options.expected)) {
         watch = {watch.handle, count, now, options.expected};
       }
       watch.index = count;
@@ -143,7 +146,7 @@ class Policy {
   }
 
   [[nodiscard]] Microseconds sleep_for(const Forecast& forecast, Microseconds elapsed) const {
-    Microseconds sleep = std::min(thrift_, 1.0) * std::clamp(elapsed, kLongestEarly, kLongestEver);
+    Microseconds sleep = Microseconds::max();
     std::optional<Microseconds> passed;  // The end of the last window that brought nothing.
     bool any_left = false;
     for (const Window& window : forecast) {
