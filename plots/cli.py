@@ -60,6 +60,7 @@ def measure(names: list[str], folder: Path, flags: list[str], repeat: int, timeo
                 say(f"{label:32}left out: {outcome.failure}")
             elif outcome.failure:
                 say(f"{label:32}FAILED: {outcome.failure}")
+                runner.record_failure(outcome, target)
                 succeeded = False
             else:
                 say(f"{label:32}{outcome.seconds:6.1f} s")

@@ -19,7 +19,7 @@ LEAST_CHANGE = 1.05
 LEAST_REPEATS = 3
 # Settings and the meters' own diagnostics. They are no results, and would only pad the count.
 BOOKKEEPING = {"kernel_us", "work_us", "own_us", "tries", "waits", "control_blocked"}
-BOOKKEEPING |= {"clock_error_us", "host_stolen_pct", "gpu_pause_us"}
+BOOKKEEPING |= {"clock_error_us", "host_stolen_pct", "gpu_pause_us", "apart_us"}
 # These differ between any two runs, or are shown as warnings.
 NOT_THE_MACHINE = {"date", "lab", "mhz_per_cpu", "gpu_pause_us", "host_stolen_pct"}
 NOT_THE_MACHINE |= {"cpu_clock_tick_us"}

@@ -23,14 +23,22 @@ class Spoiler:
     cause: str
 
 
+def during(lab: LabResult, key: str) -> float:
+    """What the lab's control typically saw between the other cases."""
+    seen = [case.metrics[key] for case in lab.find("conditions") if key in case.metrics]
+    return max(map(statistics.median, seen), default=0)
+
+
 def level(lab: LabResult, key: str, default: float = 0) -> float:
-    """The worse of what the lab saw when it started and what it typically saw while it ran."""
+    """The worse of that and of what the lab saw when it started."""
     try:
-        start = float(lab.context[key])
+        return max(float(lab.context[key]), during(lab, key))
     except (KeyError, ValueError):
-        start = default
-    during = [case.metrics[key] for case in lab.find("conditions") if key in case.metrics]
-    return max([start, *map(statistics.median, during)])
+        return max(default, during(lab, key))
+
+
+def cores_to_use(lab: LabResult) -> float:
+    return min(level(lab, key, math.inf) for key in ("usable_cores", "cpu_quota_cores"))
 
 
 def spoilers(lab: LabResult) -> Iterator[Spoiler]:
@@ -38,8 +46,9 @@ def spoilers(lab: LabResult) -> Iterator[Spoiler]:
     if lab.context.get("launches_block") == "yes":
         cause = "Launches were synchronous. Unset CUDA_LAUNCH_BLOCKING, and use no profiler."
         yield Spoiler(timed | Reading.ORDER, cause)
-    if level(lab, "host_stolen_pct") > 25:
-        yield Spoiler(timed, "The host was busy: something else took over a quarter of the core.")
+    # One look can be unlucky, so the one at the start needs more to count.
+    if level(lab, "host_stolen_pct") > 25 or during(lab, "host_stolen_pct") > 5:
+        yield Spoiler(timed, "The host was busy: something else took time from the lab's core.")
     if level(lab, "gpu_pause_us") > 500:
         yield Spoiler(timed, "The GPU was shared: a kernel was paused for over 0.5 ms.")
     if level(lab, "cpu_quota_cores", math.inf) < 2:

@@ -115,6 +115,10 @@ class Estimate:
 
     def exceeds(self, other: Estimate) -> Finding:
         """By 5% or more. A tie is false."""
+        if min(other.values) <= 0:  # As a prompt wake-up can read, within the clocks' uncertainty.
+            pairs = zip(self.values, other.values, strict=False)
+            margins = tuple(mine - theirs - 0.05 * abs(theirs) for mine, theirs in pairs)
+            return replace(replace(self, values=margins).above(0), evidence=(self, other))
         ratio = self.over(other, "ratio")
         return replace(ratio.above(1.05), evidence=(self, other, ratio))
 
@@ -149,6 +153,10 @@ class Finding:
             return self
         seen = "; ".join(map(str, control.evidence))
         return replace(self, doubt=self.doubt or f"A control misbehaved ({seen}).")
+
+    def ever(self) -> Finding:
+        """For a yes or no: one yes among the repetitions is enough."""
+        return replace(self, outcome=self.outcome is not False)
 
     def showing(self, *more: Estimate) -> Finding:
         return replace(self, evidence=self.evidence + more)

@@ -170,12 +170,13 @@ def spin_wakes_sooner(lab: LabResult) -> Finding:
     "A13",
     "With one context, Auto spins",
     Reading.CPU,
-    rule=BUSY,
+    rule="It takes over 90% of a core, in user space. Yield would spend much of that in "
+    "the OS kernel.",
     holds="Auto spins unless the process has more contexts than the machine has logical cores.",
-    fails="Auto chose to sleep, as CUDA's documentation allows on low-powered Tegra devices.",
+    fails="Auto chose to yield or to sleep. It may sleep on low-powered Tegra devices.",
 )
 def auto_spins(lab: LabResult) -> Finding:
-    return cpu(lab, "auto").above(90).given(meters_work(lab))
+    return cpu(lab, "auto").above(90) & default_spins_in_user_space(lab)
 
 
 @LAB.claim(

@@ -211,8 +211,9 @@ def eleven_units(lab: LabResult) -> Finding:
     "cudaDeviceSynchronize sets the GPU's timer and the host's clock to each other: it changes "
     "their offset",
     Reading.TIME,
-    rule="Across the call, the offset moves by more than the uncertainty of measuring it.",
-    holds="One of the clocks stepped during the call.",
+    rule="Across the call, the offset moves by more than the uncertainty of measuring "
+    "it, or is zero afterwards.",
+    holds="One of the clocks stepped during the call, or the two agree after it.",
     fails="The call makes the host wait for the GPU's work. It does nothing to either clock.",
 )
 def sync_sets_the_clocks(lab: LabResult) -> Finding:
@@ -222,7 +223,10 @@ def sync_sets_the_clocks(lab: LabResult) -> Finding:
         change = case["offset_change_us"].named(f"change across {words(between)}")
         return change.between(-limit.value, limit.value).showing(limit)
 
-    return (~unmoved("device_sync")).given(unmoved("nothing"))
+    case = lab.case("offset", between="device_sync")
+    apart = case["apart_us"].named("the GPU's timer less the host's calendar clock")
+    agree = apart.below(case["clock_error_us"].value)
+    return (~unmoved("device_sync") | agree).given(unmoved("nothing"))
 
 
 @LAB.claim(
@@ -250,4 +254,4 @@ def launches_are_batched(lab: LabResult) -> Finding:
     if "microsoft" not in lab.context.get("os_kernel", "").lower():
         raise Missing("it needs WDDM, and this run was not made under WSL2")
     started = lab.case("unflushed").fact("started", "the kernel started by itself")
-    return replace(started, outcome=started.outcome is not True)
+    return (~started).ever()

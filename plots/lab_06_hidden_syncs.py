@@ -92,8 +92,8 @@ def a_stream_keeps_order(lab: LabResult) -> Finding:
     "C9",
     "The round-robin loop, with its one device buffer, is right without any sync",
     Reading.ORDER,
-    rule="Its output is right in all 100 tries.",
-    holds="The streams happened to run one after another here. CUDA does not promise that.",
+    rule="With the first kernel held up by a gate, its output is right in all 100 tries.",
+    holds="No copy overwrote the buffer before its kernel had read it. CUDA does not promise that.",
     fails="One stream's copy overwrites the buffer while another's kernel has yet to read it. Give "
     "each stream a buffer of its own.",
 )

@@ -3,7 +3,7 @@ from .charts import Axis, Bar, Bars, Lanes, Lines, Panel, Point, Series
 from .conditions import Reading
 from .estimates import Estimate, Finding, all_of, number
 from .results import LabResult
-from .style import MODES, duration
+from .style import MODES
 
 LAB = Lab(
     "07_cpu_gpu_overlap", "What does a thread that waits for the GPU take from one that computes?"
@@ -38,7 +38,8 @@ def trade(lab: LabResult) -> list[Panel]:
             for case in lab.find("trade", kernel_us=length)
         ]
 
-    return [Lines(f"Kernels of {duration(us)}", KEPT, LATE, dots(us)) for us in (100, 10_000)]
+    lengths = {100: "100 µs", 10_000: "10 to 20 ms"}
+    return [Lines(f"Kernels of {text}", KEPT, LATE, dots(us)) for us, text in lengths.items()]
 
 
 @LAB.figure("What do more and more waiters do to two workers on two cores?")
@@ -72,7 +73,7 @@ def sharing_a_core(lab: LabResult) -> str:
         for mode in ("spin", "yield", "blocking")
         for case in [lab.case("trade", core="shared", kernel_us=10_000, mode=mode)]
     ]
-    return f"Beside a thread that waits for 10 ms kernels, a worker keeps {', '.join(parts)}."
+    return f"Beside a thread that waits for long kernels, a worker keeps {', '.join(parts)}."
 
 
 def undisturbed(lab: LabResult) -> Finding:
@@ -98,7 +99,7 @@ def beside(lab: LabResult, load: str, mode: str = "auto", core: str = "shared") 
     "A10",
     "On a shared core, Yield leaves a worker more time than Spin does",
     Reading.TIME,
-    rule="With 10 ms kernels, the worker keeps at least 5% more of its speed.",
+    rule="With long kernels, the worker keeps at least 5% more of its speed.",
     holds="The scheduler shares the core evenly with a spinning thread. A yielding one hands its "
     "turn straight back.",
     fails="This scheduler gave a yielding thread as much of the core as a spinning one.",
@@ -111,7 +112,7 @@ def yield_is_kinder(lab: LabResult) -> Finding:
     "A11",
     "On a shared core, BlockingSync is the slowest of the three to resume",
     Reading.TIME,
-    rule="After 10 ms kernels, its mean wake-up is at least 5% later than both of the others'.",
+    rule="After long kernels, its mean wake-up is at least 5% later than both of the others'.",
     holds="Waking from sleep took longer than waiting for a turn on the core.",
     fails="The scheduler lets a thread that has slept go first, while one that spun or yielded "
     "waits for the worker's time slice to end. Compare the idle core.",

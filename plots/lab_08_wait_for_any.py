@@ -1,6 +1,8 @@
+from dataclasses import replace
+
 from .catalog import TIMELINE, Lab
 from .charts import Axis, Bar, Bars, Lanes, Panel
-from .conditions import Reading
+from .conditions import Reading, cores_to_use
 from .estimates import Estimate, Finding, number
 from .results import LabResult
 from .style import duration
@@ -120,7 +122,7 @@ def streams_overlap(lab: LabResult) -> Finding:
         lab.case("concurrent", streams=count).fact("overlapped", f"overlapped in {label}")
         for count, label in ((1, "one stream"), (2, "two streams"))
     )
-    return two.given(~one)
+    return two.ever().given(~one)
 
 
 @LAB.claim(
@@ -129,10 +131,13 @@ def streams_overlap(lab: LabResult) -> Finding:
     Reading.TIME,
     rule="On uneven jobs, the two times are within 10% of each other.",
     holds="Each thread takes the next job as soon as its own stream is idle, just as polling does.",
-    fails="The threads did not keep up with polling. They need a core each while they spin.",
+    fails="The threads did not keep up with polling.",
 )
 def threads_balance(lab: LabResult) -> Finding:
-    return result(lab, "threads").about(result(lab, "polling"))
+    found = result(lab, "threads").about(result(lab, "polling"))
+    if not found.outcome and cores_to_use(lab) < 4:
+        return replace(found, doubt="Four spinning threads need four cores, and the lab had fewer.")
+    return found
 
 
 @LAB.claim(
@@ -155,19 +160,24 @@ def threads_end_the_busy_wait(lab: LabResult) -> Finding:
     "C8",
     "Issuing all copies and then all kernels is faster than issuing stream by stream",
     Reading.TIME,
-    rule="With pinned memory and 10 ms kernels, stream by stream takes at least 5% longer.",
+    rule="With pinned memory, stream by stream takes at least 5% longer, for kernels of "
+    "10 ms or for kernels about as long as the copies.",
     holds="Work issued stream by stream got in its own way, as on GPUs with one hardware queue.",
     fails="Each stream has a hardware queue of its own, so the order of issue hardly matters once "
     "the copies are asynchronous.",
 )
 def by_stage_is_faster(lab: LabResult) -> Finding:
-    by_stream, by_stage = (
-        lab.case("pipeline", kernel_us=10_000, memory="pinned", order=order)["total_us"].named(
-            label
+    def loses(order: str, length: int) -> Finding:
+        slower, by_stage = (
+            lab.case("pipeline", kernel_us=length, memory="pinned", order=name)["total_us"].named(
+                f"{ORDERS[name]}, {duration(length)}"
+            )
+            for name in (order, "by_stage")
         )
-        for order, label in list(ORDERS.items())[1:]
-    )
-    return by_stream.exceeds(by_stage)
+        return slower.exceeds(by_stage)
+
+    found = loses("by_stream", 10_000) | loses("by_stream", 300)
+    return found.given(loses("one_stream", 300))
 
 
 @LAB.claim(

@@ -116,7 +116,7 @@ def run_lab(
             status, said = 126, f"could not be started: {error.strerror}"
         seconds = time.monotonic() - begin
         if status == NoGpu.status:
-            return Outcome(lab, seconds, said, no_gpu=True)
+            return Outcome(lab, seconds, said or "no usable GPU", no_gpu=True)
 
         failure = describe(status, said, timeout_s)
         if status in (0, 1):  # With 1, some cases failed and the rest are good.
@@ -127,10 +127,12 @@ def run_lab(
                     file.replace(folder / file.name)
             except BadInput as error:
                 failure = failure or f"wrote no usable result: {error}"
-    if failure:
-        failure = failure.replace(f"{scratch}/", "").replace(f"{paths.ROOT}/", "")
-        (folder / f"{lab}.failed.txt").write_text(failure + "\n", encoding="utf-8")
+    failure = failure.replace(f"{scratch}/", "").replace(f"{paths.ROOT}/", "")
     return Outcome(lab, seconds, failure)
+
+
+def record_failure(outcome: Outcome, folder: Path) -> None:
+    (folder / f"{outcome.lab}.failed.txt").write_text(outcome.failure + "\n", encoding="utf-8")
 
 
 def describe(status: int | None, said: str, timeout_s: float) -> str:
