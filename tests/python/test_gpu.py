@@ -1,0 +1,69 @@
+"""The real labs, on a real GPU."""
+
+import re
+import subprocess
+
+import pytest
+
+from synclab import paths, runner, timelines
+from synclab.catalog import labs
+from synclab.loading import load_run
+from synclab.verdicts import judge_all
+
+LABS = [name for name in labs() if name != runner.RECIPE]
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _gpu(toy):
+    listing = [paths.program("05_launch_overhead"), "--benchmark_list_tests"]
+    done = subprocess.run(listing, capture_output=True, text=True, timeout=120)
+    if done.returncode == 77:
+        pytest.skip(done.stderr.splitlines()[0])
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("run")
+    outcomes = [runner.run_lab(lab, folder, ["--quick"], 300, lambda _: None) for lab in LABS]
+    print(*(f"{outcome.lab}: {outcome.seconds:.1f} s" for outcome in outcomes), sep="\n")
+    assert [outcome for outcome in outcomes if outcome.failure] == []
+    return load_run(folder)
+
+
+def test_each_lab_prints_its_question_and_fits_100_columns(run):
+    for lab in LABS:
+        text = (run.path / f"{lab}.txt").read_text()
+        assert " ".join(text.split()).startswith(f"{lab}: {labs()[lab].question} GPU: ")
+        assert max(map(len, text.splitlines())) <= 100, lab
+
+
+def test_what_cuda_promises_holds(run):
+    verdicts = {found.claim.id: found.verdict for found in judge_all(run)}
+    assert {verdicts[claim] for claim in ("A1", "A4", "A5", "C4", "E7")} == {"holds"}
+    assert {verdicts[claim] for claim in ("A2", "B9", "D2")} == {"fails"}
+
+
+def test_every_race_is_lost_and_every_fix_works(run):
+    races = run.lab("06_hidden_syncs").find("races")
+    assert [case["wrong"].value for case in races] == [100, 0] * 4
+
+
+def test_timelines_keep_cause_before_effect(run):
+    assert len(timelines.with_timelines(run)) == 14
+    assert timelines.disorder_warnings(run) == []
+
+
+def test_synchronous_launches_give_no_verdict(synclab, tmp_path):
+    done = synclab("run", "5", "--quick", "--no-report", "--out", "run", CUDA_LAUNCH_BLOCKING=1)
+    assert done.returncode == 0, done.stdout
+    judged = [v for v in judge_all(load_run(tmp_path / "run")) if v.verdict != "untested"]
+    assert [(v.verdict, "synchronous" in v.why) for v in judged] == [("inconclusive", True)] * 5
+
+
+def test_the_minimal_programs_run(minimal_programs):
+    for name, program in minimal_programs.items():
+        done = subprocess.run([program], capture_output=True, text=True, timeout=60)
+        print(name, done.stdout, sep="\n")
+        assert (done.returncode, done.stderr) == (0, "")
+        if name == "08_wait_for_any":
+            assert re.findall(r"stream (\d)", done.stdout) == ["2", "1", "0"]

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.25)
+project(example LANGUAGES CXX CUDA)
+find_package(synclab REQUIRED)
+add_executable(example main.cu)
+target_link_libraries(example PRIVATE synclab::wait)
