@@ -12,6 +12,6 @@ def numbers(text: str) -> list[int]:
 
 for requirement in sys.argv[1:]:
     name, least = requirement.split(">=")
-    import_module(name)
+    import_module({"pillow": "PIL"}.get(name, name))
     if numbers(version(name)) < numbers(least):
         sys.exit(1)
