@@ -151,6 +151,18 @@ TEST_F(Policy, PollsWhereRandomWorkMayEnd) {
   }
 }
 
+TEST_F(Policy, PollsLessOftenWhereWakingUpIsDearer) {
+  const auto sleeps_for_random_work = [&] {
+    run(lab::log_uniform_lengths(1ms, 2, 32, 1));
+    const long before = world.sleeps;
+    run(lab::log_uniform_lengths(1ms, 2, 300, 2));
+    return static_cast<double>(world.sleeps - before);
+  };
+  const double usual = sleeps_for_random_work();
+  world.extra_oversleep = 6us;
+  EXPECT_LT(sleeps_for_random_work(), 0.65 * usual);
+}
+
 TEST_F(Policy, LearnsEachLengthOfAPattern) {
   std::vector<Microseconds> pattern;
   for (int i = 0; i < 20; ++i) {

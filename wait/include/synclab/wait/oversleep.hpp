@@ -37,13 +37,21 @@ class Oversleep {
     return {};
   }
 
+  // How much dearer a wake-up is here than on the machines for which the periods were chosen. A
+  // short sleep is late by about the CPU time that it takes.
+  [[nodiscard]] double dearness() const { return usual_ / kUsual; }
+
   // Follows a high quantile: up at once, but not all the way to an outlier, and slowly down.
   void observe(Microseconds asked, Microseconds taken) {
     if (taken < asked) {
       return;  // A signal cut it short.
     }
+    if (asked <= kLongestWarm) {
+      usual_ *= taken - asked > usual_ ? 1.02 : 1 / 1.02;  // Settles at the median.
+      usual_ = std::clamp(usual_, kUsual, 3 * kUsual);
+    }
     Microseconds& late = late_[band_of(asked)];
-    late = std::clamp(taken - asked, 0.97 * late, std::min(1.5 * late + Microseconds(2), kMost));
+    late = std::clamp(taken - asked, 0.93 * late, std::min(1.5 * late + Microseconds(2), kMost));
   }
 
   // A band that looks too bad is not used, and so could never prove itself again.
@@ -61,6 +69,8 @@ class Oversleep {
   // A shorter wait is cheaper in warm steps than in one sleep.
   static constexpr Microseconds kWorthGoingCold{1400};
 
+  static constexpr Microseconds kUsual{5.8};
+
   static Microseconds floor_of(std::size_t band) { return kShortestSleep * (1U << band); }
   static Microseconds first_guess(std::size_t band) {
     return std::min(Microseconds(6) + floor_of(band) / 8, kMost);
@@ -74,6 +84,7 @@ class Oversleep {
   }
 
   std::array<Microseconds, kBands> late_{};
+  Microseconds usual_ = kUsual;
 };
 
 }  // namespace synclab::detail

@@ -82,6 +82,9 @@ class Policy {
   static constexpr Microseconds kLongestEarly{1700};
   static constexpr Microseconds kLongestEver{10'000};
 
+  static constexpr Microseconds kCoarsePeriod{45};
+  static constexpr Microseconds kLongestRough{500};
+
   struct Watch {
     const void* handle;
     std::size_t index;
@@ -145,6 +148,16 @@ class Policy {
     return outcome;
   }
 
+  [[nodiscard]] Microseconds sleep_toward(const Window& window, Microseconds until) const {
+    const Microseconds careful = std::max(oversleep_.sleep_within(until), thrift_ * window.period);
+    if (window.period < kCoarsePeriod) {
+      return careful;
+    }
+    // Polling fills most of such a wait, so it sets the cost, and a late arrival does little harm.
+    return std::max(
+        {careful, std::min(until, kLongestRough), thrift_ * window.period * oversleep_.dearness()});
+  }
+
   [[nodiscard]] Microseconds sleep_for(const Forecast& forecast, Microseconds elapsed) const {
     Microseconds sleep = Microseconds::max();
     std::optional<Microseconds> passed;  // The end of the last window that brought nothing.
@@ -155,8 +168,7 @@ class Policy {
         continue;
       }
       any_left = true;
-      const Microseconds until = oversleep_.sleep_within(window.begin - elapsed);
-      sleep = std::min(sleep, std::max(until, thrift_ * window.period));
+      sleep = std::min(sleep, sleep_toward(window, window.begin - elapsed));
     }
     // Overdue work is probably about to end, so back off: briskly if it may instead be one of the
     // longer lengths, and gently if it is longer than anything known.
