@@ -31,6 +31,11 @@ if(TARGET labs)
   add_dependencies(figures labs)
 endif()
 
+set(python "${CMAKE_COMMAND}" -E env "PYTHONPATH=${SYNCLAB_PYTHONPATH}" "${SYNCLAB_PYTHON}")
+add_custom_target(docs COMMAND ${python} "${PROJECT_SOURCE_DIR}/tools/update_docs.py" VERBATIM)
+add_custom_target(benchmark_reports
+  COMMAND ${python} "${PROJECT_SOURCE_DIR}/tools/benchmark_reports.py" USES_TERMINAL VERBATIM)
+
 if(SYNCLAB_TESTS)
   enable_testing()
   add_subdirectory(tests)

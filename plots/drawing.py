@@ -19,6 +19,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from PIL import Image
+from PIL.PngImagePlugin import PngInfo
 
 from . import labels, panels
 from .charts import Bars, Lanes, Lines, Matrix, Panel
@@ -51,6 +52,10 @@ class Sheet:
         first = next(run for run in self.runs.values() if run)
         parts = (f"{panel.title}: {panel.describe()}.".lstrip(": ") for panel in first)
         return " ".join([self.title, *parts])
+
+    @property
+    def description(self) -> str:
+        return f"{self.alt} {self.note} {self.caption}"
 
 
 def shape_of(sheet: Sheet, specs: list[Panel]) -> tuple[int, int, float]:
@@ -148,7 +153,9 @@ def save(sheet: Sheet, folder: Path) -> None:
         figure.savefig(pixels, format="png", pil_kwargs={"compress_level": 0})
     # A palette makes the file a third of the size, which keeps the report small enough to mail.
     image = Image.open(pixels).convert("RGB").quantize(255, Image.Quantize.MAXCOVERAGE)
-    image.save(folder / f"{sheet.name}.png")
+    about = PngInfo()
+    about.add_itxt("Description", sheet.description)
+    image.save(folder / f"{sheet.name}.png", pnginfo=about)
 
 
 def save_all(sheets: Sequence[Sheet], folder: Path) -> None:

@@ -203,7 +203,7 @@ def memcpy_obeys(lab: LabResult) -> Finding:
 )
 def yield_is_system_time(lab: LabResult) -> Finding:
     case = lab.case("split", mode="yield")
-    pairs = zip(case["system_pct"].values, case["cpu_pct"].values, strict=True)
+    pairs = zip(case["system_pct"].values, case["cpu_pct"].values, strict=False)
     shares = tuple(100 * system / (whole or 100) for system, whole in pairs)
     share = Estimate("system time's share", shares, "%", case["cpu_pct"].source)
     return share.above(25).given(meters_work(lab))

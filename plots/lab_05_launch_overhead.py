@@ -99,8 +99,12 @@ def graph_pays(lab: LabResult) -> str:
 
 @LAB.summary
 def fitted_cost(lab: LabResult) -> str:
-    costs = "; ".join(str(launch_cost(lab, way)) for way in WAYS)
-    return f"The fitted cost of one more launch is, with {costs}."
+    each, queued, graph = (number(launch_cost(lab, way).value) for way in WAYS)
+    return (
+        f"By a straight-line fit, one more launch costs {each} µs with a sync after each, "
+        f"{queued} µs "
+        f"queued, and {graph} µs in a graph."
+    )
 
 
 @LAB.summary

@@ -1,0 +1,59 @@
+"""Times `synclab report` and `synclab compare` on two cores, against their targets.
+
+Run it with: cmake --build --preset figures --target benchmark_reports
+The compared runs are copies of the recorded ones. Only the commands' time and memory are measured.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from synclab.paths import RECORDED
+
+DEADLINE_S = 1200
+
+
+def measure(*arguments: object) -> tuple[float, float]:
+    """Seconds, and the peak memory of the largest process in MiB."""
+    command = ["timeout", str(DEADLINE_S), sys.executable, "-m", "synclab", *map(str, arguments)]
+    begin = time.monotonic()
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"synclab {arguments[0]} failed")
+    return time.monotonic() - begin, usage.ru_maxrss / 1024
+
+
+def main() -> int:
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        seconds, _ = measure("report", RECORDED / "h100", "--out", folder / "report")
+        page_mb = (folder / "report/index.html").stat().st_size / 1e6
+        rows = [("report, s", seconds, 30.0), ("report's page, MB", page_mb, 5.0)]
+
+        runs = [folder / f"run{index}" for index in range(300)]
+        for index, run in enumerate(runs):
+            source = RECORDED / ("h100", "h200")[index % 2]
+            shutil.copytree(source, run, ignore=shutil.ignore_patterns("figures", "*.html"))
+        seconds, mib = measure("compare", *runs[:30], "--out", folder / "30")
+        rows += [("compare 30, s", seconds, 60), ("compare 30, MiB", mib, 1024)]
+        many_seconds, many_mib = measure("compare", *runs, "--out", folder / "300")
+        rows += [
+            ("compare 300, s", many_seconds, 10 * seconds),
+            ("compare 300, MiB", many_mib, 10 * mib),
+        ]
+
+    for label, measured, limit in rows:
+        print(
+            f"{label:20}{measured:8.1f}  limit {limit:7.1f}  {'ok' if measured < limit else 'MISSED'}"
+        )
+    return 0 if all(measured < limit for _, measured, limit in rows) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
