@@ -102,8 +102,8 @@ def aims(run: str) -> str:
             t.case,
             t.aim,
             *(f"{number(x)} {t.unit}".replace(" %", "%") for x in (t.measured, t.limit)),
+            "yes" if t.met else "**no**",
         ]
-        + ["yes" if t.met else "**no**"]
         for t in targets(recorded(run))
     )
     return table(["Case", "Aim", "Measured", "Limit", "Met"], rows)

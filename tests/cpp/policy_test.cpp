@@ -125,6 +125,14 @@ TEST_F(Policy, FollowsAJumpWithinTenWaits) {
   }
 }
 
+TEST_F(Policy, StopsLookingForALengthThatHasGone) {
+  steady(1ms, 40);
+  steady(10ms, 10);
+  const long before = world.sleeps;
+  steady(10ms, 10);
+  EXPECT_LE(world.sleeps - before, 10 * 11);
+}
+
 TEST_F(Policy, OversleepingDoesNotLengthenTheSleeps) {
   world.extra_oversleep = 3ms;  // As beside a thread that keeps the core for a whole time slice.
   EXPECT_LT(steady(1ms, 2000).worst(), 4700);

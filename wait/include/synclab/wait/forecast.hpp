@@ -45,6 +45,7 @@ struct Window {
   Microseconds begin{};
   Microseconds end{};
   Microseconds period{};
+  bool is_wide = false;  // It covers much of the wait, so polling in it sets the cost.
 };
 
 // A narrow window for each length that keeps coming back, and one wide one for all the other waits.
@@ -76,6 +77,9 @@ class Forecast {
 
   // A wake-up costs some 7 us of CPU, so polling at this period takes under a tenth of a core.
   static constexpr Microseconds kWidestPeriod{75};
+
+  // In a window that is a small part of the wait, even close polling costs little.
+  static constexpr Microseconds kNarrowPeriod{25};
 
   // Lateness grows with the period and the number of wake-ups falls with it, so their sum is least
   // at a period that goes with the square root of the uncertainty. Each wait also narrows what is
@@ -109,10 +113,22 @@ class Forecast {
     if (!is_streak && !(is_common && stands_out(history, members))) {
       return {};
     }
+    if (has_stopped(members, history.size())) {
+      return members;
+    }
     const auto [first, last] = std::minmax(shared.after, shared.before);
     const Microseconds unknown = std::max(shared.before - shared.after, Microseconds(0));
     windows_[count_++] = {origin_ + first - jitter, origin_ + last + jitter, period_for(unknown)};
     return members;
+  }
+
+  // Whether a length that was this common would, by chance, hardly have stayed away for so long.
+  static bool has_stopped(const Ages& members, std::size_t seen) {
+    std::size_t absent = 0;
+    while (!members[absent]) {
+      ++absent;
+    }
+    return absent * members.count() > 5 * seen;
   }
 
   // Wide intervals also overlap by chance, but then there are as many others right beside them.
@@ -146,8 +162,11 @@ class Forecast {
     const auto seen = static_cast<double>(history.size());
     const double share = static_cast<double>(left.count()) / seen;
     const Microseconds unseen = jitter_at(first) + (last - first) / std::max(seen, 16.0);
+    const bool is_wide = last - first > (origin_ + first) / 2;
+    const Microseconds period =
+        std::min(period_for(last - first), is_wide ? kWidestPeriod : kNarrowPeriod);
     windows_[count_++] = {origin_ + first - unseen, origin_ + last + unseen,
-                          period_for(last - first) / std::sqrt(share)};
+                          period / std::sqrt(share), is_wide};
   }
 
   Microseconds origin_{};

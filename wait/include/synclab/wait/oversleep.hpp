@@ -26,7 +26,8 @@ class Oversleep {
 
   // The longest sleep that should be over within `time`, or zero if none is worth taking.
   [[nodiscard]] Microseconds sleep_within(Microseconds time) const {
-    const Microseconds most = time < kWorthGoingCold ? std::min(time, kLongestWarm) : time;
+    const Microseconds most =
+        time < kWorthGoingCold ? std::min(time, kLongestWarm) : time - kColdMargin;
     for (std::size_t band = band_of(most) + 1; band-- > 0;) {
       const Microseconds sleep =
           std::min({most, time - 2 * late_[band], 0.99 * floor_of(band + 1)});
@@ -51,7 +52,8 @@ class Oversleep {
       usual_ = std::clamp(usual_, kUsual, 3 * kUsual);
     }
     Microseconds& late = late_[band_of(asked)];
-    late = std::clamp(taken - asked, 0.93 * late, std::min(1.5 * late + Microseconds(2), kMost));
+    late = std::clamp(taken - asked, (asked <= kLongestWarm ? 0.93 : 0.98) * late,
+                      std::min(1.5 * late + Microseconds(2), kMost));
   }
 
   // A band that looks too bad is not used, and so could never prove itself again.
@@ -69,6 +71,8 @@ class Oversleep {
   // A shorter wait is cheaper in warm steps than in one sleep.
   static constexpr Microseconds kWorthGoingCold{1400};
 
+  // Now and then a long sleep is far later than any that was seen lately.
+  static constexpr Microseconds kColdMargin{1000};
   static constexpr Microseconds kUsual{5.8};
 
   static Microseconds floor_of(std::size_t band) { return kShortestSleep * (1U << band); }

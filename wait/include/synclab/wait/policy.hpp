@@ -150,10 +150,10 @@ class Policy {
 
   [[nodiscard]] Microseconds sleep_toward(const Window& window, Microseconds until) const {
     const Microseconds careful = std::max(oversleep_.sleep_within(until), thrift_ * window.period);
-    if (window.period < kCoarsePeriod) {
+    if (!window.is_wide || window.period < kCoarsePeriod) {
       return careful;
     }
-    // Polling fills most of such a wait, so it sets the cost, and a late arrival does little harm.
+    // Polling is coarse here, so a late arrival does little harm.
     return std::max(
         {careful, std::min(until, kLongestRough), thrift_ * window.period * oversleep_.dearness()});
   }
