@@ -49,9 +49,8 @@ def main() -> int:
         ]
 
     for label, measured, limit in rows:
-        print(
-            f"{label:20}{measured:8.1f}  limit {limit:7.1f}  {'ok' if measured < limit else 'MISSED'}"
-        )
+        verdict = "ok" if measured < limit else "MISSED"
+        print(f"{label:20}{measured:8.1f}  limit {limit:7.1f}  {verdict}")
     return 0 if all(measured < limit for _, measured, limit in rows) else 1
 
 
