@@ -160,8 +160,8 @@ def threads_end_the_busy_wait(lab: LabResult) -> Finding:
     "C8",
     "Issuing all copies and then all kernels is faster than issuing stream by stream",
     Reading.TIME,
-    rule="With pinned memory, stream by stream takes at least 5% longer, for kernels of "
-    "10 ms or for kernels about as long as the copies.",
+    rule="With pinned memory and 10 ms kernels, stream by stream takes at least 5% longer. It "
+    "also holds if that is clearly so with kernels of 300 µs.",
     holds="Work issued stream by stream got in its own way, as on GPUs with one hardware queue.",
     fails="Each stream has a hardware queue of its own, so the order of issue hardly matters once "
     "the copies are asynchronous.",
@@ -176,7 +176,10 @@ def by_stage_is_faster(lab: LabResult) -> Finding:
         )
         return slower.exceeds(by_stage)
 
-    found = loses("by_stream", 10_000) | loses("by_stream", 300)
+    # The claim names no length, so long kernels decide it. They hide most of the copies' time,
+    # though, so a clear gain with short ones counts too.
+    long, short = loses("by_stream", 10_000), loses("by_stream", 300)
+    found = (long | short) if short.outcome else long.showing(*short.evidence)
     return found.given(loses("one_stream", 300))
 
 

@@ -184,6 +184,11 @@ def test_a_wake_up_just_below_zero_is_still_sooner(h100):
     assert verdict(h100, "A9").verdict == "holds"
 
 
+def test_a_clear_gain_with_short_kernels_is_enough_for_c8(h100):
+    plant(h100, "C8", "pipeline/kernel_us:300/memory:pinned/order:by_stream", "total_us", 2500)
+    assert verdict(h100, "C8").verdict == "holds"
+
+
 def test_one_overlap_shows_that_streams_can_overlap(h100):
     plant(h100, "C5", "concurrent/streams:2", "overlapped", 0, 0, 1, 0, 0)
     assert verdict(h100, "C5").verdict == "holds"
