@@ -26,7 +26,7 @@ class Cost:
         return Cost(case.quantile("wake_us", 0.5), case["cpu_pct"].value)
 
     def __str__(self) -> str:
-        return f"{number(self.wake_us)} µs, {number(self.cpu_pct)}%"
+        return f"{number(self.wake_us)}\N{NO-BREAK SPACE}µs, {number(self.cpu_pct)}%"
 
 
 @dataclass(frozen=True)

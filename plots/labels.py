@@ -19,12 +19,11 @@ class Label:
 
 
 def ink_of(axes: Axes) -> NDArray[np.float64]:
-    """Pixels along everything that is drawn."""
-    paths = [np.asarray(line.get_xydata()) for line in axes.lines]
-    steps = np.linspace(0, 1, 24)[:, None]
+    """Pixels along everything that is drawn. The faint lines of spread get few, so count less."""
     dots = []
-    for path in paths:
-        pixels = axes.transData.transform(path)
+    for line in axes.lines:
+        pixels = axes.transData.transform(line.get_xydata())
+        steps = np.linspace(0, 1, 5 if line.get_marker() == "None" else 40)[:, None]
         dots.append(pixels)
         dots += [a + (b - a) * steps for a, b in pairwise(pixels)]
     return np.vstack(dots)
@@ -63,7 +62,7 @@ def place(axes: Axes, labels: list[Label]) -> None:
                 clashes = sum(box.padded(scale).overlaps(other) for other in taken)
                 gaps = np.hypot(*np.maximum(0, np.maximum(box.min - others, others - box.max)).T)
                 misleads = np.sum(gaps < distance * scale)  # It is nearer to another mark.
-                cost = 1000 * (clashes + outside) + 12 * min(covered, 8) + 25 * misleads
+                cost = 1000 * (clashes + outside) + 12 * min(covered, 20) + 45 * misleads
                 cost += distance + rank / 2
                 choices.append((cost, distance, box))
         _, distance, box = min(choices, key=lambda choice: choice[0])

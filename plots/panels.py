@@ -33,7 +33,7 @@ def dress(axis: MatplotlibAxis, spec: Axis) -> None:
     if spec.log:
         low, high = axis.get_view_interval()
         steps = (1, 2, 5) if spec.kind != "bytes" and high / low < 60 else (1,)
-        axis.set_major_locator(LogLocator(1024 if spec.kind == "bytes" else 10, steps, numticks=12))
+        axis.set_major_locator(LogLocator(32 if spec.kind == "bytes" else 10, steps, numticks=12))
         axis.set_minor_formatter(NullFormatter())
     elif spec.kind == "count":
         axis.set_major_locator(MaxNLocator(integer=True))
@@ -46,7 +46,7 @@ def dress(axis: MatplotlibAxis, spec: Axis) -> None:
 
 
 def widen(limits: tuple[float, float], share: float, log: bool) -> tuple[float, float]:
-    """Makes room for labels at the upper end."""
+    """Makes room for labels beyond the second limit."""
     low, high = limits
     return low, high * (high / low) ** share if log else high + share * (high - low)
 
@@ -89,6 +89,9 @@ def draw_lines(axes: Axes, runs: list[Lines | None]) -> list[Label]:
     axes.set_yscale("log" if spec.y.log and axes.lines else "linear")
     axes.margins(0.06, 0.12)
     axes.set_xlim(widen(axes.get_xlim(), 0.3, axes.get_xscale() == "log"))
+    if any(point.note for series in spec.series for point in series.points):
+        # A line with a label at every point needs room on its left as well.
+        axes.set_xlim(widen(axes.get_xlim()[::-1], 0.22, axes.get_xscale() == "log")[::-1])
     if not spec.y.log and axes.dataLim.y0 >= 0:
         axes.set_ylim(bottom=0, top=1.12 * axes.dataLim.y1 or 1)
     if axes.lines:
