@@ -50,6 +50,11 @@ class Chart:
             return [panel for panel in self.make(result) if not panel.is_empty()]
         except Missing:
             return []
+        except (KeyError, ValueError) as error:
+            raise BadInput(
+                f"{result.name}.json has a case that the figure {self.name} does not know "
+                f"({error}). If a newer synclab wrote it, update this one."
+            ) from error
 
 
 @dataclass

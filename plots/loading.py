@@ -73,6 +73,8 @@ def read_cases(lab: str, rows: list[dict[str, Any]]) -> dict[str, Case]:
         if row.get("error_occurred"):
             case.stopped = str(row["error_message"])
             continue
+        if isinstance(row["real_time"], str):
+            raise ValueError(f"the numbers of {name} are in quotes")
         for key, value in row.items():
             if key not in NOT_METRICS and type(value) in (int, float):
                 case.metrics.setdefault(key, []).append(finite(value))

@@ -50,6 +50,21 @@ def test_a_bad_file_is_named_with_the_cause(small_run, suffix, content, cause):
     assert str(error.value).startswith(f"{file}: ")
 
 
+@pytest.mark.parametrize(
+    ("key", "value", "cause"),
+    [("real_time", "1.5", "are in quotes"), ("name", "empty/way:new", "does not know ('new')")],
+)
+def test_an_edited_row_is_refused_with_the_cause(synclab, small_run, key, value, cause):
+    def edit(document):
+        row = next(row for row in document["benchmarks"] if row["name"] == "empty/way:queued")
+        row[key] = value
+
+    done = synclab("report", small_run(change=edit))
+    assert done.returncode == 2
+    assert "05_launch_overhead.json" in done.stderr
+    assert cause in done.stderr
+
+
 def test_a_file_past_the_limit_is_refused_unread(small_run):
     file = small_run(labs=[LAB]) / f"{LAB}.json"
     with file.open("wb") as grown:
