@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Final
+from typing import Literal, get_args
 
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis as MatplotlibAxis
@@ -16,7 +16,8 @@ from .style import INK, LOOKS, SPAN_COLOURS, duration, size
 
 # What tells runs apart in an overlay, where colour already stands for the thing measured.
 RUN_DASHES = ("-", "--", ":", "-.")
-RUN_FILLS: Final = ("full", "none", "left", "bottom")
+Fill = Literal["full", "none", "left", "bottom"]
+RUN_FILLS: tuple[Fill, ...] = get_args(Fill)
 RUN_HATCHES = ("", "///", "...", "xxx")
 
 FORMATS: dict[str, Callable[[float], str]] = {
