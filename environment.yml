@@ -20,7 +20,7 @@ dependencies:
   - python=3.12
   - pip
   - matplotlib-base>=3.8
-  - scipy>=1.10
+  - scipy>=1.11
   - jinja2>=3.1
   - typer>=0.12
   - rich>=13

@@ -5,20 +5,15 @@ find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 
 # pyproject.toml has the one list of what is needed.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS pyproject.toml)
-set(lists dependencies)
+set(requirements "${PROJECT_SOURCE_DIR}/cmake/requirements.py")
+set(wanted "${PROJECT_SOURCE_DIR}/pyproject.toml")
 if(SYNCLAB_TESTS)
-  list(APPEND lists test)
+  list(APPEND wanted test)
 endif()
-set(requirements "")
-foreach(key IN LISTS lists)
-  file(STRINGS "${PROJECT_SOURCE_DIR}/pyproject.toml" line REGEX "^${key} = ")
-  string(REGEX MATCHALL "[a-z0-9]+>=[0-9.]+" found "${line}")
-  list(APPEND requirements ${found})
-endforeach()
 
 function(synclab_has_requirements python result)
   execute_process(
-    COMMAND "${python}" "${PROJECT_SOURCE_DIR}/cmake/has_requirements.py" ${requirements}
+    COMMAND "${python}" "${requirements}" check ${wanted}
     RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
   string(COMPARE EQUAL "${status}" 0 satisfied)
   set(${result} ${satisfied} PARENT_SCOPE)
@@ -32,26 +27,21 @@ if(NOT ready)
   synclab_has_requirements("${SYNCLAB_PYTHON}" ready)
 endif()
 if(NOT ready)
-  list(JOIN requirements " " wanted)
-  message(STATUS "Installing ${wanted} into ${venv}")
+  message(STATUS "Installing the Python packages into ${venv}")
   execute_process(COMMAND "${Python3_EXECUTABLE}" -m venv "${venv}" RESULT_VARIABLE failed)
   if(failed)
     message(FATAL_ERROR "Python cannot make a virtual environment. "
                         "On Debian and Ubuntu, install python3-venv.")
   endif()
-  execute_process(COMMAND "${SYNCLAB_PYTHON}" -m pip install --quiet ${requirements}
+  execute_process(COMMAND "${SYNCLAB_PYTHON}" "${requirements}" install ${wanted}
                   RESULT_VARIABLE failed)
   if(failed)
-    message(FATAL_ERROR "pip could not install ${wanted}. Without a network, install them for "
-                        "${Python3_EXECUTABLE} by other means, and run this again.")
+    message(FATAL_ERROR "pip could not install the packages above. Without a network, install "
+                        "them for ${Python3_EXECUTABLE} by other means, and run this again.")
   endif()
 endif()
 
-# The folder plots/ is the package `synclab`. A link gives it that name without installing it.
-set(SYNCLAB_PYTHONPATH "${PROJECT_BINARY_DIR}/python")
-file(MAKE_DIRECTORY "${SYNCLAB_PYTHONPATH}")
-file(CREATE_LINK "${PROJECT_SOURCE_DIR}/plots" "${SYNCLAB_PYTHONPATH}/synclab" SYMBOLIC)
-
+set(SYNCLAB_PYTHONPATH "${PROJECT_SOURCE_DIR}/python")
 set(SYNCLAB_COMMAND "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/synclab")
 configure_file(cmake/synclab.in "${SYNCLAB_COMMAND}" @ONLY
   FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)

@@ -10,6 +10,11 @@ Experiment& Experiment::as_grid() {
   return *this;
 }
 
+Experiment& Experiment::also_records(std::vector<std::string> counters) {
+  unprinted = std::move(counters);
+  return *this;
+}
+
 Experiment& Experiment::once() {
   repetitions = 1;
   return *this;

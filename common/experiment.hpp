@@ -51,12 +51,15 @@ struct Experiment {
   std::string name;
   std::string question;
   std::vector<Column> columns;
+  std::vector<std::string> unprinted;
   bool is_grid = false;
   int repetitions = 0;  // 0 means the lab's.
   std::deque<Case> cases;
 
   // Prints a table for each column, with the last parameter across the top.
   Experiment& as_grid();
+  // Names the counters that its cases record beside the columns, so that --list has them all.
+  Experiment& also_records(std::vector<std::string> counters);
   // One repetition: for proofs of order and for timelines, which have no spread to estimate.
   Experiment& once();
 
@@ -70,7 +73,7 @@ enum class Effort : std::uint8_t { quick, normal, thorough };
 
 class Lab {
  public:
-  explicit Lab(Effort effort) : effort_(effort) {}
+  explicit Lab(Effort effort, bool listing = false) : effort_(effort), listing_(listing) {}
 
   Experiment& experiment(std::string name, std::string question, std::vector<Column> columns);
 
@@ -79,6 +82,8 @@ class Lab {
   [[nodiscard]] int repetitions() const;
   [[nodiscard]] Effort effort() const { return effort_; }
   [[nodiscard]] bool quick() const { return effort_ == Effort::quick; }
+  // The cases are only to be listed. There may be no GPU, so make no CUDA call while adding them.
+  [[nodiscard]] bool listing() const { return listing_; }
   std::deque<Experiment>& experiments() { return experiments_; }
 
   // Is told each trial's number of iterations, and throws Skip if the machine cannot afford them.
@@ -86,6 +91,7 @@ class Lab {
 
  private:
   Effort effort_;
+  bool listing_;
   std::deque<Experiment> experiments_;
 };
 

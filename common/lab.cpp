@@ -11,6 +11,7 @@ inline void nvtxRangePop() {}
 #include <array>
 #include <iostream>
 #include <optional>
+#include <set>
 #include <string_view>
 
 #include "common/device.hpp"
@@ -26,14 +27,17 @@ constexpr const char* kFlags =
     "  --thorough                 four times the samples\n"
     "  --device=N                 use the GPU with this number, as CUDA counts them\n"
     "  --progress                 write `progress DONE TOTAL` lines to standard error\n"
+    "  --list                     list the cases with their counters; needs no GPU\n"
     "  --benchmark_filter=REGEX   run only the cases that match\n"
-    "  --benchmark_list_tests     list the cases\n"
+    "  --benchmark_list_tests     list the cases that match; needs no GPU\n"
     "  --benchmark_out=NAME.json  write the results, with raw samples beside them\n"
     "Google Benchmark's other flags work too.\n";
 
 struct Options {
   Effort effort = Effort::normal;
   bool progress = false;
+  bool list = false;
+  bool list_tests = false;
   std::string out;
   std::vector<std::string> for_benchmark;
 };
@@ -69,6 +73,11 @@ Options read_options(std::span<char*> arguments) {
       options.effort = effort;
     } else if (argument == "--progress") {
       options.progress = true;
+    } else if (argument == "--list") {
+      options.list = true;
+    } else if (argument == "--benchmark_list_tests" || argument == "--benchmark_list_tests=true") {
+      options.list_tests = true;
+      options.for_benchmark.emplace_back(argument);
     } else if (argument.starts_with("--benchmark_out=")) {
       options.out = argument.substr(argument.find('=') + 1);
       // Google Benchmark would empty the file at once. JsonFile writes it at the end.
@@ -138,6 +147,23 @@ void register_cases(Lab& lab, const std::function<void()>& after_trial) {
   }
 }
 
+// A line for each: its name, and then its experiment's counters.
+void list_cases(Lab& lab) {
+  for (const Experiment& experiment : lab.experiments()) {
+    std::set<std::string> counters(experiment.unprinted.begin(), experiment.unprinted.end());
+    for (const Column& column : experiment.columns) {
+      counters.insert(column.name);
+    }
+    for (const Case& listed : experiment.cases) {
+      std::cout << listed.name;
+      for (const std::string& counter : counters) {
+        std::cout << '\t' << counter;
+      }
+      std::cout << '\n';
+    }
+  }
+}
+
 // Cases finish in random order, so the tables wait until all have.
 class Tables : public benchmark::BenchmarkReporter {
  public:
@@ -197,7 +223,7 @@ int run_lab(int argc, char** argv, const char* name, const char* question, void 
   try {
     obey_device_flag(std::span(argv, argc));
     const Options options = read_options(std::span(argv, argc));
-    Lab lab(options.effort);
+    Lab lab(options.effort, options.list || options.list_tests);
     start_benchmark(argv[0], lab, options.for_benchmark);
 
     Machine machine;
@@ -207,6 +233,15 @@ int run_lab(int argc, char** argv, const char* name, const char* question, void 
       define(lab);
     } catch (const OutOfMemory& refusal) {
       throw NoGpu(refusal.what());
+    } catch (const Failure&) {
+      if (lab.listing()) {
+        open_gpu();  // This lab needs a GPU to add its cases. If there is none, say why.
+      }
+      throw;
+    }
+    if (options.list) {
+      list_cases(lab);
+      return 0;
     }
     if (!options.out.empty() && !can_write(options.out)) {
       throw BadUsage("cannot write " + options.out + ". Does its folder exist?");

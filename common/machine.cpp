@@ -143,7 +143,7 @@ Machine describe_machine() {
 Machine prepare_gpu_lab(Lab& lab) {
   add_conditions(lab);
   lab.admit = need_prompt_gpu;
-  return describe_machine();
+  return lab.listing() ? Machine{} : describe_machine();
 }
 
 std::string summarize(const Machine& machine) {

@@ -39,7 +39,11 @@ target_link_libraries(exercise_harness PUBLIC exercise_headers)
 
 # The two runtimes. A program links exactly one.
 set(runtimes gpuless)
-file(GLOB sources CONFIGURE_DEPENDS runtime/*.cpp)
+set(runtime "${CMAKE_CURRENT_SOURCE_DIR}/runtime") # In a handout.
+if(NOT IS_DIRECTORY "${runtime}")
+  set(runtime "${CMAKE_CURRENT_SOURCE_DIR}/../gpuless")
+endif()
+file(GLOB sources CONFIGURE_DEPENDS "${runtime}/*.cpp")
 add_library(exercise_gpuless OBJECT ${sources})
 target_link_libraries(exercise_gpuless PUBLIC exercise_headers)
 if(CMAKE_CUDA_COMPILER)

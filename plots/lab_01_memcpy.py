@@ -1,10 +1,17 @@
-from .catalog import TIMELINE, Lab
-from .charts import Axis, Lanes, Lines, Matrix, Panel, Series, gate_cell
-from .conditions import Reading
-from .errors import Missing
-from .estimates import Estimate, Finding, number
-from .results import LabResult
-from .style import size, words
+from synclab.catalog import (
+    TIMELINE,
+    Axis,
+    Lab,
+    Lanes,
+    Lines,
+    Matrix,
+    Panel,
+    Series,
+    gate_cell,
+    size,
+    words,
+)
+from synclab.results import Estimate, Finding, LabResult, Missing, Reading, number
 
 LAB = Lab("01_memcpy", "When is cudaMemcpyAsync really asynchronous?")
 
@@ -69,6 +76,14 @@ def thread_a(lab: LabResult) -> list[Panel]:
     ]
 
 
+LAB.headline(
+    "A pinned copy of 16 MiB in (GB/s)",
+    "speed/call:async/route:to_device/memory:pinned/bytes:16777216",
+    "gb_per_s",
+)
+
+
+@LAB.tip
 @LAB.summary
 def pinning(lab: LabResult) -> str:
     copied, pinned_in = largest_copy(lab, "to_device", "pinned")

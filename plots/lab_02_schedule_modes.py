@@ -1,10 +1,19 @@
-from .catalog import RANGE, SAMPLED, Lab
-from .charts import Axis, Bar, Bars, Cell, Lines, Matrix, Panel, Point, Series
-from .conditions import Reading
-from .errors import Missing
-from .estimates import Estimate, Finding, all_of, number
-from .results import Case, LabResult
-from .style import MODES
+from synclab.catalog import (
+    MODES,
+    RANGE,
+    SAMPLED,
+    Axis,
+    Bar,
+    Bars,
+    Cell,
+    Lab,
+    Lines,
+    Matrix,
+    Panel,
+    Point,
+    Series,
+)
+from synclab.results import Case, Estimate, Finding, LabResult, Missing, Reading, all_of, number
 
 LAB = Lab(
     "02_schedule_modes",
@@ -92,6 +101,16 @@ def price_of_sleeping(lab: LabResult) -> str:
         f"{number(blocking['cpu_pct'].value)}%, and wakes in "
         f"{number(blocking.quantile('wake_us', 0.5))} µs."
     )
+
+
+@LAB.wait_costs
+def costs(lab: LabResult, kernel_us: int) -> list[Case]:
+    return [lab.case("wake", kernel_us=kernel_us, mode=mode) for mode in ("spin", "blocking")]
+
+
+LAB.headline("Spin's wake-up (µs)", "wake/mode:spin/kernel_us:1000", "wake_us")
+LAB.headline("BlockingSync's wake-up (µs)", "wake/mode:blocking/kernel_us:1000", "wake_us")
+LAB.headline("BlockingSync's CPU (%)", "wake/mode:blocking/kernel_us:1000", "cpu_pct")
 
 
 def meters_work(lab: LabResult) -> Finding:

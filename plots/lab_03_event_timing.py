@@ -1,12 +1,20 @@
 from dataclasses import replace
 
-from .catalog import TIMELINE, Lab
-from .charts import Axis, Bar, Bars, Lanes, Lines, Panel, Point, Series
-from .conditions import Reading
-from .errors import Missing
-from .estimates import Finding, all_of, number
-from .results import LabResult
-from .style import duration, words
+from synclab.catalog import (
+    TIMELINE,
+    Axis,
+    Bar,
+    Bars,
+    Lab,
+    Lanes,
+    Lines,
+    Panel,
+    Point,
+    Series,
+    duration,
+    words,
+)
+from synclab.results import Finding, LabResult, Missing, Reading, all_of, number
 
 LAB = Lab("03_event_timing", "How long did the kernel take, and what do two events really measure?")
 

@@ -1,9 +1,5 @@
-from .catalog import SAMPLED, Lab
-from .charts import Axis, Bar, Bars, Lines, Panel, Point, Series
-from .conditions import Reading
-from .estimates import Estimate, Finding, number
-from .results import Case, LabResult
-from .style import duration
+from synclab.catalog import SAMPLED, Axis, Bar, Bars, Lab, Lines, Panel, Point, Series, duration
+from synclab.results import Case, Estimate, Finding, LabResult, Reading, number
 
 LAB = Lab("04_query_vs_sync", "Should you synchronize, keep asking, or ask to be told?")
 
@@ -94,7 +90,7 @@ def cpu(lab: LabResult, way: str, metric: str = "cpu_pct") -> Estimate:
     Reading.CPU,
     rule="The process uses under 5% of a core while it waits for 10 ms kernels.",
     holds="A wake-up and a query take microseconds. The price is waking up to 1 ms late.",
-    fails="Waking up is so dear on this machine that a thousand a second add up.",
+    fails="Waking up is so expensive on this machine that a thousand a second add up.",
 )
 def sleepy_polling_is_cheap(lab: LabResult) -> Finding:
     return cpu(lab, "sleep_1000us").below(5)

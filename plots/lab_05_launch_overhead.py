@@ -3,13 +3,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from .catalog import TIMELINE, Lab
-from .charts import Axis, Bar, Bars, Lanes, Lines, Panel, Series
-from .conditions import Reading
-from .errors import Missing
-from .estimates import Estimate, Finding, number
-from .results import LabResult
-from .style import size
+from synclab.catalog import TIMELINE, Axis, Bar, Bars, Lab, Lanes, Lines, Panel, Series, size
+from synclab.results import Estimate, Finding, LabResult, Missing, Reading, number
 
 LAB = Lab("05_launch_overhead", "What does a launch cost, and when does that start to matter?")
 
@@ -87,6 +82,10 @@ def timeline(lab: LabResult) -> list[Panel]:
     return [Lanes(WAYS[c.params["way"]][0].capitalize(), c.spans) for c in lab.find("timeline")]
 
 
+LAB.headline("A queued launch (µs)", "empty/way:queued", "per_launch_us")
+
+
+@LAB.tip
 @LAB.summary
 def graph_pays(lab: LabResult) -> str:
     replays = replays_to_repay(lab, 1000)
@@ -107,6 +106,7 @@ def fitted_cost(lab: LabResult) -> str:
     )
 
 
+@LAB.tip
 @LAB.summary
 def overhead_matters(lab: LabResult) -> str:
     each, queued, graph = (number(tenth_lost_below_us(lab, way)) for way in WAYS)

@@ -1,10 +1,5 @@
-from .catalog import Lab
-from .charts import Cell, Matrix, Panel, gate_cell
-from .conditions import Reading
-from .errors import Missing
-from .estimates import Estimate, Finding
-from .results import LabResult
-from .style import words
+from synclab.catalog import Cell, Lab, Matrix, Panel, gate_cell, words
+from synclab.results import Estimate, Finding, LabResult, Missing, Reading
 
 LAB = Lab(
     "06_hidden_syncs", "Which calls wait for the GPU unasked, and what happens when nothing does?"

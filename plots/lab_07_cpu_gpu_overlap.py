@@ -1,9 +1,17 @@
-from .catalog import TIMELINE, Lab
-from .charts import Axis, Bar, Bars, Lanes, Lines, Panel, Point, Series
-from .conditions import Reading
-from .estimates import Estimate, Finding, all_of, number
-from .results import LabResult
-from .style import MODES
+from synclab.catalog import (
+    MODES,
+    TIMELINE,
+    Axis,
+    Bar,
+    Bars,
+    Lab,
+    Lanes,
+    Lines,
+    Panel,
+    Point,
+    Series,
+)
+from synclab.results import Estimate, Finding, LabResult, Reading, all_of, number
 
 LAB = Lab(
     "07_cpu_gpu_overlap", "What does a thread that waits for the GPU take from one that computes?"

@@ -1,11 +1,7 @@
 from dataclasses import replace
 
-from .catalog import TIMELINE, Lab
-from .charts import Axis, Bar, Bars, Lanes, Panel
-from .conditions import Reading, cores_to_use
-from .estimates import Estimate, Finding, number
-from .results import LabResult
-from .style import duration
+from synclab.catalog import TIMELINE, Axis, Bar, Bars, Lab, Lanes, Panel, duration
+from synclab.results import Estimate, Finding, LabResult, Reading, cores_to_use, number
 
 LAB = Lab(
     "08_wait_for_any", "How do you keep several streams busy, without keeping a core busy too?"

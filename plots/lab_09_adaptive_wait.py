@@ -1,8 +1,22 @@
-from .catalog import RANGE, SAMPLED, Lab
-from .charts import Axis, Bar, Bars, Lines, Panel, Point, Series
-from .estimates import number
-from .results import Case, LabResult
-from .style import MODES, duration
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from synclab.catalog import (
+    MODES,
+    RANGE,
+    SAMPLED,
+    Axis,
+    Bar,
+    Bars,
+    Lab,
+    Lines,
+    Panel,
+    Point,
+    Series,
+    Target,
+    duration,
+)
+from synclab.results import Case, LabResult, Run, number
 
 LAB = Lab("09_adaptive_wait", "Can a wait wake like Spin and cost like BlockingSync?")
 
@@ -119,3 +133,89 @@ def headline(lab: LabResult) -> str:
         for case in [lab.case("waits", length="steady", kernel_us=1000, way=way)]
     ]
     return f"After steady 1 ms kernels, the waits wake and cost: {', '.join(parts)} of a core."
+
+
+@LAB.wait_costs
+def costs(lab: LabResult, kernel_us: int) -> list[Case]:
+    ways = ("spin", "blocking", "adaptive")
+    return [lab.case("waits", length="steady", kernel_us=kernel_us, way=way) for way in ways]
+
+
+LAB.headline(
+    "synclab::Waiter's wake-up (µs)", "waits/length:steady/kernel_us:1000/way:adaptive", "wake_us"
+)
+
+
+def rivals(run: Run, length: str, kernel_us: int) -> tuple[Case, Case, Case]:
+    """The library's, Spin's and BlockingSync's."""
+    case = partial(run.lab(LAB.name).case, "waits", length=length, kernel_us=kernel_us)
+    return case(way="adaptive"), case(way="spin"), case(way="blocking")
+
+
+def median(case: Case) -> float:
+    return case.quantile("wake_us", 0.5)
+
+
+def steady_aims(run: Run, kernel_us: int) -> Iterator[Target]:
+    ours, spin, blocking = rivals(run, "steady", kernel_us)
+    target = partial(Target, f"Steady {duration(kernel_us)}")
+    margin = 3 if kernel_us >= 1000 else 2
+    yield target(f"median within {margin} µs of Spin's", median(ours), median(spin) + margin, "µs")
+    cpu = ours["cpu_pct"].value
+    if kernel_us == 100:
+        yield target("CPU under 60%", cpu, 60, "%")
+    if kernel_us >= 1000:
+        yield target(
+            "CPU within 2 points of BlockingSync's", cpu, blocking["cpu_pct"].value + 2, "%"
+        )
+    if kernel_us in (1000, 10_000):
+        tail, kind = ours.tail("wake_us")
+        if kind == "p99":
+            yield target(
+                "p99 under half of BlockingSync's median", tail, median(blocking) / 2, "µs"
+            )
+
+
+def unsteady_aims(run: Run, length: str, kernel_us: int, most_cpu: int) -> Iterator[Target]:
+    ours, _, blocking = rivals(run, length, kernel_us)
+    spread, part, divisor = (
+        (", ±5%", "fifth", 5) if length == "jitter" else (", half to twice", "third", 3)
+    )
+    target = partial(Target, duration(kernel_us) + spread)
+    aim = f"median under a {part} of BlockingSync's"
+    yield target(aim, median(ours), median(blocking) / divisor, "µs")
+    yield target(f"CPU under {most_cpu}%", ours["cpu_pct"].value, most_cpu, "%")
+
+
+def jump_aims(run: Run, from_us: int, to_us: int) -> Iterator[Target]:
+    ours = run.lab(LAB.name).case("jump", from_us=from_us, to_us=to_us)
+    _, spin, blocking = rivals(run, "steady", to_us)
+    target = partial(Target, f"From {duration(from_us)} to {duration(to_us)}")
+    yield target("no wait over 2 ms late", max(ours["worst_us"].values), 2000, "µs")
+    wake, cpu = ours["settled_wake_us"].value, ours["settled_cpu_pct"].value
+    yield target("waits 11 to 20: the steady median", wake, median(spin) + 3, "µs")
+    yield target("waits 11 to 20: the steady CPU", cpu, blocking["cpu_pct"].value + 2, "%")
+
+
+def dispatch_aims(run: Run) -> Iterator[Target]:
+    case = partial(run.lab("08_wait_for_any").case, "dispatch", jobs="uneven")
+    ours, polling = case(way="adaptive"), case(way="polling")
+    target = partial(Target, "Uneven jobs on four streams")
+    limit_ms = 1.02 * polling["total_us"].value / 1000
+    yield target("time within 2% of polling's", ours["total_us"].value / 1000, limit_ms, "ms")
+    yield target("CPU under 15%", ours["cpu_pct"].value, 15, "%")
+
+
+AIMS: list[Callable[[Run], Iterator[Target]]] = [
+    *(partial(steady_aims, kernel_us=length) for length in (10, 100, 1000, 10_000, 100_000)),
+    partial(unsteady_aims, length="jitter", kernel_us=1000, most_cpu=15),
+    partial(unsteady_aims, length="jitter", kernel_us=10_000, most_cpu=8),
+    partial(unsteady_aims, length="random", kernel_us=1000, most_cpu=12),
+    partial(unsteady_aims, length="random", kernel_us=10_000, most_cpu=12),
+    partial(jump_aims, from_us=1000, to_us=10_000),
+    partial(jump_aims, from_us=10_000, to_us=1000),
+    dispatch_aims,
+]
+
+
+LAB.aims += AIMS

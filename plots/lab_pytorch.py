@@ -1,9 +1,5 @@
-from .catalog import Lab
-from .charts import Axis, Bar, Bars, Panel
-from .conditions import Reading
-from .estimates import Finding
-from .results import LabResult
-from .style import MODES
+from synclab.catalog import MODES, Axis, Bar, Bars, Lab, Panel
+from synclab.results import Finding, LabResult, Reading
 
 LAB = Lab("pytorch", "Can a PyTorch program choose how it waits?")
 

@@ -19,6 +19,9 @@ from cuda_wait_mode import set_wait_mode
 
 KERNEL_CYCLES = 80_000_000  # 40 to 80 ms on most GPUs
 DEADLINE_S = 120
+WAITS = ("synchronize", "item", "event", "blocking_event")
+CASES = {f"waits/wait:{w}/mode:{m}": (w, m) for w in WAITS for m in ("auto", "blocking")}
+COUNTER = "cpu_pct"
 Row = dict[str, Any]
 
 
@@ -45,19 +48,17 @@ def measure(torch: Any, repetitions: int) -> list[Row]:
         wait()
 
     rows = []
-    cases = [(wait, mode) for wait in waits for mode in ("auto", "blocking")]
     for repetition in range(repetitions):
-        for wait_name, mode in random.sample(cases, len(cases)):
+        for name, (wait_name, mode) in random.sample([*CASES.items()], len(CASES)):
             set_wait_mode(mode, torch.cuda.current_device())
             torch.cuda._sleep(KERNEL_CYCLES)
             wall, cpu = time.perf_counter(), time.process_time()
             waits[wait_name]()
             wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
-            name = f"waits/wait:{wait_name}/mode:{mode}"
             rows.append(
                 {"name": name, "run_name": name, "run_type": "iteration", "iterations": 1}
                 | {"repetitions": repetitions, "repetition_index": repetition, "time_unit": "us"}
-                | {"real_time": wall * 1e6, "cpu_time": cpu * 1e6, "cpu_pct": 100 * cpu / wall}
+                | {"real_time": wall * 1e6, "cpu_time": cpu * 1e6, COUNTER: 100 * cpu / wall}
             )
     return rows
 
@@ -70,7 +71,11 @@ def main() -> int:
     parser.add_argument("--device", type=int, default=0, metavar="N")
     parser.add_argument("--benchmark_out", type=Path, metavar="NAME.json")
     parser.add_argument("--progress", action="store_true", help=argparse.SUPPRESS)
+    parser.add_argument("--list", action="store_true", help="list the cases with their counters")
     options = parser.parse_args()
+    if options.list:
+        print(*(f"{name}\t{COUNTER}" for name in CASES), sep="\n")
+        return 0
 
     signal.alarm(DEADLINE_S)  # PyTorch's waits take no timeout.
     try:
@@ -95,7 +100,7 @@ def main() -> int:
         return 77
     print(f"PyTorch {torch.__version__} on {torch.cuda.get_device_name()}: CPU, in % of a core\n")
     for name in sorted({row["name"] for row in rows}):
-        share = statistics.median(row["cpu_pct"] for row in rows if row["name"] == name)
+        share = statistics.median(row[COUNTER] for row in rows if row["name"] == name)
         print(f"  {name:42}{share:6.1f}")
 
     if options.benchmark_out:

@@ -1,22 +1,32 @@
-set(python_environment "PYTHONPATH=${SYNCLAB_PYTHONPATH}" "SYNCLAB_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+include(Testing.cmake)
+set(environment "PYTHONPATH=${SYNCLAB_PYTHONPATH}" "SYNCLAB_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
+                "CMAKE_COMMAND=${CMAKE_COMMAND}")
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/test_bin")
 
 if(CMAKE_CUDA_COMPILER)
-  add_subdirectory(cpp)
+  add_subdirectory(common)
+  add_subdirectory(wait)
   add_subdirectory(exercises)
-  list(APPEND python_environment
-       "SYNCLAB_TEST_BIN=${PROJECT_BINARY_DIR}/test_bin" "CUDACXX=${CMAKE_CUDA_COMPILER}")
+  add_subdirectory(gpuless)
+  list(APPEND environment "SYNCLAB_TEST_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
+       "EXERCISE_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/exercises" "CUDACXX=${CMAKE_CUDA_COMPILER}")
 endif()
 
-# A CTest test for each file. One whose tests were all skipped is reported as skipped.
-file(GLOB python_tests CONFIGURE_DEPENDS python/test_*.py)
-foreach(file IN LISTS python_tests)
-  cmake_path(GET file STEM name)
-  add_test(NAME python.${name}
-           COMMAND "${SYNCLAB_PYTHON}" -m pytest -q -rs -p no:cacheprovider "${file}"
-           WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
-  set_tests_properties(python.${name} PROPERTIES
-    ENVIRONMENT "${python_environment};CMAKE_COMMAND=${CMAKE_COMMAND}"
-    SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in ")
+# A CTest test for each Python file. One whose tests were all skipped is reported as skipped.
+file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" test_*.py)
+list(FILTER files EXCLUDE REGEX "^install/") # Those need a network, and .ci/run runs them.
+if(NOT CMAKE_CUDA_COMPILER)
+  list(FILTER files EXCLUDE REGEX "^exercises/")
+endif()
+foreach(file IN LISTS files)
+  string(REGEX REPLACE "test_|\\.py$" "" name "${file}")
+  string(REPLACE "/" "." name "${name}")
+  set(alone "")
+  if(file MATCHES test_gpu)
+    set(alone ALONE)
+  endif()
+  synclab_test(${name} ${alone}
+    COMMAND "${SYNCLAB_PYTHON}" -m pytest -q -rs -p no:cacheprovider "tests/${file}"
+    PROPERTIES WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}" SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in ")
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}")
 endforeach()
-# Tests that share the GPU would hold up one another's gates.
-set_tests_properties(python.test_gpu python.test_course_handout PROPERTIES RESOURCE_LOCK gpu)

@@ -1,4 +1,4 @@
-"""Regenerates the docs' figures, measured numbers and quoted code from recorded/ and the source.
+"""Regenerates the docs' figures, tables and quoted code from recorded/ and the source.
 
 Run it with: cmake --build --preset figures --target docs
 docs/developing.md describes the markers.
@@ -17,16 +17,18 @@ from pathlib import Path
 
 from PIL import Image
 
-from synclab.catalog import lab_named, labs
-from synclab.drawing import Sheet, save_all
+from synclab.catalog import Target
+from synclab.catalog.registry import lab_named, labs
+from synclab.claims.verdicts import judge_all
+from synclab.draw import sheets_of
+from synclab.draw.sheets import Sheet, save_all
 from synclab.errors import Missing, SynclabError
-from synclab.estimates import number
-from synclab.loading import load_run
-from synclab.pages import sheets_of
 from synclab.paths import RECORDED, ROOT
-from synclab.results import Run
-from synclab.targets import targets
-from synclab.verdicts import judge_all, tally
+from synclab.report.advice import choices
+from synclab.report.aims import targets
+from synclab.results.estimates import number
+from synclab.results.loading import load_run
+from synclab.results.model import Run
 
 MARKER = re.compile(r"<!--=(?!-->)(.+?)-->.*?<!--=-->", re.DOTALL)
 FIGURE = re.compile(r"!\[[^\]]*\]\([^)]*figures/(\w+)\.png\)")
@@ -41,13 +43,6 @@ def recorded(name: str = MAIN_RUN) -> Run:
 
 def table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in [head, ["---"] * len(head), *rows])
-
-
-def value(lab: str, case_name: str, metric: str, unit: str = "") -> str:
-    """The median of the raw samples where there are any, as in the figures."""
-    case = recorded().lab(lab_named(lab)).cases[case_name]
-    found = case.quantile(metric, 0.5) if metric in case.samples else case[metric].value
-    return number(found / {"": 1, "ms": 1000}[unit])
 
 
 def code(words: str) -> str:
@@ -96,17 +91,27 @@ def claims(letter: str) -> str:
     return table(["Id", "Claim", "Verdict", "Why", "Lab"], map(row, wanted))
 
 
-def aims(run: str) -> str:
+def aims(names: str) -> str:
+    def cell(target: Target | None) -> str:
+        if not target:
+            return "not measured"
+        text = f"{number(target.measured)} ({number(target.limit)}) {target.unit}"
+        return text if target.met else f"**{text}, missed**"
+
+    runs = [{(t.case, t.aim): t for t in targets(recorded(name))} for name in names.split()]
+    rows = ([*key, *(cell(run.get(key)) for run in runs)] for key in runs[0])
+    return table(["Case", "Aim", *(f"recorded/{name}" for name in names.split())], rows)
+
+
+def waits(kernel_us: str) -> str:
+    (choice,) = (c for c in choices(recorded()) if c.kernel_us == float(kernel_us))
+    costs = {"Spin, as CUDA does by default": choice.spin, "BlockingSync": choice.blocking}
     rows = (
-        [
-            t.case,
-            t.aim,
-            *(f"{number(x)} {t.unit}".replace(" %", "%") for x in (t.measured, t.limit)),
-            "yes" if t.met else "**no**",
-        ]
-        for t in targets(recorded(run))
+        [name, f"{number(cost.wake_us)} µs", number(cost.cpu_pct)]
+        for name, cost in [*costs.items(), ("`synclab::Waiter`", choice.library)]
+        if cost
     )
-    return table(["Case", "Aim", "Measured", "Limit", "Met"], rows)
+    return table(["Wait", "Median wake-up", "CPU, in % of a core"], rows)
 
 
 def machines(names: str) -> str:
@@ -121,6 +126,7 @@ BLOCKS: dict[str, Callable[[str], str]] = {
     "summary": summary,
     "claims": claims,
     "aims": aims,
+    "waits": waits,
     "machines": machines,
 }
 
@@ -128,15 +134,10 @@ BLOCKS: dict[str, Callable[[str], str]] = {
 def filled(match: re.Match[str]) -> str:
     kind, _, rest = match[1].partition(" ")
     try:
-        if kind in BLOCKS:
-            content = f"\n\n{BLOCKS[kind](rest)}\n\n"
-        elif kind == "tally":
-            content = str(tally(judge_all(recorded()))[rest])
-        else:
-            content = value(*match[1].split())
+        content = BLOCKS[kind](rest)
     except (SynclabError, Missing, LookupError, OSError, TypeError, ValueError) as error:
         raise SynclabError(f"cannot fill <!--={match[1]}-->: {error!r}") from error
-    return f"<!--={match[1]}-->{content}<!--=-->"
+    return f"<!--={match[1]}-->\n\n{content}\n\n<!--=-->"
 
 
 def pages() -> list[Path]:

@@ -142,10 +142,12 @@ void threshold(Trial& trial, const Buffers& buffers, const Route& route) {
 }  // namespace
 
 void add_copies(Lab& lab) {
-  const auto buffers = allocate(lab.quick() ? 16 * MiB : 256 * MiB);
+  const std::size_t wanted = lab.quick() ? 16 * MiB : 256 * MiB;
+  const auto buffers = lab.listing() ? nullptr : allocate(wanted);
+  const std::size_t largest = buffers ? buffers->device.bytes() : wanted;
   std::vector<std::size_t> sizes{4, KiB, 64 * KiB, MiB, 16 * MiB};
-  std::erase_if(sizes, [&](std::size_t bytes) { return bytes >= buffers->device.bytes(); });
-  sizes.push_back(buffers->device.bytes());
+  std::erase_if(sizes, [&](std::size_t bytes) { return bytes >= largest; });
+  sizes.push_back(largest);
 
   auto& blockings = lab.experiment("blocking", "Does the call wait for a busy stream ahead of it?",
                                    {yes_no("blocked")});
@@ -155,21 +157,21 @@ void add_copies(Lab& lab) {
   auto& speeds =
       lab.experiment("speed", "On an idle GPU, when does the call return, and the data arrive?",
                      {"return_us", "arrive_us", "gb_per_s"});
-  blockings.as_grid().once();
+  blockings.as_grid().once().also_records({"control_blocked"});
   thresholds.once();
   speeds.as_grid();
 
   for (const bool async : {false, true}) {
     for (const Route& route : kRoutes) {
       for (const std::size_t bytes : sizes) {
-        const Copy copy(*buffers, route, bytes, async);
+        const auto copy = [=] { return Copy(*buffers, route, bytes, async); };
         const std::vector<Param> params{{"call", async ? "async" : "sync"},
                                         {"route", route.name},
                                         {"memory", name(route.other_end)},
                                         {"bytes", bytes}};
-        blockings.add(params, [=](Trial& trial) { blocking(trial, copy); });
+        blockings.add(params, [=](Trial& trial) { blocking(trial, copy()); });
         speeds.add(params, lab.count(bytes > MiB ? 2 : 12),
-                   [=](Trial& trial) { speed(trial, copy, buffers->next_data++); });
+                   [=](Trial& trial) { speed(trial, copy(), buffers->next_data++); });
       }
       if (async && route.other_end == Memory::pageable) {
         thresholds.add({{"route", route.name}},

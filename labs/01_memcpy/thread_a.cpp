@@ -68,6 +68,7 @@ void add_thread_a(Lab& lab) {
   auto& programs = lab.experiment(
       "thread_a", "A 20 ms kernel, then 4 KiB copied back. Does the forum's fix free the CPU?",
       {yes_no("blocked"), "copy_call_us", "cpu_pct"});
+  programs.also_records({"control_blocked", "clock_error_us"});
   for (const Program& program : kPrograms) {
     programs.add({{"program", program.name}}, [=](Trial& trial) { run(trial, program); });
   }

@@ -84,6 +84,8 @@ void add_modes(Lab& lab) {
   auto& flags = lab.experiment("flags", "Does cudaSetDeviceFlags switch a live context?",
                                {yes_no("reads_back")});
   flags.once();
+  split.also_records({"wake_us", "cpu_pct", "thread_pct", "round_trip_us", "sleeps"});
+  wake.also_records({"round_trip_us"});
 
   const std::array<std::pair<Micros, long>, 5> lengths{
       {{10us, 300}, {100us, 120}, {1ms, 60}, {10ms, 6}, {100ms, 1}}};

@@ -110,7 +110,7 @@ void add_methods(Lab& lab) {
   auto& methods = lab.experiment(
       "methods", "What does each method read, and how far is that from the kernel's own clock?",
       {"read_us", "error_us"});
-  methods.as_grid();
+  methods.as_grid().also_records({"own_us"});
   const std::array<std::pair<Micros, long>, 5> lengths{
       {{1us, 32}, {10us, 32}, {100us, 32}, {1ms, 16}, {10ms, 2}}};
   for (const Method& method : kMethods) {

@@ -92,7 +92,7 @@ void add_pitfalls(Lab& lab) {
   auto& between = lab.experiment(
       "cpu_between", "A 10 ms kernel, with a CPU function before the second event or after it.",
       {"read_us"});
-  between.as_grid();
+  between.as_grid().also_records({"kernel_us"});
   for (const bool fixed : {false, true}) {
     for (const Micros cpu_work : {2ms, 5ms, 10ms, 15ms, 25ms}) {
       between.add({{"version", version(fixed)}, {"cpu_us", cpu_work}},

@@ -78,6 +78,7 @@ void add_thread_e(Lab& lab) {
   auto& sequences = lab.experiment(
       "sequence", "A kernel is 1 unit and a CPU function 10. What lies between two events?",
       {"units"});
+  sequences.also_records({"clock_error_us"});
   const Micros unit = lab.quick() ? 2ms : 10ms;
   for (const auto& steps : {std::pair{"kernel_cpu", "kc"},
                             {"kernel_cpu_kernel", "kck"},
@@ -87,6 +88,7 @@ void add_thread_e(Lab& lab) {
   }
 
   lab.experiment("record", "Does cudaEventRecord wait for a busy stream?", {yes_no("blocked")})
+      .also_records({"control_blocked"})
       .once()
       .add({}, record);
   lab.experiment("unflushed", "Does a launch start within 200 ms, if no CUDA call follows it?",

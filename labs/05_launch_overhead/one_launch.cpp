@@ -38,7 +38,7 @@ void queue_depth(Trial& trial) {
   throw Skip("the queue never filled, or the host was too busy to fill it");
 }
 
-// Do large arguments make a launch dearer? Too few launches to fill the queue are timed.
+// Do large arguments make a launch cost more? Too few launches to fill the queue are timed.
 void arguments(Trial& trial, std::size_t bytes) {
   const Stream stream;
   kernel_with_arguments(stream, bytes);
@@ -74,6 +74,7 @@ void blocks_of_work(Trial& trial, unsigned count) {
 
 void add_one_launch(Lab& lab) {
   lab.experiment("returns", "Does a launch wait for its kernel?", {yes_no("blocked")})
+      .also_records({"control_blocked"})
       .once()
       .add({}, launch_returns);
   lab.experiment("depth", "How many launches can be queued before one blocks?", {"queued"})

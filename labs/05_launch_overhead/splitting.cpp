@@ -95,7 +95,8 @@ void add_splitting(Lab& lab) {
                                  {"per_launch_us", "build_us"});
   auto& timelines = lab.experiment("timeline", "Ten kernels of 5 us, recorded for a timeline.",
                                    {"clock_error_us"});
-  splits.as_grid();
+  splits.as_grid().also_records({"work_us", "per_launch_us"});
+  empties.also_records({"total_us", "issue_us", "work_us"});
   for (const auto& [way, way_name] : kWays) {
     for (const long launches : {1, 10, 100, 300, 1000, 3000, 10000}) {
       if (launches < 10000 || !lab.quick()) {

@@ -37,7 +37,7 @@ void add_census(Lab& lab) {
       "legacy "
       "or the per-thread one, and the busy stream is a blocking or a non-blocking one.",
       {yes_no("blocked")});
-  census.as_grid().once();
+  census.as_grid().once().also_records({"control_blocked"});
 
   for (const bool per_thread : {false, true}) {
     const std::vector<Suspect> suspects = suspects_with(per_thread);

@@ -131,7 +131,7 @@ void count_wrong(Trial& trial, Race race, bool fixed) {
 
 void add_races(Lab& lab) {
   auto& races = lab.experiment("races", "In how many of 100 tries is the data wrong?", {"wrong"});
-  races.as_grid().once();
+  races.as_grid().once().also_records({"tries"});
   for (const auto& race : {std::pair{"early_read", &early_read},
                            {"overwritten_source", &overwritten_source},
                            {"shared_buffer", &shared_buffer},

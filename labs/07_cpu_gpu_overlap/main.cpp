@@ -30,7 +30,7 @@ void add_thread_d(Lab& lab) {
       {"kept_pct"});
   auto& control =
       lab.experiment("alone", "Does a worker with no neighbour read as 100%?", {"kept_pct"});
-  loads.as_grid();
+  loads.as_grid().also_records({"wake_us", "mean_wake_us"});
 
   const long launches = lab.quick() ? 400 : 1000;
   const Micros work = launches * 25us;
@@ -81,7 +81,7 @@ void add_thread_b(Lab& lab) {
   auto& crowd = lab.experiment(
       "thread_b", "Two workers on two cores, beside 1 to 4 threads that wait for long kernels.",
       {"kept_pct", "mean_wake_us"});
-  crowd.as_grid();
+  crowd.as_grid().also_records({"wake_us"});
   for (const Mode mode : kModes) {
     std::vector<int> waiters;
     for (int count = 1; count <= 4; ++count) {
@@ -126,6 +126,7 @@ void define(Lab& lab) {
   add_thread_b(lab);
   auto& overlap = lab.experiment("overlap", "A 10 ms kernel and 10 ms of CPU work, in two orders.",
                                  {"total_us"});
+  overlap.also_records({"clock_error_us"});
   for (const bool overlapped : {false, true}) {
     overlap.add({{"order", overlapped ? "launch_compute_copy" : "launch_copy_compute"}},
                 [=](Trial& trial) { launch_and_compute(trial, overlapped); });

@@ -78,10 +78,10 @@ void add_overlap(Lab& lab) {
       "pipeline", "Four chunks of 8 MiB: copy in, compute on the whole GPU, copy out.",
       {"total_us"});
   pipelines.as_grid();
-  const auto buffers = std::make_shared<Buffers>();
+  const auto buffers = lab.listing() ? nullptr : std::make_shared<Buffers>();
   for (const Micros kernel : {Micros(300us), Micros(10ms)}) {
     const std::uint32_t rounds =
-        rounds_for(kernel, full_grid(), buffers->device.words().first(kChunkWords));
+        buffers ? rounds_for(kernel, full_grid(), buffers->device.words().first(kChunkWords)) : 0;
     for (const Memory memory : {Memory::pageable, Memory::pinned}) {
       for (const auto& order : {std::pair{"one_stream", Order::one_stream},
                                 {"by_stream", Order::by_stream},

@@ -79,6 +79,7 @@ void add_learning(Lab& lab) {
                                "is the worst of the next 20 "
                                "waits, and how are the last ten?",
                                {"worst_us", "settled_wake_us", "settled_cpu_pct"});
+  jumps.also_records({"wake_us"});
   for (const auto& lengths : {std::pair{0ms, 1ms}, {1ms, 10ms}, {10ms, 1ms}}) {
     const Micros from = lengths.first;
     const Micros to = lengths.second;

@@ -17,28 +17,10 @@ foreach(answer IN LISTS answers)
 endforeach()
 add_answer(unruly 01_timer unruly_answer.cpp)
 
-add_library(contract OBJECT contract_fixture.cpp contract_test.cpp)
-target_link_libraries(contract PUBLIC exercise_harness GTest::gtest)
-
-foreach(runtime IN ITEMS gpu-less gpu)
-  string(REPLACE "-" "" suffix ${runtime})
-  add_executable(contract_${suffix})
-  # GoogleTest's main comes first, so the harness's is left in its archive.
-  target_link_libraries(contract_${suffix} PRIVATE GTest::gtest_main contract exercise_${suffix})
-  add_test(NAME exercises.contract.${runtime} COMMAND contract_${suffix})
-  add_test(NAME exercises.answers.${runtime}
-           COMMAND "${SYNCLAB_PYTHON}" "${CMAKE_CURRENT_SOURCE_DIR}/tally.py"
-                   "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}" --runtime ${runtime} --jobs 3)
-endforeach()
-set_tests_properties(exercises.contract.gpu PROPERTIES
-  RESOURCE_LOCK gpu SKIP_REGULAR_EXPRESSION "no usable GPU")
-set_tests_properties(exercises.answers.gpu PROPERTIES RESOURCE_LOCK gpu SKIP_RETURN_CODE 77)
-
-add_test(NAME exercises.protocol
-         COMMAND "${SYNCLAB_PYTHON}" -m pytest -q -p no:cacheprovider test_protocol.py
-         WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
-set_tests_properties(exercises.protocol PROPERTIES
-  ENVIRONMENT "EXERCISE_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+set(tally "${SYNCLAB_PYTHON}" "${CMAKE_CURRENT_SOURCE_DIR}/tally.py" "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+synclab_test(exercises.answers.gpu-less COMMAND ${tally} --runtime gpu-less --jobs 3)
+synclab_test(exercises.answers.gpu ALONE COMMAND ${tally} --runtime gpu --jobs 3
+             PROPERTIES SKIP_RETURN_CODE 77)
 
 # Everything above, without the labs.
 get_directory_property(here BUILDSYSTEM_TARGETS)

@@ -82,6 +82,18 @@ def test_the_notebook_installs_the_wheel_and_runs_on_the_recorded_run(call):
     assert "The one-line change" in call("synclab", "lesson", "1")
 
 
+def test_an_editable_install_runs_the_clones_own_files(call, tmp_path):
+    for part in ("cmake", "plots", "python", "recorded"):
+        shutil.copytree(ROOT / part, tmp_path / part)
+    for part in ("CMakeLists.txt", "README.md", "pyproject.toml"):
+        shutil.copy(ROOT / part, tmp_path)
+    call("pip", "install", "--quiet", "--editable", tmp_path)
+    module = tmp_path / "plots/lab_01_memcpy.py"
+    module.write_text(module.read_text().replace("cudaMemcpy from the device", "An edit"))
+    assert "An edit waits" in call("synclab", "claims", "recorded/h100")
+    assert str(tmp_path) in call("python", "-c", "import synclab.loading as old; print(old)")
+
+
 def test_a_git_url_without_nvcc_gives_what_needs_no_gpu(call, tmp_path):
     # A repository of the working tree, so that what is not yet committed is tested too.
     tracked = subprocess.check_output(["git", "ls-files", "-z"], cwd=ROOT, timeout=60)

@@ -38,9 +38,9 @@ class Oversleep {
     return {};
   }
 
-  // How much dearer a wake-up is here than on the machines for which the periods were chosen. A
+  // How much more a wake-up costs here than on the machines for which the periods were chosen. A
   // short sleep is late by about the CPU time that it takes.
-  [[nodiscard]] double dearness() const { return usual_ / kUsual; }
+  [[nodiscard]] double wake_cost() const { return usual_ / kUsual; }
 
   // Follows a high quantile: up at once, but not all the way to an outlier, and slowly down.
   void observe(Microseconds asked, Microseconds taken) {
@@ -57,7 +57,7 @@ class Oversleep {
   }
 
   // A band that looks too bad is not used, and so could never prove itself again.
-  void forgive() {
+  void decay() {
     for (std::size_t band = 0; band < kBands; ++band) {
       late_[band] -= 0.005 * std::max(late_[band] - first_guess(band), Microseconds(0));
     }

@@ -131,7 +131,7 @@ class Policy {
   }
 
   void plan() {
-    oversleep_.forgive();
+    oversleep_.decay();
     for (Watch& watch : watches_) {
       if (!std::exchange(watch.has_forecast, true)) {
         watch.forecast = Forecast(history_of(watch), watch.expected);
@@ -157,7 +157,7 @@ class Policy {
       return careful;
     }
     // Polling is coarse here, so arriving a period late does no harm, and saves a wake-up.
-    const Microseconds period = kCoarser * thrift_ * window.period * oversleep_.dearness();
+    const Microseconds period = kCoarser * thrift_ * window.period * oversleep_.wake_cost();
     return std::max({careful, period, std::min(until + period, kLongestWarm)});
   }
 

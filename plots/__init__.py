@@ -1,1 +1,0 @@
-"""Turns the labs' results into figures, verdicts and reports. It never times anything itself."""

@@ -1,5 +1,0 @@
-"""Checks, hands out and grades the exercises.
-
-The modules in `handout.CORE` travel in the Gradescope archive, and so import nothing but one
-another, `errors`, `files` and the standard library.
-"""

@@ -1,0 +1,60 @@
+"""What a lab's module in plots/ declares its figures, claims and advice with."""
+
+from synclab.catalog.aims import Target
+from synclab.catalog.charts import (
+    Axis,
+    Bar,
+    Bars,
+    Cell,
+    Lanes,
+    Lines,
+    Matrix,
+    Panel,
+    Point,
+    Series,
+    gate_cell,
+)
+from synclab.catalog.registry import (
+    RANGE,
+    SAMPLED,
+    TIMELINE,
+    Chart,
+    Claim,
+    Lab,
+    Panels,
+    Rule,
+    Summary,
+    lab_named,
+    labs,
+)
+from synclab.catalog.style import MODES, duration, size, words
+
+__all__ = [
+    "MODES",
+    "RANGE",
+    "SAMPLED",
+    "TIMELINE",
+    "Axis",
+    "Bar",
+    "Bars",
+    "Cell",
+    "Chart",
+    "Claim",
+    "Lab",
+    "Lanes",
+    "Lines",
+    "Matrix",
+    "Panel",
+    "Panels",
+    "Point",
+    "Rule",
+    "Series",
+    "Summary",
+    "Target",
+    "duration",
+    "gate_cell",
+    "lab_named",
+    "labs",
+    "size",
+    "words",
+]

@@ -1,0 +1,42 @@
+"""What the commands print. Text from a run is never read as markup or as control codes."""
+
+import re
+import sys
+from pathlib import Path
+
+from rich.console import Console
+from rich.markdown import Markdown
+from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.text import Text
+
+
+def printable(text: str) -> str:
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() or char == "\n" else "?" for char in text)
+
+
+def say(text: str, *, error: bool = False) -> None:
+    Console(stderr=error).print(Text(printable(text)), soft_wrap=True)
+
+
+def say_where(page: Path, what: str = "Report") -> None:
+    say(f"{what}: {page.resolve()}")
+
+
+def show_page(page: Path) -> None:
+    """One of the project's own pages, without the markers and folds that a terminal cannot show."""
+    text = re.sub(r"<!--.*?-->|</?details>|</?summary>", "", page.read_text(encoding="utf-8"))
+    Console().print(Markdown(text), width=100)
+
+
+def progress_bar() -> Progress:
+    columns = TextColumn("{task.description}"), BarColumn(), TimeElapsedColumn()
+    console = Console()
+    return Progress(
+        *columns,
+        console=console,
+        transient=True,
+        refresh_per_second=2,
+        disable=not sys.stdout.isatty(),  # Jupyter sets FORCE_COLOR, but cannot redraw a line.
+    )

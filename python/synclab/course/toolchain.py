@@ -1,0 +1,75 @@
+"""Finds the compilers and CUDA's headers."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from synclab.errors import BadInput
+
+SYSTEM_INCLUDES = (Path("/usr/local/cuda/include"), Path("/usr/include"))
+NO_HEADERS = (
+    "CUDA's headers were not found. NVIDIA's packages hold them, and need no GPU:\n"
+    "  {python} -m pip install 'nvidia-cuda-runtime==13.*' 'nvidia-cuda-crt==13.*'\n"
+    "Or set CUDA_HOME to a CUDA Toolkit's folder."
+)
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    cxx: str
+    nvcc: str | None
+    headers: Path
+    identity: str  # Changes when compiled objects no longer fit.
+
+
+def output_of(*command: str) -> str:
+    try:
+        done = subprocess.run(command, capture_output=True, errors="replace", timeout=60)
+    except subprocess.TimeoutExpired as error:
+        raise BadInput(f"{command[0]} did not answer in {error.timeout:g} s.") from error
+    return done.stdout + done.stderr
+
+
+def toolkits() -> list[Path]:
+    names = ("CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX")
+    return [Path(os.environ[name]).absolute() for name in names if os.environ.get(name)]
+
+
+def header_folders(nvcc: str | None) -> Iterator[Path]:
+    """nvcc's own come first, because they must match the library that it links."""
+    if nvcc:
+        plan = output_of(nvcc, "--dryrun", "-c", "kernel.cu")
+        yield from map(Path, re.findall(r'INCLUDES="-I([^"]+)"', plan))
+    for toolkit in toolkits():
+        yield toolkit / "include"
+        yield from toolkit.glob("targets/*/include")
+    yield from SYSTEM_INCLUDES
+    for folder in sys.path:
+        yield Path(folder, "nvidia/cu13/include")
+
+
+def find_headers(nvcc: str | None) -> Path:
+    for folder in header_folders(nvcc):
+        # The runtime's package is often installed without crt/, which its headers include.
+        if all((folder / name).is_file() for name in ("cuda_runtime.h", "crt/host_defines.h")):
+            return folder.resolve()
+    raise BadInput(NO_HEADERS.format(python=sys.executable))
+
+
+def find_toolchain() -> Toolchain:
+    wanted = os.environ.get("CXX") or "g++"
+    cxx = shutil.which(wanted)
+    if not cxx:
+        raise BadInput(f"{wanted} was not found. On Debian and Ubuntu: sudo apt install g++")
+    places = [os.environ.get("PATH", ""), *(str(toolkit / "bin") for toolkit in toolkits())]
+    nvcc = shutil.which(os.environ.get("CUDACXX") or "nvcc", path=os.pathsep.join(places))
+    headers = find_headers(nvcc)
+    api = (headers / "cuda_runtime_api.h").read_bytes()
+    identity = [output_of(cxx, "--version"), output_of(cxx, "-dumpmachine"), str(nvcc)]
+    identity += [str(headers), str(re.findall(rb"define +CUDART_VERSION +(\d+)", api))]
+    return Toolchain(cxx, nvcc, headers, "\n".join(identity))

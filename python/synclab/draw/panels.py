@@ -1,0 +1,228 @@
+"""Draws one panel. Each function takes the same panel from one run or from several."""
+
+import math
+from collections.abc import Callable
+from typing import Literal, get_args
+
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis as MatplotlibAxis
+from matplotlib.patches import Rectangle
+from matplotlib.ticker import (
+    FixedLocator,
+    FuncFormatter,
+    LogLocator,
+    MaxNLocator,
+    NullFormatter,
+    NullLocator,
+)
+
+from synclab.catalog.charts import Axis, Bars, Lanes, Lines, Matrix
+from synclab.catalog.style import INK, LOOKS, SPAN_COLOURS, duration, size
+from synclab.draw.labels import Label
+from synclab.results.estimates import number
+
+# What tells runs apart in an overlay, where colour already stands for the thing measured.
+RUN_DASHES = ("-", "--", ":", "-.")
+Fill = Literal["full", "none", "left", "bottom"]
+RUN_FILLS: tuple[Fill, ...] = get_args(Fill)
+RUN_HATCHES = ("", "///", "...", "xxx")
+
+FORMATS: dict[str, Callable[[float], str]] = {
+    "number": lambda value: f"{value:,.10g}",
+    "count": number,
+    "percentile": number,
+    "bytes": size,
+    "time": duration,
+}
+
+
+def dress(axis: MatplotlibAxis, spec: Axis) -> None:
+    axis.set_label_text(spec.label)
+    if spec.kind == "bytes":
+        axis.set_major_locator(FixedLocator([4, 1 << 10, 1 << 20, 1 << 28]))
+        axis.set_minor_locator(NullLocator())
+    elif spec.log:
+        low, high = axis.get_view_interval()
+        axis.set_major_locator(LogLocator(10, (1, 2, 5) if high / low < 60 else (1,), numticks=12))
+        axis.set_minor_formatter(NullFormatter())
+    elif spec.kind == "count":
+        axis.set_major_locator(MaxNLocator(integer=True))
+    elif spec.kind == "percentile":
+        axis.set_ticks(range(0, 101, 25))
+    elif spec.kind == "time":
+        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: FORMATS[spec.kind](value)))
+    axis.grid(True)
+
+
+def widen(limits: tuple[float, float], share: float, log: bool) -> tuple[float, float]:
+    """Makes room for labels beyond the second limit."""
+    low, high = limits
+    return low, high * (high / low) ** share if log else high + share * (high - low)
+
+
+def draw_lines(axes: Axes, runs: list[Lines | None]) -> list[Label]:
+    spec = next(panel for panel in runs if panel)
+    labels: dict[str, Label] = {}
+    for run, panel in enumerate(runs):
+        for series in panel.series if panel else []:
+            # A log axis cannot show a reading of zero, which a coarse clock can give.
+            points = [
+                point
+                for point in series.points
+                if (point.x > 0 or not spec.x.log) and (point.y > 0 or not spec.y.log)
+            ]
+            if not points:
+                continue
+            look = LOOKS[series.look]
+            for point in points:
+                low = point.low if point.low > 0 or not spec.y.log else point.y
+                axes.plot([point.x] * 2, [low, point.high], color=look.colour, alpha=0.45, lw=1.4)
+                if point.note:
+                    labels.setdefault(
+                        point.note, Label(point.note, look.colour, (point.x, point.y))
+                    )
+            axes.plot(
+                [point.x for point in points],
+                [point.y for point in points],
+                color=look.colour,
+                marker=look.marker,
+                markersize=13 if look.marker == "*" else 6.5,
+                linestyle=RUN_DASHES[run] if len(runs) > 1 else look.dash,
+                fillstyle=RUN_FILLS[run],
+            )
+            if not points[-1].note:
+                end = points[-1].x, points[-1].y
+                labels.setdefault(series.label, Label(series.label, look.colour, end))
+
+    axes.set_xscale("log" if spec.x.log and axes.lines else "linear")
+    axes.set_yscale("log" if spec.y.log and axes.lines else "linear")
+    axes.margins(0.06, 0.12)
+    axes.set_xlim(widen(axes.get_xlim(), 0.3, axes.get_xscale() == "log"))
+    if any(point.note for series in spec.series for point in series.points):
+        # A line with a label at every point needs room on its left as well.
+        axes.set_xlim(widen(axes.get_xlim()[::-1], 0.22, axes.get_xscale() == "log")[::-1])
+    if not spec.y.log and axes.dataLim.y0 >= 0:
+        axes.set_ylim(bottom=0, top=1.12 * axes.dataLim.y1 or 1)
+    if axes.lines:
+        dress(axes.xaxis, spec.x)
+        dress(axes.yaxis, spec.y)
+        limits = axes.get_xlim()  # The room for labels needs no ticks.
+        last = 1.1 * axes.dataLim.x1
+        axes.set_xticks([tick for tick in axes.get_xticks() if limits[0] <= tick <= last])
+        axes.tick_params(which="minor", bottom=False)
+        axes.set_xlim(limits)
+    return list(labels.values())
+
+
+def draw_bars(axes: Axes, runs: list[Bars | None]) -> None:
+    spec = next(panel for panel in runs if panel)
+    rows = list(dict.fromkeys(bar.label for panel in runs if panel for bar in panel.bars))
+    height = 0.74 / len(runs)
+    every = [
+        value for panel in runs if panel for bar in panel.bars for value in bar.estimate.values
+    ]
+    log = spec.x.log and min(every) > 0
+    for run, panel in enumerate(runs):
+        for bar in panel.bars if panel else []:
+            y = rows.index(bar.label) + (run - (len(runs) - 1) / 2) * height
+            value, low, high = (
+                bar.estimate.value,
+                min(bar.estimate.values),
+                max(bar.estimate.values),
+            )
+            colour = LOOKS[bar.look].colour
+            if log:  # A bar's length means nothing on a log axis.
+                axes.plot(
+                    value,
+                    y,
+                    marker=LOOKS[bar.look].marker,
+                    color=colour,
+                    markersize=9,
+                    fillstyle=RUN_FILLS[run],
+                )
+            else:
+                axes.barh(y, value, height, color=colour, edgecolor="white", hatch=RUN_HATCHES[run])
+            text = duration(value) if spec.x.kind == "time" else number(value)
+            axes.plot([low, high], [y, y], color=INK, linewidth=1.2)
+            axes.annotate(text, (high, y), (8, 0), textcoords="offset points", va="center", size=10)
+    axes.set_yticks(range(len(rows)), rows)
+    axes.set_ylim(len(rows) - 0.5, -0.5)
+    axes.tick_params(axis="y", length=0)
+    if log:
+        axes.set_xscale("log")
+        axes.set_xlim(widen((min(every) / 1.5, max(every)), 0.28, log=True))
+        axes.yaxis.grid(True)
+    else:
+        axes.set_xlim(min(0, *every), 1.3 * max(every) or 1)
+    dress(axes.xaxis, Axis(spec.x.label, log, spec.x.kind))
+
+
+def draw_matrix(axes: Axes, runs: list[Matrix | None]) -> None:
+    places = list(dict.fromkeys(place for panel in runs if panel for place in panel.cells))
+    rows = list(dict.fromkeys(row for row, _ in places))
+    columns = list(dict.fromkeys(column for _, column in places))
+    for row, column in places:
+        cells = [panel.cells.get((row, column)) if panel else None for panel in runs]
+        texts = [cell.text if cell else "–" for cell in cells]
+        dark = {cell.dark for cell in cells if cell}
+        colour = "#FFE9A8" if len(dark) > 1 else "#5B2340" if True in dark else "#EDF1F4"
+        x, y = columns.index(column), rows.index(row)
+        axes.add_patch(
+            Rectangle((x - 0.5, y - 0.5), 1, 1, facecolor=colour, edgecolor="white", lw=2)
+        )
+        text = texts[0] if len(set(texts)) == 1 else " / ".join(texts)
+        ink = "white" if dark == {True} else INK
+        axes.text(x, y, text, ha="center", va="center", color=ink, size=10.5)
+    axes.set_xticks(range(len(columns)), columns)
+    axes.set_yticks(range(len(rows)), rows)
+    axes.set(xlim=(-0.5, len(columns) - 0.5), ylim=(len(rows) - 0.5, -0.5))
+    axes.xaxis.tick_top()
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+
+
+def draw_lanes(axes: Axes, panel: Lanes, end_us: float) -> None:
+    lanes = sorted({span.lane for span in panel.spans})
+    for layer, (kind, colour) in enumerate(SPAN_COLOURS.items()):
+        for y, lane in enumerate(lanes):
+            spans = [span for span in panel.spans if (span.kind, span.lane) == (kind, lane)]
+            # Nothing is drawn too thin to see.
+            bars = [(s.begin_us, max(s.end_us - s.begin_us, end_us / 500)) for s in spans]
+            edge = 0.5 if kind in ("kernel", "wait") or len(spans) in range(5, 30) else 0
+            axes.broken_barh(
+                bars,
+                (y - 0.38, 0.76),
+                facecolor=colour,
+                edgecolor="white",
+                lw=edge,
+                zorder=2 + layer,
+            )
+            for span in spans:
+                fits = (span.end_us - span.begin_us) / end_us > 0.0125 * len(span.label)
+                if fits and len(panel.spans) < 100:
+                    middle = (span.begin_us + span.end_us) / 2
+                    ink = INK if kind in ("wait", "compute") else "white"
+                    axes.text(
+                        middle,
+                        y,
+                        span.label,
+                        ha="center",
+                        va="center",
+                        color=ink,
+                        size=10,
+                        zorder=9,
+                    )
+    axes.set_yticks(range(len(lanes)), lanes)
+    axes.set(xlim=(-0.005 * end_us, 1.01 * end_us), ylim=(len(lanes) - 0.5, -0.5))
+    axes.tick_params(axis="y", length=0)
+    axes.spines["left"].set_visible(False)
+    dress(axes.xaxis, Axis("", kind="time"))
+
+
+def rows_in(panel: Bars | Matrix | Lanes) -> int:
+    if isinstance(panel, Bars):
+        return len(panel.bars)
+    if isinstance(panel, Matrix):
+        return len({row for row, _ in panel.cells})
+    return math.ceil(1.3 * len({span.lane for span in panel.spans}))

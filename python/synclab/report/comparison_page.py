@@ -1,0 +1,127 @@
+"""Writes a comparison: overlaid figures for a few runs, distributions for many."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from synclab.catalog.charts import Axis, Lines, Panel, Point, Series
+from synclab.catalog.registry import labs
+from synclab.claims.verdicts import all_claims
+from synclab.console import printable
+from synclab.draw import sheets_of
+from synclab.draw.panels import RUN_DASHES
+from synclab.draw.sheets import Sheet, save_all
+from synclab.files import write_csv
+from synclab.report.differences import Key, Pair, Side, Standing, differences, names_for, standings
+from synclab.report.pages import write_page
+from synclab.results.conditions import warnings
+from synclab.results.loading import load_run
+
+MOST_OVERLAID = len(RUN_DASHES)
+
+
+def headlines() -> dict[Key, str]:
+    return {
+        (lab.name, *key): label for lab in labs().values() for key, label in lab.headlines.items()
+    }
+
+
+def distribution(label: str, row: Standing, name: str) -> Panel:
+    ordered = sorted(row.values)
+    ranked = [
+        Point(100 * index / (len(ordered) - 1), value, value, value)
+        for index, value in enumerate(ordered)
+    ]
+    own = Point(row.percentile, row.values[0], row.values[0], row.values[0])
+    series = [Series("all runs", "plain", ranked), Series(printable(name)[:28], "first", [own])]
+    return Lines(label, Axis("Percentile", kind="percentile"), Axis(""), series)
+
+
+def distribution_sheets(rows: list[Standing], sides: Sequence[Side]) -> list[Sheet]:
+    by_key = {row.key: row for row in rows}
+    name = sides[0].name
+    panels = [
+        distribution(text, by_key[key], name) for key, text in headlines().items() if key in by_key
+    ]
+    gpus = Counter(side.machine.get("gpu_name", "unknown GPU") for side in sides)
+    caption = printable(", ".join(f"{count} × {gpu}" for gpu, count in gpus.most_common()))
+    title = f"Where does the first run stand among all {len(sides)}?"
+    note = "Each mark is one run. The waits are for kernels of 1 ms."
+    return [Sheet("distribution", title, note, caption, {name: panels})] if panels else []
+
+
+def write_pairs(pairs: list[Pair], path: Path) -> None:
+    head = ["base", "other", "lab", "case", "metric", "base_value", "other_value", "ratio"]
+    rows = (
+        [
+            pair.base.name,
+            pair.other.name,
+            *row.key,
+            row.base,
+            row.other,
+            row.ratio,
+            *(row.interval or (None, None)),
+            {True: "yes", False: "no", None: ""}[row.changed],
+        ]
+        for pair in pairs
+        for row in pair.rows
+    )
+    write_csv(path, [*head, "ratio_low", "ratio_high", "changed"], rows)
+
+
+def write_standings(rows: list[Standing], path: Path) -> None:
+    head = ["lab", "case", "metric", "runs", "p10", "median", "p90", "first_run", "percentile"]
+    lines = ([*r.key, len(r.values), *r.deciles, r.values[0], r.percentile] for r in rows)
+    write_csv(path, head, lines)
+
+
+def write_comparison(folders: Sequence[Path], out: Path) -> tuple[Path, list[str]]:
+    """The page, and a few lines that sum it up."""
+    few = len(folders) <= MOST_OVERLAID
+    sides, overlaid, cautions = [], {}, []
+    for name, folder in zip(names_for(folders), folders, strict=True):
+        run = load_run(folder, few, repeats=True)  # Many runs are reduced one at a time.
+        sides.append(Side.of(name, run))
+        said = (warning for repeat in [run, *run.repeats] for warning in warnings(repeat))
+        cautions += [f"{name}: {warning}" for warning in dict.fromkeys(said)]
+        if few:
+            overlaid[name] = run
+
+    pairs = [Pair.of(sides[0], other) for other in sides[1:]] if few else []
+    rows = [] if few else standings(sides)
+    if few:
+        sheets = [sheet for lab in labs().values() for sheet in sheets_of(lab, overlaid)]
+    else:
+        sheets = distribution_sheets(rows, sides)
+    save_all(sheets, out / "figures")
+    if few:
+        write_pairs(pairs, out / "comparison.csv")
+    else:
+        write_standings(rows, out / "comparison.csv")
+
+    machines = differences([side.machine for side in sides])
+    verdicts = {  # A run that lacks a lab does not disagree about its claims.
+        claim: row
+        for claim, row in differences([side.verdicts for side in sides]).items()
+        if len(set(row) - {"untested"}) > 1
+    }
+    page = write_page(
+        "compare.html",
+        out,
+        few=few,
+        sides=sides,
+        warnings=cautions,
+        machines=machines,
+        verdicts=verdicts,
+        claims={claim.id: claim for claim in all_claims()},
+        counted=lambda values: Counter(values).most_common(),
+        pairs=pairs,
+        standings=rows,
+        sheets=sheets,
+    )
+    lines = [pair.summary for pair in pairs] or [
+        f"{sides[0].name} among {len(sides)} runs: {len(rows):,} rows."
+    ]
+    lines.append(f"The machines differ in: {', '.join(machines) or 'nothing'}.")
+    lines.append(f"Verdicts that differ: {', '.join(verdicts) or 'none'}.")
+    return page, lines

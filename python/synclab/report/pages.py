@@ -1,0 +1,27 @@
+"""Fills a template as one self-contained page."""
+
+import base64
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from synclab.files import write_text
+from synclab.results.estimates import number
+
+
+def write_page(template: str, out: Path, /, **values: object) -> Path:
+    def embedded(name: str) -> str:
+        image = (out / "figures" / f"{name}.png").read_bytes()
+        return "data:image/png;base64," + base64.b64encode(image).decode()
+
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).parent / "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(number=number, embedded=embedded)
+    page = out / "index.html"
+    write_text(page, environment.get_template(template).render(values))
+    return page

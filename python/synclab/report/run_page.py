@@ -1,0 +1,56 @@
+"""Draws a run: its figures, traces and tidy CSV, and one page that holds it all."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from synclab.catalog import Target
+from synclab.catalog.registry import Lab, labs
+from synclab.claims.threads import THREADS
+from synclab.claims.verdicts import judge_all, tally
+from synclab.draw import sheets_of, traces
+from synclab.draw.sheets import Sheet, save_all
+from synclab.report import advice
+from synclab.report.aims import targets_of
+from synclab.report.pages import write_page
+from synclab.report.tables import Table, experiment_tables, write_tidy_csv
+from synclab.results.conditions import warnings
+from synclab.results.model import Run
+
+
+@dataclass(frozen=True)
+class Section:
+    lab: Lab
+    summaries: list[str]
+    sheets: list[Sheet]
+    tables: list[Table]
+    targets: list[Target] = field(default_factory=list)
+
+
+def section_of(run: Run, name: str) -> Section:
+    lab = labs().get(name) or Lab(name, "A lab that this version of synclab does not know")
+    result = run.labs[name]
+    sheets = sheets_of(lab, {run.name: run})
+    summaries = list(lab.summarize(result))
+    return Section(lab, summaries, sheets, experiment_tables(result), targets_of(lab, run))
+
+
+def write_report(run: Run, out: Path) -> Path:
+    sections = [section_of(run, name) for name in run.labs]
+    save_all([sheet for section in sections for sheet in section.sheets], out / "figures")
+    traces.write_traces(run, out / "traces")
+    write_tidy_csv(run, out / "results.csv")
+    verdicts = judge_all(run)
+    return write_page(
+        "report.html",
+        out,
+        run=run,
+        machine=run.machine,
+        warnings=warnings(run) + traces.disorder_warnings(run),
+        choices=advice.choices(run),
+        choice_rule=advice.RULE,
+        tips=advice.tips(run),
+        sections=sections,
+        threads=THREADS,
+        verdicts=verdicts,
+        tally=tally(verdicts),
+    )

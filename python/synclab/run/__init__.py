@@ -1,0 +1,1 @@
+"""Runs the labs' programs on this machine, into a run's folder."""

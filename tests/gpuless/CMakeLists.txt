@@ -1,0 +1,16 @@
+# One suite of tests, linked with the GPU-less runtime and with the real one.
+synclab_warnings()
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_FLAGS_RELEASE "")
+
+add_library(contract OBJECT contract_fixture.cpp contract_test.cpp)
+target_link_libraries(contract PUBLIC exercise_harness GTest::gtest)
+foreach(runtime IN ITEMS gpuless gpu)
+  add_executable(contract_${runtime})
+  # GoogleTest's main comes first, so the harness's is left in its archive.
+  target_link_libraries(contract_${runtime} PRIVATE GTest::gtest_main contract exercise_${runtime})
+  add_dependencies(exercise_tests contract_${runtime})
+endforeach()
+synclab_test(exercises.contract.gpu-less COMMAND contract_gpuless)
+synclab_test(exercises.contract.gpu ALONE COMMAND contract_gpu
+             PROPERTIES SKIP_REGULAR_EXPRESSION "no usable GPU")

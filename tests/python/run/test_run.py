@@ -1,0 +1,131 @@
+"""`synclab run`, with shell scripts in the place of the labs."""
+
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from stand_ins import COPY_RECORDED, wait_for
+
+from synclab.results.loading import load_run
+
+
+def test_a_run_is_drawn_and_never_overwrites_another(synclab, programs, tmp_path):
+    folder = programs()
+    first = synclab("run", "6", "--quick", SYNCLAB_BIN=folder)
+    latest = (tmp_path / "runs/latest").resolve()
+    assert first.returncode == 0
+    assert first.stdout.splitlines()[-1] == f"Report: {latest}/index.html"
+    assert "flags: --quick" in (latest / "06_hidden_syncs.txt").read_text()
+    assert (latest / "figures/06_hidden_syncs_census.svg").exists()
+
+    synclab("run", "hidden_syncs", "--no-report", SYNCLAB_BIN=folder)
+    assert (tmp_path / "runs/latest").resolve() != latest
+    again = synclab("run", "06", "--out", latest, SYNCLAB_BIN=folder)
+    assert again.returncode == 2
+    assert "never overwrites" in again.stderr
+
+
+def test_labs_that_fail_are_reported_and_the_rest_are_kept(synclab, programs, tmp_path):
+    folder = programs(
+        lab01="exec sleep 100",
+        lab02="kill -SEGV $$",
+        lab03=COPY_RECORDED + 'echo "{" > "$out"',
+        lab04=COPY_RECORDED + "echo '2 of its cases failed' >&2; exit 1",
+        lab05="echo 'the GPU went away' >&2; exit 77",
+    )
+    arguments = ["--timeout", 2, "--no-report", "--out", "run"]
+    done = synclab("run", *range(1, 7), *arguments, SYNCLAB_BIN=folder)
+    assert done.returncode == 1
+    run = load_run(tmp_path / "run")
+    assert list(run.labs) == ["04_query_vs_sync", "06_hidden_syncs"]
+    assert "did not finish in 2 s" in run.failures["01_memcpy"]
+    assert "Segmentation fault" in run.failures["02_schedule_modes"]
+    assert "cut short" in run.failures["03_event_timing"]
+    assert run.failures["04_query_vs_sync"] == "2 of its cases failed"
+    assert run.failures["05_launch_overhead"] == "the GPU went away"
+    assert run.unfinished
+    assert not list((tmp_path / "run").glob(".unfinished*"))
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupt_stops_the_lab_and_keeps_those_before_it(programs, tmp_path, number):
+    pid = tmp_path / "pid"
+    folder = programs(lab02=f"echo $$ > {pid}.new; mv {pid}.new {pid}; exec sleep 100")
+    with subprocess.Popen(
+        [sys.executable, "-m", "synclab", "run", "1", "2"],
+        cwd=tmp_path,
+        env=os.environ | {"SYNCLAB_BIN": str(folder)},
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        wait_for(pid.exists)
+        process.send_signal(number)
+        assert process.wait(60) != 0
+    assert not Path(f"/proc/{pid.read_text().strip()}").exists()
+    assert list(load_run(tmp_path / "runs/latest").labs) == ["01_memcpy"]
+
+
+def test_repeats_go_into_folders_of_their_own(synclab, programs, tmp_path):
+    synclab("run", "5", "--repeat", 3, "--no-report", "--out", "run", SYNCLAB_BIN=programs())
+    found = sorted(
+        str(path.parent.relative_to(tmp_path)) for path in tmp_path.glob("run/**/*.json")
+    )
+    assert found == ["run", "run/repeats/2", "run/repeats/3"]
+
+
+def test_no_gpu_exits_77_and_leaves_no_run(synclab, programs, tmp_path):
+    done = synclab("run", SYNCLAB_BIN=programs(lab01="echo 'no usable GPU: why' >&2; exit 77"))
+    assert (done.returncode, done.stderr) == (77, "synclab: no usable GPU: why\n")
+    assert not list((tmp_path / "runs").iterdir())
+
+
+def test_without_nvcc_the_main_job_draws_the_recorded_runs(synclab, tmp_path):
+    assert synclab("run", SYNCLAB_BIN=tmp_path).returncode == 77
+    done = synclab("run", "--or-recorded", SYNCLAB_BIN=tmp_path)
+    assert done.returncode == 0
+    assert "nvcc" in done.stdout
+    for name in ("h100", "h200"):
+        page = tmp_path / "runs/recorded" / name / "index.html"
+        assert str(page) in done.stdout
+        assert "<b>recorded run</b>" in page.read_text()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["run", "42"], "The labs are: 01_memcpy, "),
+        (["run", "--quick", "--thorough"], "choose one"),
+        (["run", "--fast"], "there is no flag --fast. The flags are: --quick, --thorough, --out"),
+        (["run", "-q"], "there is no flag -q"),
+        (["--fast"], "Choose from: run, doctor"),
+        (["walk"], "there is no command walk. Choose from: run, doctor"),
+        (["run", "--resume"], "holds no run to resume"),
+    ],
+)
+def test_bad_usage(synclab, arguments, words):
+    done = synclab(*arguments)
+    assert done.returncode == 2
+    assert words in done.stderr
+
+
+def test_the_device_goes_to_every_lab_and_its_refusal_comes_back(synclab, programs, tmp_path):
+    folder = programs(lab02="echo '02_schedule_modes: there is no GPU 3' >&2; exit 2")
+    synclab("run", "1", "--device", 1, "--no-report", "--out", "run", SYNCLAB_BIN=folder)
+    assert "flags: --device=1" in (tmp_path / "run/01_memcpy.txt").read_text()
+    done = synclab("run", "2", "--device", 3, "--out", "other", SYNCLAB_BIN=folder)
+    assert (done.returncode, done.stderr) == (2, "synclab: there is no GPU 3\n")
+    assert not list((tmp_path / "other").iterdir())
+
+
+def test_a_lesson_is_printed_without_its_markers(synclab):
+    done = synclab("lesson", "2")
+    assert "The one-line change" in done.stdout
+    assert "<!--" not in done.stdout
+    assert done.stdout.endswith("labs/02_schedule_modes/README.md\n")
+
+
+def test_no_progress_bar_is_written_into_a_notebook(synclab, programs):
+    done = synclab("run", "1", "--no-report", SYNCLAB_BIN=programs(), FORCE_COLOR=1)
+    assert (done.returncode, "\x1b" in done.stdout) == (0, False)
