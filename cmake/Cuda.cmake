@@ -1,4 +1,4 @@
-# Enables C++ and CUDA if there is an nvcc, and sets their flags. Without nvcc,
+# Enables C++ and CUDA if there is an nvcc, and sets their flags. Without one of CUDA 12 or later,
 # CMAKE_CUDA_COMPILER is false and only the Python side is set up, which needs no compiler.
 
 include(CheckLanguage)
@@ -7,8 +7,17 @@ if(CMAKE_CUDA_COMPILER STREQUAL "NOTFOUND")
 endif()
 check_language(CUDA)
 if(NOT CMAKE_CUDA_COMPILER)
-  message(STATUS "No working nvcc was found, so the labs are not built. "
+  message(STATUS "No working nvcc of CUDA 12 or later was found, so the labs are not built. "
                  "Put the CUDA Toolkit's bin folder on PATH, or set CUDACXX.")
+  return()
+endif()
+
+execute_process(COMMAND "${CMAKE_CUDA_COMPILER}" --version OUTPUT_VARIABLE banner ERROR_QUIET)
+if(banner MATCHES "release ([0-9]+\\.[0-9]+)" AND CMAKE_MATCH_1 VERSION_LESS 12.0)
+  message(STATUS "${CMAKE_CUDA_COMPILER} is from CUDA ${CMAKE_MATCH_1}, and the labs need 12 or "
+                 "later, so they are not built. Put a newer toolkit on PATH, or set CUDACXX.")
+  unset(CMAKE_CUDA_COMPILER CACHE)
+  set(CMAKE_CUDA_COMPILER NOTFOUND)
   return()
 endif()
 

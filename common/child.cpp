@@ -1,8 +1,10 @@
 #include "common/child.hpp"
 
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstdio>
 #include <iostream>
 #include <span>
@@ -19,7 +21,8 @@ constexpr std::string_view kChildFlag = "--child";
 }  // namespace
 
 std::vector<double> ask_child(const std::vector<int>& arguments) {
-  std::string command = "/proc/" + std::to_string(getpid()) + "/exe " + std::string(kChildFlag);
+  std::string command =
+      "exec /proc/" + std::to_string(getpid()) + "/exe " + std::string(kChildFlag);
   for (const int argument : arguments) {
     command.append(" ").append(std::to_string(argument));
   }
@@ -40,6 +43,7 @@ std::optional<int> serve_as_child(int argc, char** argv, ChildWork work) noexcep
   if (argc < 2 || argv[1] != kChildFlag) {
     return std::nullopt;
   }
+  prctl(PR_SET_PDEATHSIG, SIGKILL);  // Also where the lab was started by hand, and is killed.
   try {
     const Watchdog watchdog("a child process", std::chrono::seconds(30));
     std::vector<int> arguments;

@@ -76,6 +76,21 @@ bool can_write(const path& json) {
          access((is_plain(json) ? folder : json).c_str(), W_OK) == 0;
 }
 
+void refuse_foreign_files(const path& json) {
+  for (const auto& [file, signature] :
+       {std::pair{json, "\"synclab_format\""},
+        {path(json).replace_extension("samples.csv"), "repetition"},
+        {path(json).replace_extension("timelines.csv"), "begin_us"}}) {
+    std::string start(8192, '\0');
+    if (is_plain(json) && is_regular_file(file) && file_size(file) > 0) {
+      std::ifstream(file).read(start.data(), std::ssize(start));
+      if (start.find(signature) == std::string::npos) {
+        throw BadUsage(file.string() + " is not a lab's result, and would be replaced. Move it.");
+      }
+    }
+  }
+}
+
 void write_results(const path& json, JsonFile& rows, const std::deque<Experiment>& experiments) {
   std::ostringstream samples;
   std::ostringstream spans;

@@ -47,7 +47,7 @@ struct Grid {
 inline constexpr std::uint32_t kMultiplier = 2891336453U;
 inline constexpr std::uint32_t kIncrement = 12345U;
 
-// Loads every kernel below. A first launch may wait for the device, and so for a closed gate.
+// Loads every kernel below. A launch that loads its module waits for a closed gate.
 void load_kernels();
 
 void empty_kernel(cudaStream_t stream);

@@ -246,6 +246,9 @@ int run_lab(int argc, char** argv, const char* name, const char* question, void 
     if (!options.out.empty() && !can_write(options.out)) {
       throw BadUsage("cannot write " + options.out + ". Does its folder exist?");
     }
+    if (!options.out.empty()) {
+      refuse_foreign_files(options.out);
+    }
     machine["synclab_format"] = "1";
     machine["lab"] = name;
     machine["effort"] =

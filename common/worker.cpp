@@ -20,9 +20,9 @@ void one_unit() {
 }
 
 // A median over short spells, which holds even if the thread was interrupted in some of them.
-Micros unit_time() {
+Micros unit_time(void (*unit)()) {
   std::vector<Micros> times(101);
-  std::generate(times.begin(), times.end(), [] { return time_of(one_unit); });
+  std::generate(times.begin(), times.end(), [&] { return time_of(unit); });
   return median(times);
 }
 
@@ -57,23 +57,19 @@ void PlacedThread::go() {
   start_.set_value(true);
 }
 
-Worker::Worker(int core, Micros work)
+Worker::Worker(int core, Micros work) : Worker(core, work, one_unit) {}
+
+Worker::Worker(int core, Micros work, void (*unit)())
     : thread_(
-          core, [this] { unit_ = unit_time(); },
-          [this, work] {
+          core, [this, unit] { unit_ = unit_time(unit); },
+          [this, work, unit] {
+            const auto wanted = static_cast<long>(work / unit_);
             const Instant begin = now();
-            Instant last = begin;
-            Micros working{};
-            auto units = static_cast<long>(work / unit_);
+            long done = 0;
             do {
-              one_unit();
-              // The core's frequency drifts by a few percent, and that is no loss. A unit that took
-              // much longer than usual was interrupted.
-              const Micros taken = now() - last;
-              working += taken < 1.25 * unit_ ? taken : unit_;
-              last += taken;
-            } while (--units > 0 && !stopped_);
-            kept_pct_ = percent(working, last - begin);
+              unit();
+            } while (++done < wanted && !stopped_);
+            kept_pct_ = percent(done * unit_, now() - begin);
           }) {}
 
 double Worker::kept_pct() {

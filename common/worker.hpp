@@ -29,11 +29,13 @@ class Worker {
  public:
   // Does as much arithmetic as takes `work` on a core of its own, unless it is stopped first.
   Worker(int core, Micros work);
+  // The same with another unit of work.
+  Worker(int core, Micros work, void (*unit)());
   ~Worker() { stop(); }
   void go() { thread_.go(); }
   void stop() { stopped_ = true; }
 
-  // Waits for the worker. Its speed, as a percentage of its speed on a core of its own.
+  // Waits for the worker. Its speed, as a percentage of its speed just before it was let go.
   double kept_pct();
 
  private:

@@ -220,9 +220,9 @@ bool all_done(const Ops& ops) {
   return true;
 }
 
-void wait(const Ops& ops, cudaSynchronizationPolicy policy) {
+void wait(const Ops& ops, std::optional<cudaSynchronizationPolicy> chosen) {
   Device& gpu = device();
-  policy = policy == cudaSyncPolicyAuto ? device_policy() : policy;
+  const cudaSynchronizationPolicy policy = chosen.value_or(device_policy());  // Auto spins.
   if (policy == cudaSyncPolicyBlockingSync) {
     gpu.changed.wait(gpu.mutex, [&] { return all_done(ops); });
   } else {

@@ -8,7 +8,10 @@
 #include <deque>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <vector>
+
+static_assert(CUDART_VERSION >= 12000, "The exercises need the headers of CUDA 12 or later.");
 
 namespace gpuless {
 
@@ -38,7 +41,7 @@ struct Capture {
 // What a cudaStream_t points to.
 struct CUstream_st {
   unsigned flags = cudaStreamDefault;
-  cudaSynchronizationPolicy policy = cudaSyncPolicyAuto;
+  std::optional<cudaSynchronizationPolicy> policy;  // Until one is set, the device's mode decides.
   bool destroyed = false;
   bool has_worker = false;
   std::deque<std::shared_ptr<gpuless::Op>> queue;  // The front one may be under way.
@@ -89,7 +92,7 @@ Ops pending(Stream& stream);
 bool all_done(const Ops& ops);
 
 // These let go of the lock while they wait. Auto stands for the device's mode.
-void wait(const Ops& ops, cudaSynchronizationPolicy policy = cudaSyncPolicyAuto);
+void wait(const Ops& ops, std::optional<cudaSynchronizationPolicy> chosen = std::nullopt);
 void wait_for_device();
 
 // Errors of capture: each spoils the capture that it offends.

@@ -84,7 +84,7 @@ cudaError_t cudaStreamGetAttribute(cudaStream_t stream, cudaStreamAttrID attribu
   }
   return api([&] {
     require(value != nullptr);
-    value->syncPolicy = find_stream(stream).policy;
+    value->syncPolicy = find_stream(stream).policy.value_or(cudaSyncPolicyAuto);
   });
 }
 

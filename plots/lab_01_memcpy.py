@@ -1,3 +1,5 @@
+from collections.abc import Container
+
 from synclab.catalog import (
     TIMELINE,
     Axis,
@@ -34,8 +36,11 @@ def sweeps(lab: LabResult, route: str, metric: str) -> list[Series]:
     return [Series.sweep(name, look, cases, "bytes", metric) for name, look, cases in found]
 
 
-def largest_copy(lab: LabResult, route: str, memory: str) -> tuple[str, Estimate]:
+def largest_copy(
+    lab: LabResult, route: str, memory: str, among: Container[str] | None = None
+) -> tuple[str, Estimate]:
     cases = lab.find("speed", call="async", route=route, memory=memory)
+    cases = [case for case in cases if among is None or case.params["bytes"] in among]
     if not cases:
         raise Missing(f"no {memory} copy was timed")
     return size(cases[-1].params["bytes"]), cases[-1]["gb_per_s"]
@@ -83,19 +88,22 @@ LAB.headline(
 )
 
 
-@LAB.tip
+@LAB.tip(Reading.TIME)
 @LAB.summary
 def pinning(lab: LabResult) -> str:
-    copied, pinned_in = largest_copy(lab, "to_device", "pinned")
-    pinned_out = largest_copy(lab, "to_host", "pinned")[1]
-    gains = [
-        pinned.value / largest_copy(lab, route, "pageable")[1].value
-        for route, pinned in (("to_device", pinned_in), ("to_host", pinned_out))
+    ways = [
+        (route, memory) for memory in ("pinned", "pageable") for route in ("to_device", "to_host")
     ]
+    sizes = (lab.values("speed", "bytes", call="async", route=r, memory=m) for r, m in ways)
+    shared = set.intersection(*map(set, sizes))  # Bandwidths compare only at one size.
+    (copied, pinned_in), (_, pinned_out), (_, pageable_in), (_, pageable_out) = (
+        largest_copy(lab, route, memory, shared) for route, memory in ways
+    )
+    gains = pinned_in.value / pageable_in.value, pinned_out.value / pageable_out.value
     return (
-        f"Pinned memory copies {copied} at {number(pinned_in.value)} GB/s to the device and "
-        f"{number(pinned_out.value)} GB/s back: {gains[0]:.1f} and {gains[1]:.1f} times as fast "
-        "as pageable memory."
+        f"Pinned memory copies {copied} at {number(pinned_in.value)} GB/s to the device "
+        f"and {number(pinned_out.value)} GB/s back: {gains[0]:.1f} and {gains[1]:.1f} times as "
+        "fast as pageable memory."
     )
 
 

@@ -105,6 +105,8 @@ def price_of_sleeping(lab: LabResult) -> str:
 
 @LAB.wait_costs
 def costs(lab: LabResult, kernel_us: int) -> list[Case]:
+    if lab.find("control", thread="watches_memory") and not meters_work(lab).outcome:
+        raise Missing("a control misbehaved")
     return [lab.case("wake", kernel_us=kernel_us, mode=mode) for mode in ("spin", "blocking")]
 
 

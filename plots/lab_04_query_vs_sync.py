@@ -127,7 +127,7 @@ def sync_ends_the_busy_wait(lab: LabResult) -> Finding:
     Reading.CPU,
     rule="poll() returns after each 10 ms kernel, and the thread uses under 5% of a core.",
     holds="CUDA offers no descriptor, but a host function can write to an eventfd. "
-    "synclab::Notifier does that.",
+    "synclab::Notifier writes to one from a stream callback, which also runs after a fault.",
     fails="The thread did not sleep in poll().",
 )
 def poll_works(lab: LabResult) -> Finding:

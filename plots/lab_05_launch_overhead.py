@@ -85,7 +85,7 @@ def timeline(lab: LabResult) -> list[Panel]:
 LAB.headline("A queued launch (µs)", "empty/way:queued", "per_launch_us")
 
 
-@LAB.tip
+@LAB.tip(Reading.TIME)
 @LAB.summary
 def graph_pays(lab: LabResult) -> str:
     replays = replays_to_repay(lab, 1000)
@@ -106,7 +106,7 @@ def fitted_cost(lab: LabResult) -> str:
     )
 
 
-@LAB.tip
+@LAB.tip(Reading.TIME)
 @LAB.summary
 def overhead_matters(lab: LabResult) -> str:
     each, queued, graph = (number(tenth_lost_below_us(lab, way)) for way in WAYS)

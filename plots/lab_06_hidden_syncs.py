@@ -1,10 +1,14 @@
 from synclab.catalog import Cell, Lab, Matrix, Panel, gate_cell, words
-from synclab.results import Estimate, Finding, LabResult, Missing, Reading
+from synclab.results import Case, Estimate, Finding, LabResult, Missing, Reading
 
 LAB = Lab(
     "06_hidden_syncs", "Which calls wait for the GPU unasked, and what happens when nothing does?"
 )
 
+CALLS = {
+    "first_launch": "first launch from a module",
+    "loaded_module_launch": "new kernel of a loaded module",
+}
 RACES = {
     "early_read": "a result read too early",
     "overwritten_source": "a pinned source overwritten while queued",
@@ -13,14 +17,18 @@ RACES = {
 }
 
 
+def call_of(case: Case) -> str:
+    return CALLS.get(case.params["call"], words(case.params["call"]))
+
+
 @LAB.figure(
     "Which calls wait for a stream that they were not given?", "Each cell was proved with a gate."
 )
 def census(lab: LabResult) -> list[Panel]:
     cells = {}
     for case in lab.find("census"):
-        default, call, busy = (value.replace("_", "-") for value in case.params.values())
-        cells[call.replace("-", " "), f"{default} default,\n{busy} stream"] = gate_cell(case)
+        default, _, busy = (value.replace("_", "-") for value in case.params.values())
+        cells[call_of(case), f"{default} default,\n{busy} stream"] = gate_cell(case)
     return [Matrix("", cells)]
 
 
@@ -41,7 +49,7 @@ def wait_for_everything(lab: LabResult) -> str:
     cases = lab.find("census", default="per_thread", busy="non_blocking")
     if not cases:
         raise Missing("there is no census")
-    calls = [words(case.params["call"]) for case in cases if gate_cell(case).dark]
+    calls = [call_of(case) for case in cases if gate_cell(case).dark]
     return f"These wait even for a non-blocking stream: {', '.join(calls) or 'none'}."
 
 

@@ -11,6 +11,7 @@ WAYS = {
     "round_robin": ("fixed round-robin", "spin"),
     "sync_in_turn": ("a sync on each in turn", "spin"),
     "polling": ("polling", "spin"),
+    "sleepy_polling": ("polling, with 50 µs sleeps", "polling"),
     "threads": ("a thread each", "spin"),
     "threads_blocking": ("a thread each, BlockingSync", "blocking"),
     "host_functions": ("host functions", "callback"),
@@ -74,7 +75,8 @@ def dispatching(lab: LabResult) -> str:
     parts = [
         f"{WAYS[way][0]} {number(result(lab, way).value)} times at "
         f"{number(result(lab, way, 'cpu_pct').value)}% of a core"
-        for way in ("round_robin", "polling", "host_functions", "adaptive")
+        for way in ("round_robin", "polling", "sleepy_polling", "host_functions", "adaptive")
+        if way != "sleepy_polling" or lab.find("dispatch", way=way)  # Older runs lack it.
     ]
     return f"Against the ideal time for uneven jobs on four streams: {'; '.join(parts)}."
 
@@ -83,7 +85,7 @@ def dispatching(lab: LabResult) -> str:
     "C2",
     "With uneven jobs, refilling the first idle stream beats fixed round-robin",
     Reading.TIME,
-    rule="Round-robin takes at least 5% longer than polling, on the same seeded jobs.",
+    rule="Round-robin takes at least 5% longer than polling, on the same seeded orders.",
     holds="Round-robin deals the long jobs out by chance, and ends when its unluckiest "
     "stream does.",
     fails="Round-robin came within 5% of polling on these jobs.",
@@ -159,8 +161,9 @@ def threads_end_the_busy_wait(lab: LabResult) -> Finding:
     rule="With pinned memory and 10 ms kernels, stream by stream takes at least 5% longer. It "
     "also holds if that is clearly so with kernels of 300 µs.",
     holds="Work issued stream by stream got in its own way, as on GPUs with one hardware queue.",
-    fails="Each stream has a hardware queue of its own, so the order of issue hardly matters once "
-    "the copies are asynchronous.",
+    fails="It fails for pinned memory only: each stream has a hardware queue of its own, so the "
+    "order of issue hardly matters. With pageable memory, a copy back blocks the thread, and "
+    "issuing stage by stage can be faster.",
 )
 def by_stage_is_faster(lab: LabResult) -> Finding:
     def loses(order: str, length: int) -> Finding:

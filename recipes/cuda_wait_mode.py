@@ -11,7 +11,11 @@ MODE_BITS = 7
 
 
 def set_wait_mode(mode: str, device: int = 0) -> None:
-    """Set the schedule mode of one GPU for this process, before or after its first use."""
+    """Set the schedule mode of one GPU for this process, before or after its first use.
+
+    This starts CUDA, so a process that is forked afterwards cannot use the GPU. Call it in each
+    such worker instead, after the fork.
+    """
     if mode not in MODES:
         raise ValueError(f"unknown mode {mode!r}: choose one of {', '.join(MODES)}")
     driver = ctypes.CDLL("libcuda.so.1")

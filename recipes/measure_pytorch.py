@@ -77,6 +77,9 @@ def main() -> int:
         print(*(f"{name}\t{COUNTER}" for name in CASES), sep="\n")
         return 0
 
+    out = options.benchmark_out
+    if out and out.is_file() and out.stat().st_size and b'"synclab_format"' not in out.read_bytes():
+        parser.error(f"{out} is not a lab's result, and would be replaced. Move it.")
     signal.alarm(DEADLINE_S)  # PyTorch's waits take no timeout.
     try:
         import torch

@@ -42,6 +42,8 @@ def main() -> int:
         for index, run in enumerate(runs):
             source = RECORDED / ("h100", "h200")[index % 2]
             shutil.copytree(source, run, ignore=shutil.ignore_patterns("figures", "*.html"))
+            first = run / "01_memcpy.json"  # Exact copies would count as one run.
+            first.write_text(first.read_text().replace('"lab":', f'"copy": "{index}", "lab":'))
         seconds, mib = measure("compare", *runs[:30], "--out", folder / "30")
         rows += [("compare 30, s", seconds, 60), ("compare 30, MiB", mib, 1024)]
         many_seconds, many_mib = measure("compare", *runs, "--out", folder / "300")

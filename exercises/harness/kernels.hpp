@@ -19,7 +19,7 @@ inline constexpr Word kMultiplier = 1'664'525;
 // "gpu" or "gpu-less".
 const char* runtime_name();
 
-// A kernel's first launch would wait for every closed gate, so all are loaded before any closes.
+// A launch that loads its module would wait for every closed gate, so all are loaded first.
 cudaError_t load_kernels();
 
 // Runs until open_gate(), or gives up after kGateSeconds.

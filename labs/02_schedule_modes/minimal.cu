@@ -15,6 +15,10 @@ __global__ void busy(long long cycles) {
 
 int main() {
   alarm(30);  // Never hang.
+  if (int driver = 0; cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) {
+    std::fprintf(stderr, "CUDA failed: no NVIDIA driver was found.\n");
+    return 1;
+  }
   for (const auto& [name, flag] : {std::pair{"Spin", cudaDeviceScheduleSpin},
                                    {"Yield", cudaDeviceScheduleYield},
                                    {"BlockingSync", cudaDeviceScheduleBlockingSync}}) {

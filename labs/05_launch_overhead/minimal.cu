@@ -10,6 +10,10 @@ __global__ void nothing() {}
 
 int main() {
   alarm(30);  // Never hang.
+  if (int driver = 0; cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) {
+    std::fprintf(stderr, "CUDA failed: no NVIDIA driver was found.\n");
+    return 1;
+  }
   const int launches = 1000;
   cudaStream_t stream{};
   cudaGraph_t graph{};

@@ -4,7 +4,8 @@
 
 namespace lab {
 
-// The only kernel of its file, so nothing has loaded that file's code before its first launch.
+// The only two kernels of their module, so nothing has loaded it before one of them is launched.
 void unloaded_kernel(cudaStream_t stream);
+void sibling_kernel(cudaStream_t stream);
 
 }  // namespace lab

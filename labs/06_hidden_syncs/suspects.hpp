@@ -106,6 +106,12 @@ static std::vector<Suspect> suspects() {
   add_transfers(list);
   add("first_launch", [] { unloaded_kernel(kDefaultStream); });
   list.back().once_a_process = true;
+  list.push_back({"loaded_module_launch", [](Attempt& attempt) {
+                    unloaded_kernel(kDefaultStream);
+                    CUDA_CHECK(cudaDeviceSynchronize());
+                    attempt.behind_gate([] { sibling_kernel(kDefaultStream); });
+                  }});
+  list.back().once_a_process = true;
   add("later_launch", [] { empty_kernel(kDefaultStream); });
   add("cudaStreamSynchronize", [] { CUDA_CHECK(cudaStreamSynchronize(nullptr)); });
   add("cudaDeviceSynchronize", [] { CUDA_CHECK(cudaDeviceSynchronize()); });  // The control.

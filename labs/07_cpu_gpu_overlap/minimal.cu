@@ -14,7 +14,11 @@ __global__ void busy(long long cycles) {
 }
 
 int main() {
-  alarm(30);          // Never hang.
+  alarm(30);  // Never hang.
+  if (int driver = 0; cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) {
+    std::fprintf(stderr, "CUDA failed: no NVIDIA driver was found.\n");
+    return 1;
+  }
   busy<<<1, 1>>>(0);  // Starts CUDA and its threads, before this one is confined to a core.
   cpu_set_t one_core{};
   CPU_SET(sched_getcpu(), &one_core);

@@ -19,6 +19,7 @@ constexpr std::array kDispatchers{
     kRoundRobin,
     Dispatcher{"sync_in_turn", sync_in_turn},
     kPolling,
+    Dispatcher{"sleepy_polling", sleepy_polling},
     Dispatcher{"threads", thread_each},
     Dispatcher{"threads_blocking", thread_each, Mode::blocking},
     Dispatcher{"host_functions", host_functions},
@@ -26,10 +27,10 @@ constexpr std::array kDispatchers{
     Dispatcher{"adaptive", adaptive},
 };
 
-// Jobs of 1 ms. If they are uneven, one in ten takes 20 ms. Every trial gets the same list.
-std::vector<Micros> job_lengths(std::size_t count, bool uneven) {
+// Jobs of 1 ms. If they are uneven, one in ten takes 20 ms. The seed decides their order.
+std::vector<Micros> job_lengths(std::size_t count, bool uneven, unsigned seed) {
   std::vector<Micros> lengths;
-  for (const double fraction : spread_fractions(count, 1)) {
+  for (const double fraction : spread_fractions(count, seed)) {
     lengths.push_back(uneven && fraction < 0.1 ? 20ms : 1ms);
   }
   return lengths;
@@ -86,11 +87,15 @@ void add_dispatch(Lab& lab) {
                          " jobs of 1 ms on four streams; if uneven, one in ten takes 20 ms. "
                          "over_ideal is the time against four streams that are never idle.",
                      {"over_ideal", "total_us", "cpu_pct"});
+  // Each repetition has an order of its own, the same for every way. Round-robin's luck varies a
+  // lot from one to the next, so it takes more of them.
+  dispatches.repetitions = 2 * lab.repetitions();
   for (const bool uneven : {false, true}) {
-    const std::vector<Micros> lengths = job_lengths(count, uneven);
     for (const Dispatcher& dispatcher : kDispatchers) {
       dispatches.add({{"jobs", uneven ? "uneven" : "even"}, {"way", dispatcher.name}},
-                     [=](Trial& trial) { dispatch(trial, dispatcher, lengths); });
+                     [=](Trial& trial) {
+                       dispatch(trial, dispatcher, job_lengths(count, uneven, trial.repetition()));
+                     });
     }
   }
 
@@ -103,7 +108,7 @@ void add_dispatch(Lab& lab) {
   timelines.once();
   for (const Dispatcher& dispatcher : {kRoundRobin, kPolling}) {
     timelines.add({{"way", dispatcher.name}},
-                  [=](Trial& trial) { draw(trial, dispatcher, job_lengths(count, true)); });
+                  [=](Trial& trial) { draw(trial, dispatcher, job_lengths(count, true, 1)); });
   }
 }
 

@@ -4,8 +4,10 @@
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 
+#include <algorithm>
 #include <future>
 #include <synclab/wait.hpp>
+#include <thread>
 
 #include "finished.hpp"
 
@@ -67,6 +69,20 @@ void polling(Jobs& jobs) {
     jobs.give_next(index);
   }
   CUDA_CHECK(cudaDeviceSynchronize());
+}
+
+// The same, with a sleep after each round of queries.
+void sleepy_polling(Jobs& jobs) {
+  std::array<bool, kStreams> retired{};
+  const auto refill_the_idle = [&] {
+    for (std::size_t index = 0; index < kStreams; ++index) {
+      if (!retired.at(index) && CUDA_READY(cudaStreamQuery(jobs.stream(index)))) {
+        retired.at(index) = !jobs.give_next(index);
+      }
+    }
+    return std::ranges::count(retired, true) == kStreams;
+  };
+  poll_until("the jobs", refill_the_idle, [] { std::this_thread::sleep_for(50us); });
 }
 
 void thread_each(Jobs& jobs) {

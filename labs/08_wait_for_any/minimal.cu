@@ -19,6 +19,10 @@ void CUDART_CB report(void* number) {
 
 int main() {
   alarm(30);  // Never hang: after a fault, no host function is called.
+  if (int driver = 0; cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) {
+    std::fprintf(stderr, "CUDA failed: no NVIDIA driver was found.\n");
+    return 1;
+  }
   if (pipe(mailbox) != 0) return 1;
   int numbers[] = {0, 1, 2};
   for (int& number : numbers) {

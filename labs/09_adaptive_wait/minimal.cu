@@ -15,7 +15,11 @@ __global__ void busy(long long cycles) {
 }
 
 int main() {
-  alarm(30);                    // Never hang.
+  alarm(30);  // Never hang.
+  if (int driver = 0; cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) {
+    std::fprintf(stderr, "CUDA failed: no NVIDIA driver was found.\n");
+    return 1;
+  }
   busy<<<1, 1>>>(200'000'000);  // Loads the kernel, and lets the GPU's clock settle.
   cudaDeviceSynchronize();
 

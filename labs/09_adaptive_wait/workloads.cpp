@@ -50,7 +50,7 @@ struct Workload {
 // A way that learns sees this many waits before it is measured. The experiment "jump" shows what
 // those first waits cost. The others only need their first wait out of the way.
 std::size_t warm_ups(const Way& way, Micros length) {
-  return length > 10ms ? (way.learns ? 6 : 0) : (way.learns ? 12 : 1);
+  return way.learns ? (length > 10ms ? 6 : 12) : 1;
 }
 
 void timed_kernels(Trial& trial, const Way& way, const Workload& load) {

@@ -3,6 +3,7 @@
 Each command imports its own parts, since SciPy and matplotlib take over a second to load.
 """
 
+import io
 import json
 import re
 import signal
@@ -188,6 +189,8 @@ for command in (check, handout, grade):
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # A terminal need not be UTF-8.
     # Only an orderly exit stops a lab's own children, and says how to resume.
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) == signal.SIG_DFL:

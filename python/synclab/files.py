@@ -1,10 +1,15 @@
-"""Writes files so that a kill or a full disk never leaves half of one under its real name."""
+"""Writes files so that nothing is lost: not to a kill or a full disk, and none of the user's."""
 
 import csv
+import fcntl
 import os
+import re
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+
+from synclab.errors import BadInput
 
 
 @contextmanager
@@ -20,6 +25,41 @@ def whole(path: Path) -> Iterator[Path]:
         raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
         draft.unlink(missing_ok=True)
+
+
+def refuse_foreign(path: Path, signature: bytes) -> None:
+    """Call it before any work. `signature` is a pattern that the start of synclab's file has."""
+    if path.is_file():
+        with path.open("rb") as file:
+            if re.search(signature, file.read(8192), re.DOTALL):
+                return
+    if os.path.lexists(path):
+        raise BadInput(
+            f"{path} is not a file that synclab wrote, and would be replaced. Nothing was written. "
+            "Move it, or choose another --out."
+        )
+
+
+@contextmanager
+def locked(path: Path, patience_s: float) -> Iterator[int]:
+    """The descriptor of a lock, which the kernel drops when all who hold that have ended."""
+    descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR | os.O_CREAT, 0o666)
+    deadline = time.monotonic() + patience_s
+    try:
+        while True:
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError as error:
+                if time.monotonic() > deadline:
+                    raise BadInput(f"another synclab is running in {path.parent}.") from error
+                time.sleep(0.01)
+                continue
+            except OSError:
+                pass  # Some cluster file systems have no locks.
+            break
+        yield descriptor
+    finally:
+        os.close(descriptor)
 
 
 def write_text(path: Path, text: str) -> None:

@@ -1,12 +1,57 @@
-"""Keeps a child from outliving a synclab that was killed outright."""
+"""Keeps children from outliving synclab, even one that was killed outright."""
 
 import ctypes
+import os
 import signal
+import subprocess
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO
 
-PR_SET_PDEATHSIG = 1  # From linux/prctl.h. The setting lasts through an exec.
+from synclab import supervisor
+from synclab.supervisor import PR_SET_PDEATHSIG
+
 LIBC = ctypes.CDLL(None)
 
 
 def die_with_parent() -> None:
-    """For the child to call. A lab that went on would disturb the run that resumes its work."""
+    """For the child to call. It does nothing for the child's own children."""
     LIBC.prctl(PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
+
+
+@contextmanager
+def supervised(
+    command: Sequence[str | Path],
+    output: IO[bytes],
+    errors: IO[bytes],
+    *,
+    folder: Path | None = None,
+    environment: Mapping[str, str] | None = None,
+    user: int | None = None,
+    locks: Sequence[int] = (),
+) -> Iterator["subprocess.Popen[bytes]"]:
+    """Runs a command in a session of its own. Nothing that it starts outlives the block.
+
+    `locks` are descriptors that stay open until the last of those processes has ended.
+    """
+    lifeline, held = os.pipe()
+    start = [sys.executable, "-I", "-S", supervisor.__file__, str(lifeline)]
+    with open(held, "wb") as holding, open(lifeline, "rb"):  # noqa: PTH123
+        process = subprocess.Popen(
+            [*start, "" if user is None else str(user), *command],
+            cwd=folder,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=errors,
+            start_new_session=True,
+            pass_fds=[lifeline, *locks],
+        )
+        try:
+            yield process
+        finally:
+            holding.close()
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(10)

@@ -212,5 +212,13 @@ TEST(Table, AGridPutsTheLastParameterAcrossAndShowsGaps) {
             "  async    -      no\n");
 }
 
+TEST(Worker, ThatIsSlightlySlowerThroughoutHasNotKeptItsSpeed) {
+  static Micros unit = 100us;
+  Worker worker(allowed_cores().front(), 5ms, [] { compute_for(unit); });
+  unit = 120us;
+  worker.go();
+  EXPECT_LT(worker.kept_pct(), 90);
+}
+
 }  // namespace
 }  // namespace lab

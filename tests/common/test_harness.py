@@ -1,5 +1,6 @@
 """The labs' shared main, driven through a toy lab, and the real labs with no GPU in sight."""
 
+import ctypes.util
 import json
 import os
 import socket
@@ -143,6 +144,14 @@ def test_a_rerun_that_cannot_be_written_leaves_the_earlier_result_whole(toy, out
     assert {file: file.read_bytes() for file in out.parent.iterdir()} == before
 
 
+@pytest.mark.parametrize("suffix", [".json", ".samples.csv", ".timelines.csv"])
+def test_a_file_of_the_users_is_not_replaced(toy, out, suffix):
+    out.with_suffix(suffix).write_text("mine")
+    done = call(toy, f"--benchmark_out={out}")
+    assert (done.returncode, f"00_toy{suffix} is not a lab's result" in done.stderr) == (2, True)
+    assert [file.read_text() for file in out.parent.iterdir()] == ["mine"]
+
+
 def test_a_full_disk_is_a_failure(toy):
     done = call(toy, "--benchmark_out=/dev/full")
     assert done.returncode == 1
@@ -169,3 +178,5 @@ def test_each_minimal_program_builds_alone_and_fails_aloud_without_a_gpu(minimal
         done = call(program, CUDA_VISIBLE_DEVICES="")
         assert (done.returncode, done.stdout) == (1, "")
         assert done.stderr.startswith("CUDA failed: ")
+        if not ctypes.util.find_library("cuda"):
+            assert done.stderr == "CUDA failed: no NVIDIA driver was found.\n"

@@ -336,6 +336,15 @@ TEST_F(Contract, AStreamsPolicyOverridesTheDevicesMode) {
   }
 }
 
+TEST_F(Contract, AutoAsAStreamsOwnPolicySpinsWhateverTheDevicesMode) {
+  OK(cudaSetDeviceFlags(cudaDeviceScheduleBlockingSync));
+  HOLDS(sleeps_behind(stream, [&] { return cudaStreamSynchronize(stream); }));
+  cudaStreamAttrValue value{};
+  value.syncPolicy = cudaSyncPolicyAuto;
+  OK(cudaStreamSetAttribute(stream, cudaStreamAttributeSynchronizationPolicy, &value));
+  HOLDS(!sleeps_behind(stream, [&] { return cudaStreamSynchronize(stream); }));
+}
+
 TEST_F(Contract, AnErrorIsRememberedUntilItIsRead) {
   GIVES(cudaErrorInvalidDevice, cudaSetDevice(99));
   OK(cudaStreamQuery(stream));

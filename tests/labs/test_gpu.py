@@ -2,13 +2,14 @@
 
 import re
 import subprocess
+import sys
 
 import pytest
 
 from synclab.catalog.registry import labs
 from synclab.claims.verdicts import judge_all
 from synclab.draw import traces
-from synclab.paths import RECORDED
+from synclab.paths import RECIPES, RECORDED
 from synclab.results.loading import load_run
 from synclab.run import programs
 
@@ -85,3 +86,23 @@ def test_the_minimal_programs_run(minimal_programs):
         assert (done.returncode, done.stderr) == (0, "")
         if name == "08_wait_for_any":
             assert re.findall(r"stream (\d)", done.stdout) == ["2", "1", "0"]
+
+
+def test_only_the_launch_that_loads_a_module_waits(run):
+    def waits(call):
+        cases = run.lab("06_hidden_syncs").find("census", call=call, busy="non_blocking")
+        return {case["blocked"].value for case in cases}
+
+    if "EAGER" not in run.machine["cuda_variables"]:
+        assert waits("first_launch") == {1}
+    assert waits("loaded_module_launch") == waits("later_launch") == {0}
+
+
+@pytest.mark.parametrize(("before", "status"), [("set_wait_mode('blocking')", 1), ("", 0)])
+def test_the_recipe_works_after_a_fork_and_not_before_one(before, status):
+    code = f"""import os; from cuda_wait_mode import set_wait_mode; {before}
+if os.fork():
+    os._exit(os.waitstatus_to_exitcode(os.wait()[1]))
+set_wait_mode('blocking')"""
+    done = subprocess.run([sys.executable, "-c", code], cwd=RECIPES, timeout=60)
+    assert done.returncode == status

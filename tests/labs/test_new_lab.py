@@ -35,7 +35,7 @@ def bars(lab):
 def counts(lab):
     return lab.case("count")["value_us"].above(5)
 
-@LAB.tip
+@LAB.tip(Reading.ORDER)
 def tip(lab):
     return f"Count to {lab.case('count')['value_us'].value:g}."
 

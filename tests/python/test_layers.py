@@ -8,7 +8,7 @@ import pytest
 
 from synclab import aliases, paths
 
-BASE = {"aliases", "console", "errors", "files", "paths", "processes", "zips"}
+BASE = {"aliases", "console", "errors", "files", "paths", "processes", "supervisor", "zips"}
 MAY_IMPORT = {
     "results": set(),
     "catalog": {"results"},

@@ -16,6 +16,9 @@ class Point:
     low: float
     high: float
     note: str = ""
+    has_samples: bool | None = (
+        None  # Whether there were any, for a point that is meant to use them.
+    )
 
     @staticmethod
     def of(x: float, estimate: Estimate) -> Point:
@@ -26,7 +29,7 @@ class Point:
     def sampled(x: float, case: Case, metric: str, note: str = "") -> Point:
         """The median of the raw samples, with their middle 80% as the spread."""
         low, middle, high = (case.quantile(metric, fraction) for fraction in (0.1, 0.5, 0.9))
-        return Point(x, middle, low, high, note)
+        return Point(x, middle, low, high, note, metric in case.samples)
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from importlib import import_module
 
 from synclab import paths
 from synclab.catalog.aims import Target
-from synclab.catalog.charts import Panel
+from synclab.catalog.charts import Lines, Panel
 from synclab.errors import BadInput, Missing
 from synclab.results import Case, Run
 from synclab.results.conditions import Reading
@@ -26,6 +26,9 @@ WaitCosts = Callable[[LabResult, int], Sequence[Case]]
 
 RANGE = "Marks are trimmed means of the repetitions; thin lines span them all."
 SAMPLED = "Marks are medians of all samples; thin lines span their middle 80%."
+UNSAMPLED = (
+    "With no raw samples, marks are medians of the repetitions; thin lines span 80% of them."
+)
 TIMELINE = "Measured timestamps, with no profiler. The shortest spans are widened to be seen."
 
 
@@ -48,6 +51,13 @@ class Chart:
     note: str
     make: Panels
 
+    def note_for(self, panels: Sequence[Panel]) -> str:
+        lines = (line for panel in panels if isinstance(panel, Lines) for line in panel.series)
+        kinds = {point.has_samples for line in lines for point in line.points}
+        if False not in kinds:
+            return self.note
+        return self.note.replace(SAMPLED, f"{SAMPLED} {UNSAMPLED}" if True in kinds else UNSAMPLED)
+
     def panels(self, result: LabResult) -> list[Panel]:
         """Those for which the run has data."""
         try:
@@ -68,7 +78,7 @@ class Lab:
     charts: list[Chart] = field(default_factory=list)
     claims: list[Claim] = field(default_factory=list)
     summaries: list[Summary] = field(default_factory=list)
-    tips: list[Summary] = field(default_factory=list)
+    tips: dict[Summary, Reading] = field(default_factory=dict)
     aims: list[Aim] = field(default_factory=list)
     costs: list[WaitCosts] = field(default_factory=list)
     headlines: dict[tuple[str, str], str] = field(default_factory=dict)  # By case and metric.
@@ -98,10 +108,14 @@ class Lab:
         self.summaries.append(sentence)
         return sentence
 
-    def tip(self, sentence: Summary) -> Summary:
-        """A sentence for the report's first screen."""
-        self.tips.append(sentence)
-        return sentence
+    def tip(self, rests_on: Reading) -> Callable[[Summary], Summary]:
+        """A sentence for the report's first screen. It is left out if such readings are spoiled."""
+
+        def add(sentence: Summary) -> Summary:
+            self.tips[sentence] = rests_on
+            return sentence
+
+        return add
 
     def aim(self, targets: Aim) -> Aim:
         """Limits that the report shows as met or missed."""

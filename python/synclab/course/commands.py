@@ -149,6 +149,7 @@ def grade(
     book = Gradebook(out or Path(f"{folder.resolve()}-grades"))
     if book.folder.resolve().is_relative_to(folder.resolve()):
         raise BadInput(f"{book.folder} is among the submissions. Choose another --out.")
+    book.refuse_foreign_files([student.name for student in students])
     book.folder.mkdir(parents=True, exist_ok=True)
     kits = prepare_for(exercises, runtime)
 

@@ -10,9 +10,11 @@ from synclab.course.judge import seed_of
 from synclab.course.kit import digest
 from synclab.course.verdicts import VERDICTS, Mark, tally
 from synclab.errors import BadInput
-from synclab.files import write_csv, write_text
+from synclab.files import refuse_foreign, write_csv, write_text
 
 FORMAT = 1
+TABLE = rb"^(\xef\xbb\xbf)?student,passed,not_judged,out_of,runtime,(\d\d_\w+,)+to_review\r?\n"
+FEEDBACK = rb"\nTo get the same inputs: synclab check "
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,11 @@ class Gradebook:
         if len(student.encode()) > 200:  # A file's name holds 255 bytes, and a draft's is longer.
             student = f"{student[:40]}-{digest(student)}"
         return self.folder / part / f"{student}{suffix}"
+
+    def refuse_foreign_files(self, students: list[str]) -> None:
+        refuse_foreign(self.folder / "grades.csv", TABLE)
+        for student in students:
+            refuse_foreign(self.file_of(student, "feedback", ".txt"), FEEDBACK)
 
     def marks_of(self, student: str) -> dict[str, Mark]:
         file = self.file_of(student, "records", ".json")

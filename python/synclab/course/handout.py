@@ -16,7 +16,7 @@ from synclab.errors import BadInput
 
 CORE = ["__init__", "exercises", "gradescope", "judge", "kit", "limits", "parallel", "submissions"]
 CORE += ["toolchain", "verdicts"]
-BASE = ["__init__", "aliases", "errors", "files", "paths", "zips"]
+BASE = ["__init__", "aliases", "errors", "files", "paths", "processes", "supervisor", "zips"]
 PACKAGE = Path(__file__).parent.parent
 
 

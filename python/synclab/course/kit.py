@@ -55,7 +55,7 @@ def build_once(command: Command, target: Path, stop: threading.Event) -> None:
 
 def nvcc_command(tools: Toolchain) -> Command:
     if not tools.nvcc:
-        raise NoGpu("nvcc was not found")
+        raise NoGpu("no nvcc of CUDA 12 or later was found")
     return [tools.nvcc, "-ccbin", tools.cxx, "-std=c++17", "-arch=all-major"]
 
 

@@ -8,7 +8,6 @@ import os
 import re
 import shutil
 import signal
-import subprocess
 import tempfile
 import threading
 import time
@@ -18,6 +17,8 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import IO
+
+from synclab.processes import supervised
 
 MIB = 1 << 20
 EXCERPT_BYTES = 4000
@@ -117,38 +118,27 @@ def run_limited(
     environment: Mapping[str, str] = os.environ,
     user: int | None = None,
 ) -> Ended:
-    """Runs in `folder`, and leaves no process of its session behind."""
+    """Runs in `folder`, and leaves no process behind."""
     deadline = time.monotonic() + limits.seconds
+    limited = ["prlimit", "--core=0", f"--fsize={limits.disk_mib * MIB}", *command]
+    environment = {**environment, "TMPDIR": str(folder), "LC_ALL": "C"}
+    limit = ""
     with tempfile.TemporaryFile() as output:
-        process = subprocess.Popen(
-            ["prlimit", "--core=0", f"--fsize={limits.disk_mib * MIB}", *command],
-            cwd=folder,
-            env={**environment, "TMPDIR": str(folder), "LC_ALL": "C"},
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=output,
-            start_new_session=True,
-            user=user,
-            group=user,
-            extra_groups=None if user is None else [],
-        )
-        limit = ""
-        try:
-            while not limit and process.poll() is None:
-                if stop.wait(LOOK_EVERY_S):
-                    raise Stopped
-                limit = (
-                    broken_by_processes(process.pid, limits)
-                    or broken_by_writing(output, folder, limits)
-                    or ("time" if time.monotonic() > deadline else "")
-                )
-        finally:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
-            for pid in session_members(process.pid):
-                with suppress(ProcessLookupError):
-                    os.kill(pid, signal.SIGKILL)
-            with suppress(subprocess.TimeoutExpired):
-                process.wait(10)
+        with supervised(
+            limited, output, output, folder=folder, environment=environment, user=user
+        ) as process:
+            try:
+                while not limit and process.poll() is None:
+                    if stop.wait(LOOK_EVERY_S):
+                        raise Stopped
+                    limit = (
+                        broken_by_processes(process.pid, limits)
+                        or broken_by_writing(output, folder, limits)
+                        or ("time" if time.monotonic() > deadline else "")
+                    )
+            finally:  # The answer may have killed its supervisor.
+                for pid in set(session_members(process.pid)) - {process.pid}:
+                    with suppress(ProcessLookupError):
+                        os.kill(pid, signal.SIGKILL)
         limit = limit or broken_by_writing(output, folder, limits)
         return Ended(process.returncode or 0, limit, excerpt(output))

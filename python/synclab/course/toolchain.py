@@ -12,8 +12,9 @@ from pathlib import Path
 from synclab.errors import BadInput
 
 SYSTEM_INCLUDES = (Path("/usr/local/cuda/include"), Path("/usr/include"))
+OLDEST = 12000
 NO_HEADERS = (
-    "CUDA's headers were not found. NVIDIA's packages hold them, and need no GPU:\n"
+    "Usable CUDA headers were not found. NVIDIA's packages hold them, and need no GPU:\n"
     "  {python} -m pip install 'nvidia-cuda-runtime==13.*' 'nvidia-cuda-crt==13.*'\n"
     "Or set CUDA_HOME to a CUDA Toolkit's folder."
 )
@@ -53,12 +54,23 @@ def header_folders(nvcc: str | None) -> Iterator[Path]:
         yield Path(folder, "nvidia/cu13/include")
 
 
+def version_of(headers: Path) -> int | None:
+    """Such as 12080 for CUDA 12.8."""
+    api = headers / "cuda_runtime_api.h"
+    found = re.search(rb"define +CUDART_VERSION +(\d+)", api.read_bytes() if api.exists() else b"")
+    return int(found[1]) if found else None
+
+
 def find_headers(nvcc: str | None) -> Path:
+    too_old = ""
     for folder in header_folders(nvcc):
         # The runtime's package is often installed without crt/, which its headers include.
         if all((folder / name).is_file() for name in ("cuda_runtime.h", "crt/host_defines.h")):
-            return folder.resolve()
-    raise BadInput(NO_HEADERS.format(python=sys.executable))
+            if (version := version_of(folder) or OLDEST) >= OLDEST:
+                return folder.resolve()
+            name = f"{version // 1000}.{version % 1000 // 10}"
+            too_old = f"{folder} is from CUDA {name}, and the checks need 12 or later.\n"
+    raise BadInput(too_old + NO_HEADERS.format(python=sys.executable))
 
 
 def find_toolchain() -> Toolchain:
@@ -69,7 +81,8 @@ def find_toolchain() -> Toolchain:
     places = [os.environ.get("PATH", ""), *(str(toolkit / "bin") for toolkit in toolkits())]
     nvcc = shutil.which(os.environ.get("CUDACXX") or "nvcc", path=os.pathsep.join(places))
     headers = find_headers(nvcc)
-    api = (headers / "cuda_runtime_api.h").read_bytes()
+    if nvcc and re.search(r"release (\d|1[01])\.", output_of(nvcc, "--version")):
+        nvcc = None  # Its library does not match those headers.
     identity = [output_of(cxx, "--version"), output_of(cxx, "-dumpmachine"), str(nvcc)]
-    identity += [str(headers), str(re.findall(rb"define +CUDART_VERSION +(\d+)", api))]
+    identity += [str(headers), str(version_of(headers))]
     return Toolchain(cxx, nvcc, headers, "\n".join(identity))

@@ -41,6 +41,8 @@ def dress(axis: MatplotlibAxis, spec: Axis) -> None:
     if spec.kind == "bytes":
         axis.set_major_locator(FixedLocator([4, 1 << 10, 1 << 20, 1 << 28]))
         axis.set_minor_locator(NullLocator())
+    elif axis.get_scale() == "symlog":
+        axis.set_minor_locator(NullLocator())
     elif spec.log:
         low, high = axis.get_view_interval()
         axis.set_major_locator(LogLocator(10, (1, 2, 5) if high / low < 60 else (1,), numticks=12))
@@ -61,23 +63,37 @@ def widen(limits: tuple[float, float], share: float, log: bool) -> tuple[float, 
     return low, high * (high / low) ** share if log else high + share * (high - low)
 
 
+def widen_along(
+    axis: MatplotlibAxis, limits: tuple[float, float], share: float
+) -> tuple[float, float]:
+    scale = axis.get_transform()
+    first, second = scale.transform(limits)
+    return limits[0], float(
+        scale.inverted().transform([widen((first, second), share, False)[1]])[0]
+    )
+
+
+def make_logarithmic(set_scale: Callable[..., None], values: list[float]) -> None:
+    """A coarse clock can read zero or less. The scale then has a linear stretch around zero."""
+    if min(values) > 0:
+        set_scale("log")
+    else:
+        least = min((abs(value) for value in values if value), default=1)
+        least = max(least, max(map(abs, values)) / 1000)
+        set_scale("symlog", linthresh=10 ** math.floor(math.log10(least)), linscale=0.5)
+
+
 def draw_lines(axes: Axes, runs: list[Lines | None]) -> list[Label]:
     spec = next(panel for panel in runs if panel)
     labels: dict[str, Label] = {}
     for run, panel in enumerate(runs):
         for series in panel.series if panel else []:
-            # A log axis cannot show a reading of zero, which a coarse clock can give.
-            points = [
-                point
-                for point in series.points
-                if (point.x > 0 or not spec.x.log) and (point.y > 0 or not spec.y.log)
-            ]
-            if not points:
+            if not (points := series.points):
                 continue
             look = LOOKS[series.look]
             for point in points:
-                low = point.low if point.low > 0 or not spec.y.log else point.y
-                axes.plot([point.x] * 2, [low, point.high], color=look.colour, alpha=0.45, lw=1.4)
+                spread = [point.low, point.high]
+                axes.plot([point.x] * 2, spread, color=look.colour, alpha=0.45, lw=1.4)
                 if point.note:
                     labels.setdefault(
                         point.note, Label(point.note, look.colour, (point.x, point.y))
@@ -95,13 +111,16 @@ def draw_lines(axes: Axes, runs: list[Lines | None]) -> list[Label]:
                 end = points[-1].x, points[-1].y
                 labels.setdefault(series.label, Label(series.label, look.colour, end))
 
-    axes.set_xscale("log" if spec.x.log and axes.lines else "linear")
-    axes.set_yscale("log" if spec.y.log and axes.lines else "linear")
+    every = [point for panel in runs if panel for line in panel.series for point in line.points]
+    if spec.x.log and every:
+        make_logarithmic(axes.set_xscale, [point.x for point in every])
+    if spec.y.log and every:
+        make_logarithmic(axes.set_yscale, [y for point in every for y in (point.y, point.low)])
     axes.margins(0.06, 0.12)
-    axes.set_xlim(widen(axes.get_xlim(), 0.3, axes.get_xscale() == "log"))
+    axes.set_xlim(widen_along(axes.xaxis, axes.get_xlim(), 0.3))
     if any(point.note for series in spec.series for point in series.points):
         # A line with a label at every point needs room on its left as well.
-        axes.set_xlim(widen(axes.get_xlim()[::-1], 0.22, axes.get_xscale() == "log")[::-1])
+        axes.set_xlim(widen_along(axes.xaxis, axes.get_xlim()[::-1], 0.22)[::-1])
     if not spec.y.log and axes.dataLim.y0 >= 0:
         axes.set_ylim(bottom=0, top=1.12 * axes.dataLim.y1 or 1)
     if axes.lines:

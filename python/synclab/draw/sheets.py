@@ -26,7 +26,7 @@ from synclab.catalog.charts import Bars, Lanes, Lines, Matrix, Panel
 from synclab.catalog.style import GREY, RC, SPAN_COLOURS
 from synclab.console import printable
 from synclab.draw import labels, panels
-from synclab.files import whole
+from synclab.files import refuse_foreign, whole
 from synclab.processes import die_with_parent
 from synclab.results import Run
 
@@ -74,7 +74,7 @@ def sheets_of(lab: Lab, runs: Mapping[str, Run]) -> list[Sheet]:
         }
         drawn = [panel for run in panels.values() for panel in run]
         if drawn and not (len(runs) > 1 and isinstance(drawn[0], Lanes)):
-            sheets.append(Sheet(chart.name, chart.title, chart.note, caption, panels))
+            sheets.append(Sheet(chart.name, chart.title, chart.note_for(drawn), caption, panels))
     return sheets
 
 
@@ -180,7 +180,14 @@ def save(sheet: Sheet, folder: Path) -> None:
         image.save(draft, pnginfo=about)
 
 
+def refuse_foreign_figures(sheets: Sequence[Sheet], folder: Path) -> None:
+    for sheet in sheets:
+        refuse_foreign(folder / f"{sheet.name}.png", rb"^\x89PNG.*iTXtDescription")
+        refuse_foreign(folder / f"{sheet.name}.svg", rb"^(?!.*<dc:date>).*<dc:title>Matplotlib")
+
+
 def save_all(sheets: Sequence[Sheet], folder: Path) -> None:
+    refuse_foreign_figures(sheets, folder)
     folder.mkdir(parents=True, exist_ok=True)
     workers = min(8, len(sheets) // 6, len(os.sched_getaffinity(0)))
     if workers < 2:

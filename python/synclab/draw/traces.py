@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from synclab.files import write_text
+from synclab.files import refuse_foreign, write_text
 from synclab.results.model import Case, Run, Span
 
 
@@ -59,13 +59,15 @@ def chrome_trace(case: Case) -> dict[str, Any]:
     ]
     # Spans on a lane must nest or follow one another. A copy's events may touch a kernel's stamps.
     ends: dict[str, float] = {}
+    origin = min([0, *(span.begin_us for span in case.spans)])  # Perfetto drops negative times.
     for span in sorted(case.spans, key=lambda span: (span.begin_us, -span.end_us)):
         before = ends.get(span.lane, span.begin_us)
         begin = max(span.begin_us, before) if span.end_us > before else span.begin_us
         ends[span.lane] = max(before, span.end_us)
         events.append(
             {"ph": "X", "name": span.label, "cat": span.kind, "pid": 1}
-            | {"tid": lanes.index(span.lane) + 1, "ts": begin, "dur": round(span.end_us - begin, 3)}
+            | {"tid": lanes.index(span.lane) + 1, "ts": round(begin - origin, 3)}
+            | {"dur": round(max(0, span.end_us - begin), 3)}
             | ({} if span.job is None else {"args": {"job": span.job}})
         )
     return {"traceEvents": events, "otherData": {"clock_error_us": uncertainty_us(case)}}
@@ -75,6 +77,13 @@ def trace_name(case: Case) -> str:
     return re.sub(r"\W", "_", "_".join([case.lab, case.experiment, *case.params.values()]))[:120]
 
 
+def refuse_foreign_traces(run: Run, folder: Path) -> None:
+    for case in with_timelines(run):
+        start = b'{"traceEvents": [{"ph": "M", "name": "process_name", "pid": 1,'
+        refuse_foreign(folder / f"{trace_name(case)}.json", b"^" + re.escape(start))
+
+
 def write_traces(run: Run, folder: Path) -> None:
+    refuse_foreign_traces(run, folder)
     for case in with_timelines(run):
         write_text(folder / f"{trace_name(case)}.json", json.dumps(chrome_trace(case)))

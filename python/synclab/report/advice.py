@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from synclab.catalog.registry import computed, labs
 from synclab.catalog.style import duration
 from synclab.errors import Missing
+from synclab.results.conditions import TIMED, Reading, spoilers
 from synclab.results.estimates import number
 from synclab.results.model import Case, Run
 
@@ -51,13 +52,18 @@ class Choice:
         return "Spin"
 
 
+def trusted(run: Run, lab: str, reading: Reading) -> bool:
+    """By the rule that the verdicts follow."""
+    return lab in run.labs and not spoilers(run, run.labs[lab], reading)
+
+
 def choices(run: Run) -> list[Choice]:
     """For each length, from the lab that ran the most ways side by side."""
     found = []
     for length in (10, 100, 1000, 10_000, 100_000):
         offers = []
         for lab in labs().values():
-            for cases in lab.costs:
+            for cases in lab.costs if trusted(run, lab.name, TIMED) else []:
                 with suppress(Missing):
                     offers.append([Cost.of(case) for case in cases(run.lab(lab.name), length)])
         if offers:
@@ -67,5 +73,10 @@ def choices(run: Run) -> list[Choice]:
 
 
 def tips(run: Run) -> list[str]:
-    present = (lab for lab in labs().values() if lab.name in run.labs)
-    return [tip for lab in present for tip in computed(lab.tips, run.labs[lab.name])]
+    return [
+        sentence
+        for lab in labs().values()
+        for tip, rests_on in lab.tips.items()
+        if trusted(run, lab.name, rests_on)
+        for sentence in computed([tip], run.labs[lab.name])
+    ]

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from synclab.catalog.charts import Axis, Lines, Panel, Point, Series
@@ -11,13 +12,16 @@ from synclab.console import printable
 from synclab.draw import sheets_of
 from synclab.draw.panels import RUN_DASHES
 from synclab.draw.sheets import Sheet, save_all
-from synclab.files import write_csv
+from synclab.errors import BadInput
+from synclab.files import refuse_foreign, write_csv
 from synclab.report.differences import Key, Pair, Side, Standing, differences, names_for, standings
-from synclab.report.pages import write_page
+from synclab.report.pages import PAGE, write_page
+from synclab.results.archives import is_only_output
 from synclab.results.conditions import warnings
 from synclab.results.loading import load_run
 
 MOST_OVERLAID = len(RUN_DASHES)
+COMPARISON_CSV = rb"^(base,other,lab,.*?,ratio_high,changed|lab,case,.*?,first_run,percentile)\r?\n"
 
 
 def headlines() -> dict[Key, str]:
@@ -75,17 +79,40 @@ def write_standings(rows: list[Standing], path: Path) -> None:
     write_csv(path, head, lines)
 
 
+def distinct(folders: Sequence[Path]) -> tuple[list[tuple[Side, Path]], list[str], list[str]]:
+    """Each run once, what was left out and why, and the runs' warnings."""
+    kept: list[tuple[Side, Path]] = []
+    left_out, cautions = [], []
+    for folder in folders:
+        if folder.is_dir() and is_only_output(folder):
+            left_out.append(f"{folder} is left out: it holds only what synclab drew.")
+            continue
+        run = load_run(folder, sidecars=False, repeats=True)  # Reduced one at a time.
+        side = Side.of("", run)
+        if twins := [path for other, path in kept if side.results <= other.results]:
+            left_out.append(f"{folder} is left out: it is the same run as {twins[0]}.")
+            continue
+        kept.append((side, folder))
+        said = (warning for repeat in [run, *run.repeats] for warning in warnings(repeat))
+        cautions.append(list(dict.fromkeys(said)))
+    if not kept:
+        raise BadInput(f"there is no run to compare. {left_out[0]}")
+    names = names_for([folder for _, folder in kept])
+    return (
+        [(replace(side, name=name), path) for name, (side, path) in zip(names, kept, strict=True)],
+        left_out,
+        [f"{name}: {text}" for name, said in zip(names, cautions, strict=True) for text in said],
+    )
+
+
 def write_comparison(folders: Sequence[Path], out: Path) -> tuple[Path, list[str]]:
     """The page, and a few lines that sum it up."""
-    few = len(folders) <= MOST_OVERLAID
-    sides, overlaid, cautions = [], {}, []
-    for name, folder in zip(names_for(folders), folders, strict=True):
-        run = load_run(folder, few, repeats=True)  # Many runs are reduced one at a time.
-        sides.append(Side.of(name, run))
-        said = (warning for repeat in [run, *run.repeats] for warning in warnings(repeat))
-        cautions += [f"{name}: {warning}" for warning in dict.fromkeys(said)]
-        if few:
-            overlaid[name] = run
+    refuse_foreign(out / "index.html", PAGE)
+    refuse_foreign(out / "comparison.csv", COMPARISON_CSV)
+    runs, left_out, cautions = distinct(folders)
+    sides = [side for side, _ in runs]
+    few = len(sides) <= MOST_OVERLAID
+    overlaid = {side.name: load_run(folder) for side, folder in runs if few}
 
     pairs = [Pair.of(sides[0], other) for other in sides[1:]] if few else []
     rows = [] if few else standings(sides)
@@ -110,7 +137,7 @@ def write_comparison(folders: Sequence[Path], out: Path) -> tuple[Path, list[str
         out,
         few=few,
         sides=sides,
-        warnings=cautions,
+        warnings=left_out + cautions,
         machines=machines,
         verdicts=verdicts,
         claims={claim.id: claim for claim in all_claims()},
@@ -119,9 +146,11 @@ def write_comparison(folders: Sequence[Path], out: Path) -> tuple[Path, list[str
         standings=rows,
         sheets=sheets,
     )
-    lines = [pair.summary for pair in pairs] or [
-        f"{sides[0].name} among {len(sides)} runs: {len(rows):,} rows."
-    ]
+    lines = left_out + [pair.summary for pair in pairs]
+    if len(sides) == 1:
+        return page, [*lines, "Only one run is left, so nothing was compared."]
+    if not few:
+        lines.append(f"{sides[0].name} among {len(sides)} runs: {len(rows):,} rows.")
     lines.append(f"The machines differ in: {', '.join(machines) or 'nothing'}.")
     lines.append(f"Verdicts that differ: {', '.join(verdicts) or 'none'}.")
     return page, lines

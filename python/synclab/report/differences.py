@@ -36,6 +36,7 @@ class Side:
     verdicts: dict[str, str]
     values: dict[Key, list[float]]
     repeats: int
+    results: frozenset[int] = frozenset()  # A hash of each lab's, whatever its file is called.
 
     @staticmethod
     def of(name: str, run: Run) -> Side:
@@ -52,7 +53,12 @@ class Side:
             for key, value in zip(rows, centres(list(rows.values())), strict=True):
                 values.setdefault(key, []).append(value)
         verdicts = {found.claim.id: found.verdict for found in judge_all(run)}
-        return Side(name, run.machine, verdicts, values, len(repeats))
+        results = frozenset(
+            hash(repr((sorted(lab.context.items()), [case.metrics for case in lab.cases.values()])))
+            for repeat in repeats
+            for lab in repeat.labs.values()
+        )
+        return Side(name, run.machine, verdicts, values, len(repeats), results)
 
 
 @dataclass(frozen=True)

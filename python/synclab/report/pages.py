@@ -8,6 +8,9 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from synclab.files import write_text
 from synclab.results.estimates import number
 
+# Pages of release cacd80b name no generator, and are known by their style sheet.
+PAGE = rb'<meta name="generator" content="synclab">|\nh2\.first \{ margin-top: 1rem; \}\n'
+
 
 def write_page(template: str, out: Path, /, **values: object) -> Path:
     def embedded(name: str) -> str:

@@ -9,11 +9,12 @@ from synclab.claims.threads import THREADS
 from synclab.claims.verdicts import judge_all, tally
 from synclab.draw import sheets_of, traces
 from synclab.draw.sheets import Sheet, save_all
+from synclab.files import refuse_foreign
 from synclab.report import advice
 from synclab.report.aims import targets_of
-from synclab.report.pages import write_page
-from synclab.report.tables import Table, experiment_tables, write_tidy_csv
-from synclab.results.conditions import warnings
+from synclab.report.pages import PAGE, write_page
+from synclab.report.tables import TIDY_CSV, Table, experiment_tables, write_tidy_csv
+from synclab.results.conditions import TIMED, spoilers, warnings
 from synclab.results.model import Run
 
 
@@ -24,6 +25,7 @@ class Section:
     sheets: list[Sheet]
     tables: list[Table]
     targets: list[Target] = field(default_factory=list)
+    spoiled: str = ""  # Why its times or CPU costs cannot be trusted.
 
 
 def section_of(run: Run, name: str) -> Section:
@@ -31,10 +33,15 @@ def section_of(run: Run, name: str) -> Section:
     result = run.labs[name]
     sheets = sheets_of(lab, {run.name: run})
     summaries = list(lab.summarize(result))
-    return Section(lab, summaries, sheets, experiment_tables(result), targets_of(lab, run))
+    spoiled = " ".join(condition.cause for condition in spoilers(run, result, TIMED))
+    targets = [] if spoiled else targets_of(lab, run)
+    return Section(lab, summaries, sheets, experiment_tables(result), targets, spoiled)
 
 
 def write_report(run: Run, out: Path) -> Path:
+    refuse_foreign(out / "index.html", PAGE)
+    refuse_foreign(out / "results.csv", TIDY_CSV)
+    traces.refuse_foreign_traces(run, out / "traces")
     sections = [section_of(run, name) for name in run.labs]
     save_all([sheet for section in sections for sheet in section.sheets], out / "figures")
     traces.write_traces(run, out / "traces")

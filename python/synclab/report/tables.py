@@ -7,6 +7,8 @@ from synclab.files import write_csv
 from synclab.results.estimates import number
 from synclab.results.model import Case, LabResult, Run
 
+TIDY_CSV = rb"^gpu_name,lab,experiment,parameters,metric,repetition,value\r?\n"
+
 
 @dataclass(frozen=True)
 class Table:

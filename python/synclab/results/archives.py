@@ -20,9 +20,26 @@ def shown(folder: Path, pattern: str) -> list[Path]:
     return sorted(path for path in folder.glob(pattern) if not path.name.startswith((".", "__")))
 
 
+def holds_results(folder: Path, depth: int = 3) -> bool:
+    """What `report` and `compare` write holds none, though a trace is JSON too."""
+    inner = (path for path in shown(folder, "*") if path.is_dir() and path.name != "traces")
+    return bool(shown(folder, "*.json")) or (
+        depth > 0 and any(holds_results(path, depth - 1) for path in inner)
+    )
+
+
+def is_only_output(path: Path) -> bool:
+    """Such as runs/comparison, runs/recorded and NAME_report."""
+    pages = [*path.glob("index.html"), *path.glob("*/index.html")]
+    return bool(pages) and not holds_results(path)
+
+
 def unwrapped(folder: Path) -> Path:
     for _ in range(3):
         inner = [path for path in shown(folder, "*") if path.is_dir() and not path.is_symlink()]
+        if (folder / "index.html").exists():
+            inner = [path for path in inner if path.name not in ("figures", "traces")]
+        inner = [path for path in inner if not is_only_output(path)]
         if shown(folder, "*.json") or not inner:
             break
         if len(inner) > 1:

@@ -20,6 +20,7 @@ LAB_FILE = re.compile(r"(\d\d_\w+|pytorch)\.json")
 REPEATS = "repeats"
 PLAN = ".plan"  # There for as long as a run is unfinished.
 COUNTS = ("samples_rows", "samples_values", "timelines_rows")
+NUMBER_COLUMNS = ("values", "begin_us", "end_us")
 SAME_MACHINE = ("gpu_name", "driver", "cpu_name")
 LARGEST_VALUE = 1e30
 
@@ -112,6 +113,13 @@ def sidecar(path: Path, kind: str, context: dict[str, str]) -> Iterator[list[dic
             raise BadInput(f"{path}: {cause}. {remedy}")
         delimiter = csv.Sniffer().sniff(lines[0], ",;\t").delimiter  # A spreadsheet picks its own.
         rows = list(csv.DictReader(lines, delimiter=delimiter, skipinitialspace=True))
+        # Between commas, such a number has become two columns.
+        cells = (str(cell) for row in rows for key, cell in row.items() if key in NUMBER_COLUMNS)
+        if any(None in row for row in rows) or any(re.search(r"\d,\d", cell) for cell in cells):
+            raise BadInput(
+                f"{path}: has decimal commas, or more columns than its header. Save it with "
+                "decimal points (1.5), or delete it to read the run without it."
+            )
         found = {f"{kind}_rows": len(rows)}
         if kind == "samples":
             found["samples_values"] = sum(len((row["values"] or "").split()) for row in rows)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import fcntl
 import json
 import os
 import shutil
@@ -16,6 +15,7 @@ from pathlib import Path
 from synclab import paths
 from synclab.catalog.registry import lab_named
 from synclab.errors import BadInput
+from synclab.files import locked
 from synclab.results.loading import PLAN, REPEATS, is_unfinished, reading
 
 
@@ -84,25 +84,21 @@ def holding(folder: Path, fresh: Plan | None) -> Iterator[Plan]:
     if fresh and not is_empty(folder) and not (folder / PLAN).exists():
         raise BadInput(taken)
     folder.mkdir(parents=True, exist_ok=True)
-    with (folder / PLAN).open("a") as file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError as error:
-            raise BadInput(f"another synclab is running in {folder}.") from error
-        except OSError:
-            pass  # Some cluster file systems have no locks.
-
+    with locked(folder / PLAN, 1):
         if fresh:
             if is_unfinished(folder) or not is_empty(folder):
                 raise BadInput(f"{taken} To finish that one, add --resume.")
-            file.write(json.dumps(asdict(fresh)))
-            file.flush()
+            (folder / PLAN).write_text(json.dumps(asdict(fresh)))
         with reading(folder / PLAN) as text:
             stored = json.loads(text)
             flags = [str(flag) for flag in stored["flags"]]
             plan = Plan([*map(lab_named, stored["labs"])], flags, int(stored["repeat"]))
         for draft in list(folder.rglob(".unfinished-*")):
-            shutil.rmtree(draft) if draft.is_dir() else draft.unlink(missing_ok=True)
+            if draft.is_dir():
+                with locked(draft, 30):  # A killed run's lab may take a moment to end.
+                    shutil.rmtree(draft)
+            else:
+                draft.unlink(missing_ok=True)
         yield plan
 
 
@@ -112,6 +108,8 @@ def mark_finished(folder: Path) -> None:
 
 def point_at(folder: Path, name: str = "latest") -> None:
     """Where links cannot be made, the run is still whole without one."""
+    if (paths.RUNS / name).exists() and not (paths.RUNS / name).is_symlink():
+        return  # It is the user's.
     with suppress(OSError):
         paths.RUNS.mkdir(exist_ok=True)
         link = paths.RUNS / f".latest-{os.getpid()}"

@@ -1,6 +1,5 @@
 """Runs the labs' programs, and gathers their results in a run folder."""
 
-import os
 import re
 import signal
 import subprocess
@@ -15,7 +14,8 @@ from pathlib import Path
 
 from synclab import paths
 from synclab.errors import BadInput, NoGpu
-from synclab.processes import die_with_parent
+from synclab.files import locked
+from synclab.processes import supervised
 from synclab.results.loading import SAME_MACHINE, load_lab
 from synclab.results.model import LabResult
 
@@ -27,8 +27,8 @@ REBUILD = (
     else "run cmake --workflow --preset figures"
 )
 NOT_BUILT = (
-    "the labs are not built. That takes nvcc: install the CUDA Toolkit, put its bin folder on "
-    f"PATH, and {REBUILD}.\nTo study without it: synclab report recorded/h100"
+    "the labs are not built. That takes nvcc, of CUDA 12 or later: install the CUDA Toolkit, put "
+    f"its bin folder on PATH, and {REBUILD}.\nTo study without it: synclab report recorded/h100"
 )
 
 
@@ -63,16 +63,12 @@ def supervise(
     """The exit status, or None after a timeout, and what the program said on standard error."""
     errors = scratch / "stderr"
     deadline = time.monotonic() + timeout_s
-    with (scratch / "stdout").open("wb") as out, errors.open("wb") as err:
-        process = subprocess.Popen(
-            command,
-            stdin=subprocess.DEVNULL,
-            stdout=out,
-            stderr=err,
-            start_new_session=True,
-            preexec_fn=die_with_parent,
-        )
-    try:
+    with (
+        (scratch / "stdout").open("wb") as out,
+        errors.open("wb") as err,
+        locked(scratch, 0) as lock,  # A run that resumes this one waits for it.
+        supervised(command, out, err, locks=[lock]) as process,
+    ):
         # Looking only now and then keeps this process from disturbing the measurement.
         while process.poll() is None and time.monotonic() < deadline:
             with suppress(subprocess.TimeoutExpired):
@@ -80,11 +76,6 @@ def supervise(
             if steps := PROGRESS.findall(errors.read_text(errors="replace")[-200:]):
                 advance(int(steps[-1][0]) / int(steps[-1][1]))
         status = process.poll()
-    finally:
-        with suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)  # Its children too.
-        with suppress(subprocess.TimeoutExpired):
-            process.wait(10)
     return status, PROGRESS.sub("", errors.read_text(errors="replace")).strip()[-2000:]
 
 
@@ -123,10 +114,7 @@ def run_lab(
         scratch = Path(name)
         result = scratch / f"{lab}.json"
         command = [*command_of(lab), *flags, "--progress", f"--benchmark_out={result}"]
-        try:
-            status, said = supervise(command, scratch, timeout_s, advance)
-        except OSError as error:
-            status, said = 126, f"could not be started: {error.strerror}"
+        status, said = supervise(command, scratch, timeout_s, advance)
         seconds = time.monotonic() - begin
         if status == NoGpu.status:
             return Outcome(lab, seconds, said or "no usable GPU", no_gpu=True)

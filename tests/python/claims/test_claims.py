@@ -221,3 +221,8 @@ def test_the_command_judges_what_the_run_holds(synclab, small_run):
     text = synclab("claims", folder, COLUMNS=200).stdout
     assert "D2  FAILS  A launch returns only when its kernel has ended" in text
     assert "3 holds, 2 fails, 0 inconclusive, 50 untested" in text
+
+
+def test_two_verdicts_say_how_far_they_go(h100):
+    assert "for pinned memory only" in verdict(h100, "C8").why
+    assert "Notifier writes to one from a stream callback" in verdict(h100, "D10").why

@@ -57,3 +57,13 @@ def test_a_missing_compiler_is_named(monkeypatch):
     monkeypatch.setenv("CXX", "g++-0")
     with pytest.raises(BadInput, match=r"g\+\+-0 was not found"):
         toolchain.find_toolchain()
+
+
+def test_headers_older_than_12_are_passed_over_or_refused(tmp_path, monkeypatch):
+    old = headers(tmp_path / "old/include")
+    (old / "cuda_runtime_api.h").write_text("#define CUDART_VERSION  11080\n")
+    monkeypatch.setenv("CUDA_HOME", str(old.parent))
+    with pytest.raises(BadInput, match=r"is from CUDA 11\.8, and the checks need 12 or later"):
+        toolchain.find_headers(None)
+    sys.path.append(str(tmp_path))
+    assert headers(tmp_path / "nvidia/cu13/include") == toolchain.find_headers(None)

@@ -44,3 +44,14 @@ def test_in_a_trace_the_slices_of_a_lane_nest_or_follow_one_another(h100):
         assert {e["tid"] for e in events if e["name"] == "thread_name"} == {s[0] for s in slices}
         for (lane, _, end), (other, begin, later_end) in combinations(slices, 2):
             assert lane != other or begin >= end - 1e-6 or later_end <= end + 1e-6, case.name
+
+
+@pytest.mark.parametrize("folder", recorded_runs(), ids=lambda folder: folder.name)
+def test_no_time_in_a_trace_is_negative(folder):
+    cases = traces.with_timelines(load_run(folder))
+    cases[0].spans = spans(-5, 103)
+    for case in cases:
+        slices = [e for e in traces.chrome_trace(case)["traceEvents"] if e["ph"] == "X"]
+        assert min(min(e["ts"], e["dur"]) for e in slices) >= 0
+    events = traces.chrome_trace(cases[0])["traceEvents"]
+    assert [(e["ts"], e["dur"]) for e in events if e["ph"] == "X"] == [(0, 105), (15, 4), (19, 89)]

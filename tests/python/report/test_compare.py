@@ -3,6 +3,7 @@
 import csv
 import math
 import random
+import shutil
 from pathlib import Path
 
 import pytest
@@ -125,3 +126,16 @@ def test_a_spoiled_repeat_is_named(synclab, small_run, tmp_path):
     small_run("run/repeats/2", change=lambda doc: doc["context"].update(gpu_pause_us="2000"))
     synclab("compare", folder, folder, "--out", "out")
     assert "The GPU was shared" in (tmp_path / "out/index.html").read_text()
+
+
+def test_a_run_counts_once_and_synclabs_own_output_not_at_all(synclab, small_run, tmp_path):
+    first, _ = small_run("runs/a"), small_run("runs/b", change=scaled(2))
+    (tmp_path / "runs/latest").symlink_to("b")
+    shutil.make_archive(tmp_path / "runs/handed in again", "zip", first)
+    for _ in range(2):  # The second time, runs/comparison is among them.
+        done = synclab("compare", *sorted(f"runs/{p.name}" for p in tmp_path.glob("runs/*")))
+        assert "runs/latest is left out: it is the same run as runs/b." in done.stdout
+        assert "runs/handed in again.zip is left out: it is the same run as runs/a." in done.stdout
+        rows = rows_of(tmp_path / "runs/comparison")
+        assert {(row["base"], row["other"]) for row in rows} == {("a", "b")}
+    assert "nothing was compared" in synclab("compare", "runs/b", "runs/latest").stdout

@@ -202,3 +202,18 @@ def test_a_recorded_run_is_whole_small_and_from_a_commit(folder):
         json.loads((folder / f"{lab.name}.json").read_text(), parse_constant=pytest.fail)
         assert [case.name for case in lab.cases.values() if case.stopped] == []
     assert len(run.machine["commit"]) == 12
+
+
+def test_a_folder_that_holds_one_run_can_be_drawn_again(synclab, small_run):
+    small_run("runs/only")
+    assert [synclab("report", "runs").returncode for _ in range(2)] == [0, 0]
+
+
+@pytest.mark.parametrize("kind", ["samples", "timelines"])
+@pytest.mark.parametrize("delimiter", [";", ","])
+def test_decimal_commas_are_named(small_run, kind, delimiter):
+    folder = small_run(labs=["01_memcpy"])
+    file = folder / f"01_memcpy.{kind}.csv"
+    file.write_text(file.read_text().replace(",", delimiter).replace(".", ","))
+    with pytest.raises(BadInput, match=f"{kind}.csv: has decimal commas"):
+        load_run(folder)

@@ -30,7 +30,9 @@ def results_in(folder):
 
 def test_kills_at_20_random_moments_lose_no_finished_lab(programs, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("SYNCLAB_BIN", str(programs()))
+    # Each lab has a child that keeps writing into its folder.
+    scribble = 'while :; do : > "$(dirname "$out")/late$((n += 1))"; sleep 0.005; done &'
+    monkeypatch.setenv("SYNCLAB_BIN", str(programs(f"{COPY_RECORDED}{scribble} sleep 0.01")))
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(["synclab.run.suite"])
     plan, moments = Plan(LABS, [], 2), random.Random(7)
@@ -41,7 +43,7 @@ def test_kills_at_20_random_moments_lose_no_finished_lab(programs, tmp_path, mon
         process = context.Process(target=suite.measure, args=(folder, plan, 60, False))
         process.start()
         wait_for(folder.exists)
-        time.sleep(moments.uniform(0, 0.2))
+        time.sleep(moments.uniform(0, 0.4))
         process.kill()
         process.join(60)
         kills += process.exitcode != 0
@@ -106,7 +108,13 @@ def test_a_failed_lab_is_run_again_but_not_on_another_machine(synclab, programs,
 
 
 def test_a_plain_resume_finds_a_run_elsewhere_that_has_no_result_yet(synclab, programs, tmp_path):
-    synclab("run", "5", "--out", "far/away", SYNCLAB_BIN=programs(lab05="kill -KILL $PPID"))
+    synclab(
+        "run",
+        "5",
+        "--out",
+        "far/away",
+        SYNCLAB_BIN=programs(lab05="kill -KILL $(cut -d ' ' -f 4 /proc/$PPID/stat)"),
+    )
     synclab("run", "--resume", "--no-report", SYNCLAB_BIN=programs())
     assert list(load_run(tmp_path / "far/away").labs) == ["05_launch_overhead"]
 

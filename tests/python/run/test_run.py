@@ -129,3 +129,11 @@ def test_a_lesson_is_printed_without_its_markers(synclab):
 def test_no_progress_bar_is_written_into_a_notebook(synclab, programs):
     done = synclab("run", "1", "--no-report", SYNCLAB_BIN=programs(), FORCE_COLOR=1)
     assert (done.returncode, "\x1b" in done.stdout) == (0, False)
+
+
+@pytest.mark.parametrize("encoding", ["ascii", "latin-1"])
+@pytest.mark.parametrize("command", [["lesson", "2"], ["claims", "recorded/h100"]])
+def test_a_terminal_need_not_be_utf_8(encoding, command):
+    environment = os.environ | {"PYTHONIOENCODING": encoding}
+    command = [sys.executable, "-m", "synclab", *command]
+    assert b"BlockingSync" in subprocess.check_output(command, env=environment, timeout=120)

@@ -1,0 +1,87 @@
+"""A small program that runs a command, and ends all its descendants when it or synclab ends.
+
+Usage: supervisor.py LIFELINE USER COMMAND...
+LIFELINE is a pipe that only synclab holds open, so it closes however synclab ends. USER is an id
+to run the command as, or empty. It starts for every lab and compiler, so it imports little.
+"""
+
+import ctypes
+import os
+import resource
+import select
+import signal
+import sys
+import warnings  # noqa: F401  os.execvp imports it, by when another user may be unable to.
+
+PR_SET_PDEATHSIG, PR_SET_CHILD_SUBREAPER = 1, 36  # From linux/prctl.h.
+CANNOT_START = 126
+
+
+def become(command: list[str], user: str) -> None:
+    try:
+        os.setpgid(0, 0)
+        if user:
+            os.setgroups([])
+            os.setgid(int(user))
+            os.setuid(int(user))
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
+        for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
+            signal.signal(ignored_by_python, signal.SIG_DFL)
+        os.execvp(command[0], command)
+    except OSError as error:
+        print(f"could not be started: {error.strerror}", file=sys.stderr, flush=True)
+    os._exit(CANNOT_START)
+
+
+def is_child(pid: str) -> bool:
+    try:
+        with open(f"/proc/{pid}/stat", "rb") as file:  # noqa: PTH123
+            return int(file.read().rpartition(b")")[2].split()[1]) == os.getpid()
+    except (OSError, IndexError):
+        return False
+
+
+def end_descendants() -> None:
+    """Each that dies hands its own children to this process, even those of another session."""
+    try:
+        while True:
+            if os.waitpid(-1, os.WNOHANG)[0] == 0:
+                children = filter(is_child, filter(str.isdigit, os.listdir("/proc")))  # noqa: PTH208
+                for child in children:
+                    os.kill(int(child), signal.SIGKILL)
+                os.wait()
+    except ChildProcessError:
+        return
+
+
+def main(lifeline: int, user: str, command: list[str]) -> None:
+    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, ctypes.c_ulong(1))
+    os.set_inheritable(lifeline, False)
+    signalled, on_signal = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
+    signal.set_wakeup_fd(on_signal, warn_on_full_buffer=False)
+    signal.signal(signal.SIGCHLD, lambda *_: None)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
+    if not (child := os.fork()):
+        become(command, user)
+    events = select.poll()
+    events.register(lifeline, select.POLLIN)
+    events.register(signalled, select.POLLIN)
+    try:
+        while not (ended := os.waitpid(child, os.WNOHANG))[0]:
+            if lifeline in dict(events.poll()):
+                sys.exit(1)
+            os.read(signalled, 4096)
+    finally:
+        end_descendants()
+
+    status = os.waitstatus_to_exitcode(ended[1])
+    if status < 0:  # End by the same signal, so that the caller sees what the command did.
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        if -status != signal.SIGKILL:
+            signal.signal(-status, signal.SIG_DFL)
+        signal.raise_signal(-status)
+    sys.exit(status)
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]), sys.argv[2], sys.argv[3:])
