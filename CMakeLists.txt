@@ -13,7 +13,12 @@ option(SYNCLAB_WERROR "Treat compiler warnings as errors" OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
+include(cmake/Cxx.cmake)
 include(cmake/Cuda.cmake)
+
+if(cxx_std_17 IN_LIST CMAKE_CXX_COMPILE_FEATURES)
+  add_subdirectory(wait/preload)
+endif()
 
 if(CMAKE_CUDA_COMPILER)
   include(cmake/Dependencies.cmake)
@@ -38,7 +43,11 @@ add_custom_target(figures
   COMMAND "${SYNCLAB_COMMAND}" run --or-recorded
   WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
   USES_TERMINAL VERBATIM)
+if(TARGET synclab_exec)
+  add_dependencies(figures synclab_exec)
+endif()
 if(TARGET labs)
+  add_dependencies(labs synclab_exec)
   add_dependencies(figures labs)
 endif()
 

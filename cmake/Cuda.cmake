@@ -1,5 +1,5 @@
-# Enables C++ and CUDA if there is an nvcc, and sets their flags. Without one of CUDA 12 or later,
-# CMAKE_CUDA_COMPILER is false and only the Python side is set up, which needs no compiler.
+# Enables CUDA if there is an nvcc, and sets its flags. Without one of CUDA 12 or later,
+# CMAKE_CUDA_COMPILER is false and the labs are left out.
 
 include(CheckLanguage)
 if(CMAKE_CUDA_COMPILER STREQUAL "NOTFOUND")
@@ -26,21 +26,7 @@ endif()
 if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
   set(CMAKE_CUDA_ARCHITECTURES all-major CACHE STRING "The GPUs to build for")
 endif()
-enable_language(CXX)
 enable_language(CUDA)
 find_package(CUDAToolkit 12.0 REQUIRED)
 
-set(CMAKE_CXX_STANDARD 20)
-set(CMAKE_CXX_STANDARD_REQUIRED ON)
-set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CUDA_STANDARD 17) # CMake 3.25.1 knows no CUDA 20.
-
-# For the project's own folders to call, so that fetched dependencies keep their own flags.
-function(synclab_warnings)
-  add_compile_options(
-    "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic>"
-    "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra>"
-    # Errors name their place, and results travel: keep the user's home path out of __FILE__.
-    "$<$<COMPILE_LANGUAGE:CXX>:-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=>")
-  set(CMAKE_COMPILE_WARNING_AS_ERROR ${SYNCLAB_WERROR} PARENT_SCOPE)
-endfunction()

@@ -20,7 +20,14 @@ from synclab.results import Case, LabResult, Run, number
 
 LAB = Lab("09_adaptive_wait", "Can a wait wake like Spin and cost like BlockingSync?")
 
-NAMES = MODES | {"adaptive": "synclab::Waiter"}
+NAMES = MODES | {"adaptive": "synclab::Waiter", "notifier": "synclab::Notifier"}
+AWKWARD = {
+    "rare_short": "50 µs among 10 ms",
+    "cycle": "Six lengths in a cycle",
+    "host_work": "Host work before the wait",
+    "same_waiter": "A second thread",
+    "own_waiter": "With a Waiter of its own",
+}
 CPU = Axis("CPU (% of a core)", log=True)
 WAKE = Axis("Wake-up (µs)", log=True)
 
@@ -30,6 +37,8 @@ def way_of(case: Case) -> tuple[str, str]:
     way = case.params["way"]
     if way.startswith("poll_"):
         return f"poll {duration(way.removeprefix('poll_').removesuffix('us'))}", "polling"
+    if way == "notifier":
+        return NAMES[way], "callback"
     return (NAMES[way], way) if way in NAMES else (way.replace("_", " "), "adaptive")
 
 
@@ -101,6 +110,25 @@ def loop(lab: LabResult) -> list[Panel]:
     ]
 
 
+@LAB.figure("Does it hold on work that is not one steady length, or has company?")
+def awkward(lab: LabResult) -> list[Panel]:
+    def bars(metric: str) -> list[Bar]:
+        return [
+            Bar(
+                f"{AWKWARD[case.params['work']]}: {label.removeprefix('synclab::')}",
+                look,
+                case[metric],
+            )
+            for case in lab.find("awkward")
+            for label, look in [way_of(case)]
+        ]
+
+    return [
+        Bars("Launch to return, less the kernel", Axis("Mean (µs)"), bars("mean_round_trip_us")),
+        Bars("What it costs", Axis(CPU.label), bars("cpu_pct")),
+    ]
+
+
 @LAB.figure("What if a worker shares the core? Kernels of 1 ms")
 def shared(lab: LabResult) -> list[Panel]:
     def bars(metric: str) -> list[Bar]:
@@ -133,6 +161,27 @@ def headline(lab: LabResult) -> str:
         for case in [lab.case("waits", length="steady", kernel_us=1000, way=way)]
     ]
     return f"After steady 1 ms kernels, the waits wake and cost: {', '.join(parts)} of a core."
+
+
+@LAB.summary
+def real_loop(lab: LabResult) -> str:
+    parts = [
+        f"{number(case['step_us'].value)} µs at {number(case['cpu_pct'].value)}% with {NAMES[way]}"
+        for way in ("spin", "blocking", "adaptive")
+        for case in [lab.case("loop", way=way)]
+    ]
+    return f"A step of a real loop takes {', '.join(parts)}."
+
+
+@LAB.summary
+def notifier(lab: LabResult) -> str:
+    case = lab.case("waits", length="steady", kernel_us=1000, way="notifier")
+    marked, plain = (lab.case("mark", between=it)["gap_us"].value for it in ("mark", "nothing"))
+    return (
+        f"After 1 ms kernels, synclab::Notifier wakes in {number(median(case))} µs at "
+        f"{number(case['cpu_pct'].value)}%. Its mark holds up the stream: the next kernel starts "
+        f"after {number(marked)} µs, and without one after {number(plain)} µs."
+    )
 
 
 @LAB.wait_costs
@@ -197,6 +246,29 @@ def jump_aims(run: Run, from_us: int, to_us: int) -> Iterator[Target]:
     yield target("waits 11 to 20: the steady CPU", cpu, blocking["cpu_pct"].value + 2, "%")
 
 
+def cpu_aim(name: str, ours: Case, blocking: Case) -> Target:
+    limit = blocking["cpu_pct"].value + 3
+    return Target(name, "CPU within 3 points of BlockingSync's", ours["cpu_pct"].value, limit, "%")
+
+
+def awkward_aims(run: Run, work: str) -> Iterator[Target]:
+    case = partial(run.lab(LAB.name).case, "awkward")
+    ours, spin, blocking = (case(work=work, way=way) for way in ("adaptive", "spin", "blocking"))
+    aim, rival, margin = "within 10 µs of Spin's", spin, 10
+    if work == "rare_short":
+        aim, rival, margin = "no longer than BlockingSync's", blocking, 0
+    elif work == "same_waiter":
+        aim, rival = "within 10 µs of that with its own Waiter", case(work="own_waiter")
+    trip, limit = (it["mean_round_trip_us"].value for it in (ours, rival))
+    yield Target(AWKWARD[work], f"mean round trip {aim}", trip, limit + margin, "µs")
+    yield cpu_aim(AWKWARD[work], ours, blocking)
+
+
+def loop_aims(run: Run) -> Iterator[Target]:
+    ours, blocking = (run.lab(LAB.name).case("loop", way=way) for way in ("adaptive", "blocking"))
+    yield cpu_aim("A real loop", ours, blocking)
+
+
 def dispatch_aims(run: Run) -> Iterator[Target]:
     case = partial(run.lab("08_wait_for_any").case, "dispatch", jobs="uneven")
     ours, polling = case(way="adaptive"), case(way="polling")
@@ -214,6 +286,8 @@ AIMS: list[Callable[[Run], Iterator[Target]]] = [
     partial(unsteady_aims, length="random", kernel_us=10_000, most_cpu=12),
     partial(jump_aims, from_us=1000, to_us=10_000),
     partial(jump_aims, from_us=10_000, to_us=1000),
+    *(partial(awkward_aims, work=work) for work in AWKWARD if work != "own_waiter"),
+    loop_aims,
     dispatch_aims,
 ]
 

@@ -1,5 +1,7 @@
 """What tests use in the place of a lab, and to watch the processes that they start."""
 
+import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -30,3 +32,8 @@ def is_gone(pid):
         return ") Z " in Path(f"/proc/{pid}/stat").read_text()
     except OSError:
         return True
+
+
+def has_driver():
+    probe = [sys.executable, "-c", "import ctypes; ctypes.CDLL('libcuda.so.1')"]
+    return subprocess.run(probe, capture_output=True, timeout=60).returncode == 0

@@ -9,6 +9,7 @@
 namespace lab {
 
 void add_workloads(Lab& lab);
+void add_awkward_work(Lab& lab);
 void add_learning(Lab& lab);
 
 // Waits for a stream. Only the way named "hinted" looks at the length.
@@ -22,6 +23,8 @@ struct Way {
 };
 
 Way library(const std::string& name = "adaptive", double thrift = 1, bool hinted = false);
+Way synchronize(Mode mode);
+Way notifier();
 
 // The library at its defaults, CUDA's three modes, and polling at three periods.
 std::vector<Way> all_ways();

@@ -1,16 +1,12 @@
 // The contestants.
+#include <poll.h>
+
 #include <synclab/wait.hpp>
 
 #include "experiments.hpp"
 
 namespace lab {
 namespace {
-
-Way synchronize(Mode mode) {
-  return {name(mode), mode, []() -> Wait {
-            return [](cudaStream_t stream, Micros) { CUDA_CHECK(cudaStreamSynchronize(stream)); };
-          }};
-}
 
 // To be fair, it sleeps as precisely as the library does, with no timer slack.
 Way polling(std::chrono::microseconds period) {
@@ -24,6 +20,25 @@ Way polling(std::chrono::microseconds period) {
 }
 
 }  // namespace
+
+Way synchronize(Mode mode) {
+  return {name(mode), mode, []() -> Wait {
+            return [](cudaStream_t stream, Micros) { CUDA_CHECK(cudaStreamSynchronize(stream)); };
+          }};
+}
+
+Way notifier() {
+  const auto make = []() -> Wait {
+    return [notifier = synclab::Notifier()](cudaStream_t stream, Micros) {
+      CUDA_CHECK(notifier.mark(stream));
+      pollfd watched{.fd = notifier.fd(), .events = POLLIN, .revents = 0};
+      const int timeout_ms = std::chrono::milliseconds(kWaitLimit).count();
+      require(check_system(poll(&watched, 1, timeout_ms), "poll") == 1, "the mark was not reached");
+      CUDA_CHECK(notifier.take().status);
+    };
+  };
+  return {"notifier", Mode::automatic, make};
+}
 
 Way library(const std::string& name, double thrift, bool hinted) {
   const auto make = [=]() -> Wait {

@@ -165,6 +165,9 @@ void add_workloads(Lab& lab) {
       ways.insert(ways.end(),
                   {library("thrift_0.3", 0.3), library("thrift_4", 4), library("hinted", 1, true)});
     }
+    if (load.lengths == steady && (load.middle == 1ms || load.middle == 10ms)) {
+      ways.push_back(notifier());
+    }
     for (const Way& way : ways) {
       waits.add({{"length", load.name}, {"kernel_us", load.middle}, {"way", way.name}}, load.waits,
                 [=](Trial& trial) { timed_kernels(trial, way, load); });

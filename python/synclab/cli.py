@@ -18,6 +18,7 @@ from synclab import paths
 from synclab.console import say, say_where, show_page
 from synclab.course.commands import check, grade, handout
 from synclab.errors import BadInput, NoGpu, SynclabError
+from synclab.launch import execute
 
 if TYPE_CHECKING:
     from synclab.results import Run
@@ -105,10 +106,9 @@ def doctor(device: Device = None) -> None:
 def lesson(choice: Annotated[str, typer.Argument(metavar="LAB")]) -> None:
     """Print a lab's lesson, and where its file is."""
     from synclab.catalog import lab_named
-    from synclab.run.programs import RECIPE
 
     name = lab_named(choice)
-    page = paths.ROOT / ("docs/pytorch.md" if name == RECIPE else f"labs/{name}/README.md")
+    page = paths.ROOT / (f"labs/{name}/README.md" if name[0].isdigit() else f"docs/{name}.md")
     show_page(page)
     say_where(page, "With its figures")
 
@@ -179,13 +179,16 @@ def refuse_unknown(arguments: list[str]) -> None:
         raise BadInput(f"there is no command {arguments[0]}. Choose from: {', '.join(commands)}")
     names = [n for p in commands[arguments[0]].params for n in (*p.opts, *p.secondary_opts)]
     flags = [name for name in names if name.startswith("--")] + ["--help"]
-    for argument in takewhile(lambda argument: argument != "--", arguments[1:]):
+    # From its first word on, the arguments of `exec` are the user's command's.
+    own = r"-(?!-$)" if arguments[0] == "exec" else r"(?!--$)"
+    for argument in takewhile(lambda argument: re.match(own, argument), arguments[1:]):
         if re.match(r"-[^\d.]", argument) and argument.partition("=")[0] not in flags:
             raise BadInput(f"there is no flag {argument}. The flags are: {', '.join(flags)}")
 
 
 for command in (check, handout, grade):
     app.command()(command)
+app.command("exec", context_settings={"allow_interspersed_args": False})(execute)
 
 
 def main() -> None:

@@ -13,14 +13,26 @@ RECORDED = ROOT / "recorded"
 RECIPES = ROOT / "recipes"
 EXERCISES = ROOT / "exercises"
 RUNS = Path("runs")
+REBUILD = (
+    "install synclab again (pip install --force-reinstall --no-cache-dir)"
+    if INSTALLED
+    else "run cmake --workflow --preset figures"
+)
+
+
+def program_folders() -> list[Path]:
+    """Where built programs may be, the likeliest first.
+
+    The `synclab` command that CMake writes sets SYNCLAB_BIN. An editable install keeps what it
+    built in another folder of the package than the source.
+    """
+    chosen = [Path(os.environ["SYNCLAB_BIN"])] if "SYNCLAB_BIN" in os.environ else []
+    built = (Path(folder, "bin") for folder in sys.modules["synclab"].__path__)
+    return [*chosen, *filter(Path.is_dir, built), ROOT / "build/figures/bin"]
 
 
 def program(lab: str) -> Path:
-    """The lab's built program. The `synclab` command that CMake writes sets SYNCLAB_BIN."""
-    # An editable install keeps what it built in another folder of the package than the source.
-    built = (Path(folder, "bin") for folder in sys.modules["synclab"].__path__)
-    usual = next(filter(Path.is_dir, built), ROOT / "build/figures/bin")
-    return Path(os.environ.get("SYNCLAB_BIN", usual)) / lab
+    return program_folders()[0] / lab
 
 
 def recorded_runs() -> list[Path]:

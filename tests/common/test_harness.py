@@ -1,12 +1,12 @@
 """The labs' shared main, driven through a toy lab, and the real labs with no GPU in sight."""
 
-import ctypes.util
 import json
 import os
 import socket
 import subprocess
 
 import pytest
+from stand_ins import has_driver
 
 from synclab import paths
 from synclab.catalog.registry import labs
@@ -178,5 +178,5 @@ def test_each_minimal_program_builds_alone_and_fails_aloud_without_a_gpu(minimal
         done = call(program, CUDA_VISIBLE_DEVICES="")
         assert (done.returncode, done.stdout) == (1, "")
         assert done.stderr.startswith("CUDA failed: ")
-        if not ctypes.util.find_library("cuda"):
+        if not has_driver():
             assert done.stderr == "CUDA failed: no NVIDIA driver was found.\n"

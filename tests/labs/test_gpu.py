@@ -13,7 +13,7 @@ from synclab.paths import RECIPES, RECORDED
 from synclab.results.loading import load_run
 from synclab.run import programs
 
-LABS = [name for name in labs() if name != programs.RECIPE]
+LABS = [name for name in labs() if name[0].isdigit()]
 
 
 @pytest.fixture(scope="module", autouse=True)

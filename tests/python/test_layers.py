@@ -15,9 +15,10 @@ MAY_IMPORT = {
     "claims": {"results", "catalog"},
     "draw": {"results", "catalog"},
     "report": {"results", "catalog", "claims", "draw"},
-    "run": {"results", "catalog", "report"},
+    "run": {"results", "catalog", "report", "launch"},
     "course": set(),
-    "cli": {"results", "catalog", "claims", "report", "run", "course"},
+    "launch": set(),
+    "cli": {"results", "catalog", "claims", "report", "run", "course", "launch"},
     "__main__": {"cli"},
     "__init__": set(),
 } | {name: set() for name in BASE}

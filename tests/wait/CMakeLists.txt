@@ -25,3 +25,5 @@ else()
   synclab_test(waiter.ThreadSanitizer COMMAND "${CMAKE_COMMAND}" -E echo "no ThreadSanitizer here"
                PROPERTIES SKIP_REGULAR_EXPRESSION "no Thread")
 endif()
+
+add_subdirectory(preload)

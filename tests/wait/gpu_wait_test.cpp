@@ -1,4 +1,5 @@
 #include <synclab/wait.hpp>
+#include <thread>
 
 #include "common/cores.hpp"
 #include "tests/common/gpu_fixture.hpp"
@@ -75,6 +76,26 @@ TEST_F(Gpu, AWaitForAnotherStreamLeavesARelaxedCaptureIntact) {
   launch_and_wait();
   cudaGraph_t graph{};
   ASSERT_EQ(cudaStreamEndCapture(cudaStreamPerThread, &graph), cudaSuccess);
+  CUDA_CHECK(cudaGraphDestroy(graph));
+}
+
+TEST_F(Gpu, AWaitLeavesAnotherThreadsGlobalCaptureIntact) {
+  const Event event;
+  const Stream captured(cudaStreamNonBlocking);
+  const Stream stream(cudaStreamNonBlocking);
+  CUDA_CHECK(cudaStreamBeginCapture(captured, cudaStreamCaptureModeGlobal));
+  empty_kernel(captured);
+  std::thread([&] {
+    synclab::Waiter waiter;
+    for (int i = 0; i < 4; ++i) {
+      spin_kernel(stream, 3ms);
+      EXPECT_EQ(cudaEventRecord(event, stream), cudaSuccess);
+      EXPECT_EQ(i % 2 == 0 ? waiter.wait(stream, kPatient) : waiter.wait(event, kPatient),
+                cudaSuccess);
+    }
+  }).join();
+  cudaGraph_t graph{};
+  ASSERT_EQ(cudaStreamEndCapture(captured, &graph), cudaSuccess);
   CUDA_CHECK(cudaGraphDestroy(graph));
 }
 

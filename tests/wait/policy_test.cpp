@@ -159,7 +159,7 @@ TEST_F(Policy, PollsWhereRandomWorkMayEnd) {
   }
 }
 
-TEST_F(Policy, PollsLessOftenWhereWakingUpIsDearer) {
+TEST_F(Policy, PollsLessOftenWhereWakingUpCostsMore) {
   const auto sleeps_for_random_work = [&] {
     run(lab::log_uniform_lengths(1ms, 2, 32, 1));
     const long before = world.sleeps;
@@ -199,6 +199,66 @@ TEST_F(Policy, LearnsEachLengthOfAPattern) {
   const Series series = run(pattern);
   EXPECT_LT(series.worst(), 2);
   EXPECT_LT(series.awake_share, 0.15);
+}
+
+TEST_F(Policy, LearnsTheOrderOfACycleOfAnyLength) {
+  for (const std::size_t period : {2, 6, 11, 32}) {
+    restart(1);
+    const std::vector<Microseconds> cycle = lab::log_uniform_lengths(1500us, 4, period, period);
+    for (int turn = 0; turn < 10; ++turn) {
+      run(cycle);
+    }
+    for (int turn = 0; turn < 10; ++turn) {
+      const Series series = run(cycle);
+      EXPECT_LT(series.worst(), 3) << period;
+      EXPECT_LT(series.awake_share, 0.065) << period;
+    }
+  }
+}
+
+TEST_F(Policy, RecoversWhenACycleSkipsAStep) {
+  const std::vector<Microseconds> cycle{200us, 3ms, 500us, 5ms, 1ms, 2ms};
+  for (int turn = 0; turn < 20; ++turn) {
+    run(cycle);
+  }
+  lateness(200us);
+  lateness(200us);  // It expects 3 ms here, and is late once.
+  for (int turn = 0; turn < 10; ++turn) {
+    EXPECT_LT(run(cycle).worst(), 100) << turn;
+  }
+}
+
+TEST_F(Policy, LooksOutForARareShortWaitOnceItHasSeenOne) {
+  for (const double jitter : {1.0, 1.02}) {
+    restart(1);
+    steady(10ms, 12);
+    lateness(50us);
+    for (const std::size_t gap : {19, 3, 40, 0, 19, 110, 7, 19, 19, 19, 19, 19}) {
+      const Series between = run(lab::log_uniform_lengths(10ms, jitter, gap, gap));
+      EXPECT_TRUE(gap == 0 || between.awake_share < 0.045) << gap << ": " << between.awake_share;
+      EXPECT_LT(lateness(50us), 95us) << gap;
+    }
+  }
+}
+
+TEST_F(Policy, SeesThroughHostWorkBetweenTheLaunchAndTheWait) {
+  Series series;
+  for (int i = 0; i < 300; ++i) {
+    const Microseconds host_work(world.uniform(0, 300));
+    world.time += host_work;
+    const Microseconds late = lateness(1ms - host_work);
+    series.late.push_back(i < 20 ? 0us : late);
+  }
+  EXPECT_LT(series.worst(), 3);
+  world.time += 10s;  // After a pause, the last return says nothing about the launch.
+  EXPECT_LT(lateness(1ms), 150us);
+}
+
+TEST_F(Policy, LongWorkOfRandomLengthCostsLittleEitherWay) {
+  run(lab::log_uniform_lengths(300ms, 2, 32, 1));
+  const Series series = run(lab::log_uniform_lengths(300ms, 2, 100, 2));
+  EXPECT_LT(series.median(), 600);
+  EXPECT_LT(series.awake_share, 0.015);
 }
 
 TEST_F(Policy, TakesAHintAndLearnsItsBias) {

@@ -1,4 +1,4 @@
-// Waiter and Notifier on the real clock and real threads, with the four CUDA calls that they make
+// Waiter and Notifier on the real clock and real threads, with the few CUDA calls that they make
 // defined here. gpu_wait_test.cpp holds the real runtime to the same behaviour.
 #include <fcntl.h>
 #include <gtest/gtest.h>
@@ -8,6 +8,7 @@
 #include <csignal>
 #include <future>
 #include <limits>
+#include <set>
 #include <synclab/wait.hpp>
 #include <thread>
 
@@ -28,7 +29,18 @@ struct CUstream_st {
 
 struct CUevent_st : CUstream_st {};
 
+thread_local cudaStreamCaptureMode capture_mode = cudaStreamCaptureModeGlobal;
+
+cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* mode) {
+  std::swap(*mode, capture_mode);
+  return cudaSuccess;
+}
+
+// As if another thread were always capturing in global mode.
 cudaError_t cudaStreamQuery(cudaStream_t stream) {
+  if (capture_mode != cudaStreamCaptureModeRelaxed) {
+    return cudaErrorStreamCaptureUnsupported;
+  }
   if (stream == cudaStreamPerThread) {
     return cudaSuccess;
   }
@@ -92,6 +104,7 @@ TEST(Waiter, TimesOutAndLeavesTheTimerSlackAsItWas) {
   CUevent_st event;
   EXPECT_EQ(synclab::Waiter().wait(&event, {5ms}), cudaErrorNotReady);
   EXPECT_EQ(prctl(PR_GET_TIMERSLACK), 77'000);
+  EXPECT_EQ(capture_mode, cudaStreamCaptureModeGlobal);
 }
 
 TEST(Waiter, TakesTheLongestTimeoutThereIs) {
@@ -148,6 +161,30 @@ TEST(Waiter, OneThreadsWaitDoesNotHoldUpAnothers) {
     streams.at(i).finish(cudaSuccess);
     EXPECT_EQ(results[i].get(), cudaSuccess);
   }
+}
+
+TEST(Waiter, EachThreadKeepsItsOwnPolicyAndTheirNumberIsBounded) {
+  using synclab::detail::Policies;
+  Policies policies(1);
+  const auto claim = [&] { return Policies::Claim(policies).operator->(); };
+  const void* mine = claim();
+  std::set<const void*> seen;
+  std::promise<void> finish;
+  std::vector<std::future<void>> threads;  // All stay alive, so that each has an id of its own.
+  const auto finished = finish.get_future().share();
+  for (int i = 0; i < 100; ++i) {
+    std::promise<const void*> got;
+    auto answer = got.get_future();
+    threads.push_back(std::async(std::launch::async, [&, finished, got = std::move(got)]() mutable {
+      got.set_value(claim());
+      finished.wait_for(20s);
+    }));
+    seen.insert(answer.get());
+    EXPECT_EQ(claim(), mine);
+  }
+  finish.set_value();
+  EXPECT_EQ(seen.count(mine), 0U);
+  EXPECT_EQ(seen.size(), 31U);
 }
 
 TEST(Waiter, SignalsDoNotEndAWait) {

@@ -82,6 +82,7 @@ class Lab:
     aims: list[Aim] = field(default_factory=list)
     costs: list[WaitCosts] = field(default_factory=list)
     headlines: dict[tuple[str, str], str] = field(default_factory=dict)  # By case and metric.
+    by_default: bool = True  # Whether `synclab run` takes it without being asked.
 
     def figure(self, title: str, note: str = RANGE) -> Callable[[Panels], Panels]:
         """The function's name ends the figure's file name."""

@@ -188,8 +188,8 @@ def findings(lab: LabResult) -> list[Condition]:
 
 
 def spoilers(run: Run, lab: LabResult, reading: Reading) -> list[Condition]:
-    """The PyTorch recipe does not examine the machine, so the labs beside it speak for it."""
-    witnesses = run.labs.values() if lab.name == "pytorch" else [lab]
+    """A lab in Python does not examine the machine, so the labs beside it speak for it."""
+    witnesses = [lab] if lab.name[:1].isdigit() else [lab, *run.labs.values()]
     found = {condition for witness in witnesses for condition in findings(witness)}
     return [c for c in CONDITIONS if c in found and c.spoils & reading]
 

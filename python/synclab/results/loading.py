@@ -16,7 +16,7 @@ from synclab.results.model import Case, LabResult, Run, Span
 
 FORMAT = 1
 LARGEST_FILE_MIB = 64
-LAB_FILE = re.compile(r"(\d\d_\w+|pytorch)\.json")
+LAB_FILE = re.compile(r"(\d\d_\w+|pytorch|exec)\.json")
 REPEATS = "repeats"
 PLAN = ".plan"  # There for as long as a run is unfinished.
 COUNTS = ("samples_rows", "samples_values", "timelines_rows")

@@ -15,17 +15,15 @@ from pathlib import Path
 from synclab import paths
 from synclab.errors import BadInput, NoGpu
 from synclab.files import locked
+from synclab.launch import launcher
+from synclab.paths import REBUILD
 from synclab.processes import supervised
 from synclab.results.loading import SAME_MACHINE, load_lab
 from synclab.results.model import LabResult
 
 RECIPE = "pytorch"
+EXEC = "exec"
 PROGRESS = re.compile(r"^progress (\d+) (\d+)\n", re.MULTILINE)
-REBUILD = (
-    "install synclab again (pip install --force-reinstall --no-cache-dir)"
-    if paths.INSTALLED
-    else "run cmake --workflow --preset figures"
-)
 NOT_BUILT = (
     "the labs are not built. That takes nvcc, of CUDA 12 or later: install the CUDA Toolkit, put "
     f"its bin folder on PATH, and {REBUILD}.\nTo study without it: synclab report recorded/h100"
@@ -42,6 +40,8 @@ class Outcome:
 
 
 def available(lab: str) -> bool:
+    if lab == EXEC:
+        return launcher().is_file()
     return find_spec("torch") is not None if lab == RECIPE else paths.program(lab).is_file()
 
 
@@ -54,6 +54,9 @@ def need(labs: list[str]) -> None:
 def command_of(lab: str) -> list[str]:
     if lab == RECIPE:
         return [sys.executable, str(paths.RECIPES / "measure_pytorch.py")]
+    if lab == EXEC:
+        script = paths.ROOT / "benchmarks/exec/measure.py"
+        return [sys.executable, str(script), f"--launcher={launcher()}"]
     return [str(paths.program(lab))]
 
 

@@ -25,7 +25,8 @@ from synclab.run.plan import (
 
 
 def choose_labs(choices: list[str]) -> list[str]:
-    everything = [name for name in labs() if name != programs.RECIPE or programs.available(name)]
+    usual = (name for name, lab in labs().items() if lab.by_default)
+    everything = [name for name in usual if name != programs.RECIPE or programs.available(name)]
     return list(dict.fromkeys(map(lab_named, choices))) or everything
 
 

@@ -45,10 +45,12 @@ struct Window {
   Microseconds begin{};
   Microseconds end{};
   Microseconds period{};
-  bool is_wide = false;  // It covers much of the wait, so polling in it sets the cost.
+  bool is_wide = false;    // It covers much of the wait, so polling in it sets the cost.
+  bool is_spread = false;  // Its waits differ in length, so no moment in it is special.
 };
 
-// A narrow window for each length that keeps coming back, and one wide one for all the other waits.
+// A narrow window for each length that keeps coming back, and a wider one for each group of the
+// rest.
 class Forecast {
  public:
   Forecast() = default;
@@ -57,16 +59,29 @@ class Forecast {
   Forecast(const History& history, Microseconds origin) : origin_(origin) {
     Ages left;
     for (std::size_t age = 0; age < history.size(); ++age) {
-      left.set(age);
+      left[age] = true;
     }
-    for (std::size_t age = 0; age < history.size() && count_ + 1 < windows_.size(); ++age) {
+    for (std::size_t age = 0; age < history.size() && count_ < kMostPeaks; ++age) {
       if (left[age]) {
         left &= ~add_peak(history, left, history[age]);
       }
     }
     if (left.any()) {
-      add_spread(history, left);
+      add_groups(history, left);
     }
+  }
+
+  // Looks out for a length that the history no longer holds.
+  void add_rare(const Ending& ending) {
+    add_spread(ending, 1.0 / History::kLength, History::kLength);
+  }
+
+  [[nodiscard]] Microseconds earliest() const {
+    Microseconds first = Microseconds::max();
+    for (const Window& window : *this) {
+      first = std::min(first, window.begin);
+    }
+    return first;
   }
 
   [[nodiscard]] const Window* begin() const { return windows_.data(); }
@@ -74,6 +89,9 @@ class Forecast {
 
  private:
   using Ages = std::bitset<History::kLength>;
+
+  static constexpr std::size_t kMostPeaks = 6;
+  static constexpr std::size_t kMostGroups = 3;
 
   // A wake-up costs some 7 us of CPU, so polling at this period takes under a tenth of a core.
   static constexpr Microseconds kWidestPeriod{75};
@@ -105,7 +123,7 @@ class Forecast {
                         std::min(shared.before, history[age].before)};
       if (left[age] && with.after - with.before <= 2 * jitter) {
         shared = with;
-        members.set(age);
+        members[age] = true;
       }
     }
     const bool is_streak = members[0] && members[1] && members[2];
@@ -149,28 +167,69 @@ class Forecast {
     return 2 * beside < members.count();
   }
 
-  // The rarer these endings are, the less it pays to look for them.
-  void add_spread(const History& history, const Ages& left) {
-    Microseconds first = Microseconds::max();
-    Microseconds last = Microseconds::min();
-    for (std::size_t age = 0; age < history.size(); ++age) {
-      if (left[age]) {
-        first = std::min(first, history[age].after);
-        last = std::max(last, history[age].before);
+  // An ending that a long sleep hid says nothing new if a closely watched one lies within it.
+  static bool is_explained(const History& history, const Ending& vague) {
+    const Microseconds width = vague.before - vague.after;
+    for (std::size_t age = 0; width > 4 * kWidestPeriod && age < history.size(); ++age) {
+      const Ending& other = history[age];
+      if (other.before - other.after < width / 4 && other.before > vague.after &&
+          other.after < vague.before) {
+        return true;
       }
     }
-    const auto seen = static_cast<double>(history.size());
-    const double share = static_cast<double>(left.count()) / seen;
-    const Microseconds unseen = jitter_at(first) + (last - first) / std::max(seen, 16.0);
+    return false;
+  }
+
+  // Endings that are mostly one gap apart are two groups, and the gap is slept through.
+  void add_groups(const History& history, const Ages& left) {
+    std::array<Ending, History::kLength> sorted{};
+    std::size_t size = 0;
+    for (std::size_t age = 0; age < history.size(); ++age) {
+      if (left[age] && !is_explained(history, history[age])) {
+        std::size_t place = size++;
+        for (; place > 0 && sorted[place - 1].after > history[age].after; --place) {
+          sorted[place] = sorted[place - 1];
+        }
+        sorted[place] = history[age];
+      }
+    }
+    Microseconds last = Microseconds::min();
+    for (std::size_t index = 0; index < size; ++index) {
+      last = std::max(last, sorted[index].before);
+    }
+    for (std::size_t first = 0, groups = 1; first < size; ++groups) {
+      const bool may_split = history.size() >= 8 && groups < kMostGroups;
+      const Microseconds gap = std::max((last - sorted[first].after) / 2, 4 * kWidestPeriod);
+      Ending range = sorted[first];
+      std::size_t next = first + 1;
+      for (; next < size && !(may_split && sorted[next].after - range.before > gap); ++next) {
+        range.before = std::max(range.before, sorted[next].before);
+      }
+      std::size_t reach = 0;  // The waits that lasted until this group.
+      for (std::size_t age = 0; age < history.size(); ++age) {
+        reach += history[age].before >= range.after ? 1 : 0;
+      }
+      add_spread(range, static_cast<double>(next - first) / static_cast<double>(reach),
+                 history.size());
+      first = next;
+    }
+  }
+
+  // The rarer these endings are, the less it pays to look for them. Where that takes only a few
+  // wake-ups, the period stays below the delay of an interrupt.
+  void add_spread(const Ending& range, double share, std::size_t seen) {
+    const auto [first, last] = range;
+    const Microseconds unseen = jitter_at(first) + (last - first) / std::max<std::size_t>(seen, 16);
     const bool is_wide = last - first > (origin_ + first) / 2;
     const Microseconds period =
         std::min(period_for(last - first), is_wide ? kWidestPeriod : kNarrowPeriod);
+    const Microseconds coarsest = std::max(kWidestPeriod, (last - first) / 24 * (1 - share));
     windows_[count_++] = {origin_ + first - unseen, origin_ + last + unseen,
-                          period / std::sqrt(share), is_wide};
+                          std::min(period / std::sqrt(share), coarsest), is_wide, true};
   }
 
   Microseconds origin_{};
-  std::array<Window, 7> windows_{};
+  std::array<Window, kMostPeaks + kMostGroups + 1> windows_{};
   std::size_t count_ = 0;
 };
 

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <chrono>
 #include <ctime>
@@ -11,7 +13,12 @@
 namespace synclab::detail {
 
 struct LinuxClock {
-  static Microseconds now() { return std::chrono::steady_clock::now().time_since_epoch(); }
+  // As steady_clock, which would make `synclab exec` load a libstdc++ ahead of the program's own.
+  static Microseconds now() {
+    timespec time{};
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+  }
 
   // Linux lets a sleep run over by the thread's timer slack, 50 us by default. It is lowered for
   // the sleep alone. A signal ends the sleep early, which the caller takes as one more chance to
@@ -21,7 +28,8 @@ struct LinuxClock {
     const timespec time{nanoseconds / 1'000'000'000, nanoseconds % 1'000'000'000};
     const int slack = prctl(PR_GET_TIMERSLACK, 0UL, 0UL, 0UL, 0UL);
     const bool lowered = slack > 1 && prctl(PR_SET_TIMERSLACK, 1UL, 0UL, 0UL, 0UL) == 0;
-    clock_nanosleep(CLOCK_MONOTONIC, 0, &time, nullptr);
+    // The library's function is a point of thread cancellation, which CUDA's waits are not.
+    syscall(SYS_clock_nanosleep, CLOCK_MONOTONIC, 0, &time, nullptr);
     if (lowered) {
       prctl(PR_SET_TIMERSLACK, static_cast<unsigned long>(slack), 0UL, 0UL, 0UL);
     }

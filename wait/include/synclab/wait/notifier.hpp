@@ -37,6 +37,7 @@ class Notifier {
   [[nodiscard]] int fd() const { return shared_->fd; }
 
   // Marks the end of the work that is now in `stream`. If this fails, nothing was marked.
+  // Later work in the stream does not start until the mark has been noticed.
   [[nodiscard]] cudaError_t mark(cudaStream_t stream) const {
     if (const cudaError_t refusal = detail::refuse_capture(stream)) {
       return refusal;

@@ -29,8 +29,7 @@ class Oversleep {
     const Microseconds most =
         time < kWorthGoingCold ? std::min(time, kLongestWarm) : time - kColdMargin;
     for (std::size_t band = band_of(most) + 1; band-- > 0;) {
-      const Microseconds sleep =
-          std::min({most, time - 2 * late_[band], 0.99 * floor_of(band + 1)});
+      const Microseconds sleep = std::min({most, time - margin(band), 0.99 * floor_of(band + 1)});
       if (sleep >= floor_of(band)) {
         return sleep;
       }
@@ -40,7 +39,7 @@ class Oversleep {
 
   // How much more a wake-up costs here than on the machines for which the periods were chosen. A
   // short sleep is late by about the CPU time that it takes.
-  [[nodiscard]] double wake_cost() const { return usual_ / kUsual; }
+  [[nodiscard]] double wake_cost() const { return std::min(usual_ / kUsual, 3.0); }
 
   // Follows a high quantile: up at once, but not all the way to an outlier, and slowly down.
   void observe(Microseconds asked, Microseconds taken) {
@@ -49,7 +48,7 @@ class Oversleep {
     }
     if (asked <= kLongestWarm) {
       usual_ *= taken - asked > usual_ ? 1.02 : 1 / 1.02;  // Settles at the median.
-      usual_ = std::clamp(usual_, kUsual, 3 * kUsual);
+      usual_ = std::clamp(usual_, kUsual, kMost);
     }
     Microseconds& late = late_[band_of(asked)];
     late = std::clamp(taken - asked, (asked <= kLongestWarm ? 0.93 : 0.98) * late,
@@ -74,6 +73,13 @@ class Oversleep {
   // Now and then a long sleep is far later than any that was seen lately.
   static constexpr Microseconds kColdMargin{1000};
   static constexpr Microseconds kUsual{5.8};
+
+  // The last sleeps before the end allow only for the usual lateness. On a noisy host, allowing for
+  // the worst would mean spinning for tens of microseconds in every wait.
+  [[nodiscard]] Microseconds margin(std::size_t band) const {
+    return floor_of(band) < kLongestWarm / 4 ? std::min(2 * late_[band], 2 * usual_)
+                                             : 2 * late_[band];
+  }
 
   static Microseconds floor_of(std::size_t band) { return kShortestSleep * (1U << band); }
   static Microseconds first_guess(std::size_t band) {

@@ -9,8 +9,8 @@
 #include <utility>
 #include <vector>
 
-#include "synclab/wait/forecast.hpp"
-#include "synclab/wait/oversleep.hpp"
+#include "synclab/wait/learner.hpp"
+#include "synclab/wait/pacer.hpp"
 
 namespace synclab::detail {
 
@@ -25,7 +25,7 @@ struct Outcome {
 template <typename Clock>
 class Policy {
  public:
-  explicit Policy(double thrift, Clock clock = {}) : clock_(std::move(clock)), thrift_(thrift) {
+  explicit Policy(double thrift, Clock clock = {}) : clock_(std::move(clock)), pacer_(thrift) {
     hint_errors_.add({Microseconds(0), Microseconds(20)});  // A launch takes a moment to start.
   }
 
@@ -61,11 +61,9 @@ class Policy {
         return {Answer::running, count};
       }
       const Microseconds waited = now - called;
-      Microseconds sleep =
-          std::min(options.timeout - waited,
-                   std::min(thrift_, 1.0) * std::clamp(waited, kLongestEarly, kLongestEver));
+      Microseconds sleep = std::min(options.timeout - waited, pacer_.longest_sleep(waited));
       for (const Watch& watch : watches_) {
-        sleep = std::min(sleep, sleep_for(watch.forecast, now - watch.since));
+        sleep = std::min(sleep, pacer_.sleep_for(watch.forecast, now - watch.since));
       }
       const bool was_cold = std::exchange(cold, sleep > kLongestWarm);
       const bool spins = sleep < kShortestSleep;
@@ -74,25 +72,18 @@ class Policy {
         warm_up();
       } else if (!spins) {
         clock_.sleep(sleep);
-        oversleep_.observe(sleep, clock_.now() - now);
+        pacer_.observe(sleep, clock_.now() - now);
       }
     }
   }
 
  private:
-  // No sleep is longer than the call so far, within these limits. That bounds how late
-  // the wait is when the work turns out much shorter than usual.
-  static constexpr Microseconds kLongestEarly{1700};
-  static constexpr Microseconds kLongestEver{10'000};
-
-  static constexpr Microseconds kCoarsePeriod{45};
-  static constexpr double kCoarser = 1.1;
-
   struct Watch {
     const void* handle;
     std::size_t index;
     Microseconds since;
     Microseconds expected;
+    Microseconds lead;  // Since the last return. The launch most likely came right after that.
     std::optional<Microseconds> running_at = std::nullopt;
     bool has_forecast = false;
     Forecast forecast = {};
@@ -107,7 +98,7 @@ class Policy {
     const bool resumed = now - returned_ < kLongestEarly;
     for (Watch& watch : watches_) {
       if (!resumed || (count == 1 && watch.expected != options.expected)) {
-        watch = {watch.handle, count, now, options.expected};
+        watch = {watch.handle, count, now, options.expected, now - returned_};
       }
       watch.index = count;
     }
@@ -116,7 +107,7 @@ class Policy {
       const auto known = std::find_if(watches_.begin(), watches_.end(),
                                       [&](const Watch& watch) { return watch.handle == handle; });
       if (known == watches_.end()) {
-        watches_.push_back({handle, index, now, options.expected});
+        watches_.push_back({handle, index, now, options.expected, now - returned_});
       } else {
         known->index = std::min(known->index, index);
       }
@@ -126,15 +117,14 @@ class Policy {
                    watches_.end());
   }
 
-  History& history_of(const Watch& watch) {
-    return watch.expected > Microseconds(0) ? hint_errors_ : lengths_;
-  }
+  static bool is_hinted(const Watch& watch) { return watch.expected > Microseconds(0); }
 
   void plan() {
-    oversleep_.decay();
+    pacer_.begin_wait();
     for (Watch& watch : watches_) {
       if (!std::exchange(watch.has_forecast, true)) {
-        watch.forecast = Forecast(history_of(watch), watch.expected);
+        watch.forecast = is_hinted(watch) ? Forecast(hint_errors_, watch.expected)
+                                          : lengths_.forecast(watch.lead);
       }
     }
   }
@@ -144,51 +134,18 @@ class Policy {
     returned_ = clock_.now();
     if (answer == Answer::done && watch->running_at) {
       const Microseconds origin = watch->since + watch->expected;
-      history_of(*watch).add({*watch->running_at - origin, returned_ - origin});
+      const Ending ending{*watch->running_at - origin, returned_ - origin};
+      is_hinted(*watch) ? hint_errors_.add(ending) : lengths_.add(ending, watch->lead);
     }
     const Outcome outcome{answer, watch->index};
     watches_.erase(watch);
     return outcome;
   }
 
-  [[nodiscard]] Microseconds sleep_toward(const Window& window, Microseconds until) const {
-    const Microseconds careful = std::max(oversleep_.sleep_within(until), thrift_ * window.period);
-    if (!window.is_wide || window.period < kCoarsePeriod) {
-      return careful;
-    }
-    // Polling is coarse here, so arriving a period late does no harm, and saves a wake-up.
-    const Microseconds period = kCoarser * thrift_ * window.period * oversleep_.wake_cost();
-    return std::max({careful, period, std::min(until + period, kLongestWarm)});
-  }
-
-  [[nodiscard]] Microseconds sleep_for(const Forecast& forecast, Microseconds elapsed) const {
-    Microseconds sleep = Microseconds::max();
-    std::optional<Microseconds> passed;  // The end of the last window that brought nothing.
-    bool any_left = false;
-    for (const Window& window : forecast) {
-      if (elapsed >= window.end) {
-        passed = std::max(window.end, passed.value_or(window.end));
-        continue;
-      }
-      any_left = true;
-      sleep = std::min(sleep, sleep_toward(window, window.begin - elapsed));
-    }
-    // Overdue work is probably about to end, so back off: briskly if it may instead be one of the
-    // longer lengths, and gently if it is longer than anything known.
-    const Microseconds overdue = elapsed - passed.value_or(Microseconds(0));
-    if (!any_left) {
-      sleep = std::min(sleep, thrift_ * (kShortestSleep / 2 + overdue / 8));
-    } else if (passed) {
-      sleep = std::min(sleep, thrift_ * (2 * kShortestSleep + 2 * overdue));
-    }
-    return sleep;
-  }
-
   Clock clock_;
-  double thrift_;
-  History lengths_;
+  Pacer pacer_;
+  Learner lengths_;
   History hint_errors_;
-  Oversleep oversleep_;
   std::vector<Watch> watches_;
   Microseconds returned_{};
 };

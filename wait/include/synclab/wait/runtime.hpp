@@ -26,8 +26,25 @@ inline cudaError_t refuse_capture(cudaStream_t stream) {
 // The runtime cannot be asked whether an event was recorded in a capture.
 inline cudaError_t refuse_capture(cudaEvent_t /*event*/) { return cudaSuccess; }
 
-inline cudaError_t query(cudaStream_t stream) { return cudaStreamQuery(stream); }
-inline cudaError_t query(cudaEvent_t event) { return cudaEventQuery(event); }
+// While any thread captures in global mode, CUDA refuses a query and spoils that capture, unless
+// the thread that asks is in relaxed mode.
+template <typename Call>
+cudaError_t relaxed(const Call& call) {
+  cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
+  if (const cudaError_t failure = cudaThreadExchangeStreamCaptureMode(&mode)) {
+    return failure;
+  }
+  const cudaError_t status = call();
+  static_cast<void>(cudaThreadExchangeStreamCaptureMode(&mode));
+  return status;
+}
+
+inline cudaError_t query(cudaStream_t stream) {
+  return relaxed([=] { return cudaStreamQuery(stream); });
+}
+inline cudaError_t query(cudaEvent_t event) {
+  return relaxed([=] { return cudaEventQuery(event); });
+}
 
 // The driver's code for "done" runs once in a wait, and takes microseconds longer from cold caches.
 // The thread's own default stream is nearly always idle, so asking about it runs that code early.

@@ -1,14 +1,12 @@
 #pragma once
 
-#include <atomic>
 #include <cmath>
 #include <cstddef>
 #include <iterator>
 #include <memory>
 #include <stdexcept>
 
-#include "synclab/wait/linux_clock.hpp"
-#include "synclab/wait/policy.hpp"
+#include "synclab/wait/policies.hpp"
 #include "synclab/wait/runtime.hpp"
 
 namespace synclab {
@@ -71,11 +69,7 @@ class Waiter {
       }
     }
 
-    // A second thread does not queue behind the first. It waits by itself, with nothing learnt.
-    const Claim claim(shared->in_use);
-    const auto own = claim.granted ? nullptr : std::make_unique<Policy>(shared->thrift);
-    Policy& policy = claim.granted ? shared->policy : *own;
-
+    const detail::Policies::Claim policy(*shared);
     cudaError_t status = cudaErrorNotReady;
     const auto ask = [&](Handle handle) {
       status = detail::query(handle);
@@ -84,31 +78,12 @@ class Waiter {
       }
       return status == cudaSuccess ? detail::Answer::done : detail::Answer::failed;
     };
-    const detail::Outcome outcome = policy.wait_any(handles, count, options, ask, detail::warm_up);
+    const detail::Outcome outcome = policy->wait_any(handles, count, options, ask, detail::warm_up);
     return {status, outcome.index};
   }
 
  private:
-  using Policy = detail::Policy<detail::LinuxClock>;
-
-  struct Shared {
-    explicit Shared(double thrift_setting) : thrift(thrift_setting), policy(thrift_setting) {}
-    double thrift;
-    std::atomic<bool> in_use{false};
-    Policy policy;
-  };
-
-  // Not a mutex, because unlocking one is a library call on the way out of the wait.
-  struct Claim {
-    explicit Claim(std::atomic<bool>& flag) : in_use(flag), granted(!flag.exchange(true)) {}
-    ~Claim() {
-      if (granted) {
-        in_use.store(false, std::memory_order_release);
-      }
-    }
-    std::atomic<bool>& in_use;
-    bool granted;
-  };
+  using Shared = detail::Policies;
 
   static bool makes_sense(const WaitOptions& options) {
     const double expected = options.expected.count();

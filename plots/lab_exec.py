@@ -1,0 +1,97 @@
+from collections.abc import Iterator
+from contextlib import suppress
+
+from synclab.catalog import Axis, Bar, Bars, Lab, Panel, Target, duration
+from synclab.results import Estimate, LabResult, Missing, Run, number
+
+LAB = Lab("exec", "What does synclab exec do to ordinary programs?", by_default=False)
+
+# Its name, the most time that exec may take over the plain run's, and its limit on CPU: so many
+# points over that of another way, or of none.
+PROGRAMS = {
+    "resnet_graph": ("ResNet-50 as a graph, batch 1", 1.01, "blocking", 3),
+    "resnet_inference": ("ResNet-50 inference, batch 64", 1.01, "blocking", 3),
+    "resnet_training": ("ResNet-50 training, batch 64", 1.01, "blocking", 3),
+    "solver": ("C++ solver, a sync a kernel", 1.01, "blocking", 3),
+    "cupy": ("CuPy, three waits a step", 1.02, "blocking", 3),
+    "full_queue": ("Matrix products, full queue", 1.01, "", 10),
+    "short_waits": ("C++ solver, short kernels", 1.03, "plain", 2),
+    "gpt2": ("GPT-2 decoding", 1.03, "plain", 2),
+    "jax": ("JAX, a small network", 1.03, "plain", 2),
+}
+WAYS = {
+    "plain": ("plain", "spin"),
+    "blocking": ("BlockingSync", "blocking"),
+    "exec": ("synclab exec", "adaptive"),
+}
+
+
+def value(lab: LabResult, program: str, way: str, metric: str) -> Estimate:
+    return lab.case("steps", program=program, way=way)[metric]
+
+
+def over_plain(lab: LabResult, program: str, way: str) -> Estimate:
+    plain = value(lab, program, "plain", "step_us")
+    return value(lab, program, way, "step_us").over(plain, "time over plain")
+
+
+@LAB.figure(
+    "How much CPU does each program take?", "The whole process. Thin lines span the processes."
+)
+def cpu(lab: LabResult) -> list[Panel]:
+    def bars(way: str, look: str) -> list[Bar]:
+        cases = lab.find("steps", way=way)
+        return [Bar(PROGRAMS[c.params["program"]][0], look, c["cpu_pct"]) for c in cases]
+
+    share = Axis("% of a core")
+    return [Bars(name, share, bars(way, look)) for way, (name, look) in WAYS.items()]
+
+
+@LAB.figure(
+    "How much longer does a step take than in the plain run?", "Thin lines span the processes."
+)
+def time(lab: LabResult) -> list[Panel]:
+    def bars(way: str) -> Iterator[Bar]:
+        for program in lab.values("steps", "program", way=way):
+            ratios = over_plain(lab, program, way).values
+            extra = Estimate("", tuple(100 * (ratio - 1) for ratio in ratios))
+            yield Bar(PROGRAMS[program][0], WAYS[way][1], extra)
+
+    return [Bars(WAYS[way][0], Axis("%"), list(bars(way))) for way in ("blocking", "exec")]
+
+
+@LAB.summary
+def graph(lab: LabResult) -> str:
+    parts = [
+        f"{duration(value(lab, 'resnet_graph', way, 'step_us').value)} at "
+        f"{number(value(lab, 'resnet_graph', way, 'cpu_pct').value)}% ({name})"
+        for way, (name, _) in WAYS.items()
+    ]
+    return f"A step of ResNet-50 as a graph takes {', '.join(parts)} of a core."
+
+
+@LAB.summary
+def outputs(lab: LabResult) -> str:
+    def agree(program: str, way: str) -> bool:
+        return min(value(lab, program, way, "same_output").values) == 1
+
+    if not (ran := lab.values("steps", "program")):
+        raise Missing("no program ran")
+    steady = [program for program in ran if agree(program, "plain")]
+    same = sum(agree(program, "exec") for program in steady)
+    return (
+        f"Of {len(ran)} programs, {len(steady)} give one output in every plain run, and {same} of "
+        "those give it bit for bit under synclab exec."
+    )
+
+
+@LAB.aim
+def aims(run: Run) -> Iterator[Target]:
+    lab = run.lab(LAB.name)
+    for program, (name, most, rival, points) in PROGRAMS.items():
+        with suppress(Missing):
+            extra = 100 * (over_plain(lab, program, "exec").value - 1)
+            yield Target(name, "time over plain's", extra, round(100 * (most - 1)), "%")
+            limit = points + (value(lab, program, rival, "cpu_pct").value if rival else 0)
+            aim = f"CPU within {points} points of {WAYS[rival][0]}'s" if rival else "CPU"
+            yield Target(name, aim, value(lab, program, "exec", "cpu_pct").value, limit, "%")

@@ -1,0 +1,84 @@
+"""`synclab exec`: becomes the user's command, with the library of wait/preload loaded into it."""
+
+import os
+import signal
+import subprocess
+import sys
+from enum import Enum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from synclab import paths
+from synclab.console import say
+from synclab.errors import BadInput
+
+LAUNCHER = "synclab-exec"
+
+
+class Wait(str, Enum):
+    adaptive = "adaptive"
+    blocking = "blocking"
+    spin = "spin"
+    yield_ = "yield"
+
+
+def launcher() -> Path:
+    for folder in paths.program_folders():
+        if (folder / LAUNCHER).is_file():
+            return folder / LAUNCHER
+    raise BadInput(
+        "the library of synclab exec is not built. That takes a C++ compiler (on Debian and "
+        f"Ubuntu: sudo apt install g++). Then {paths.REBUILD}."
+    )
+
+
+def pairs(text: bytes, separator: bytes) -> dict[bytes, bytes]:
+    entries = (entry.partition(b"=") for entry in text.split(separator))
+    return {name: value for name, equals, value in entries if name and equals}
+
+
+def execute(
+    command: Annotated[list[str] | None, typer.Argument(metavar="-- COMMAND...")] = None,
+    wait: Annotated[
+        Wait, typer.Option(help="The others force one of CUDA's own modes.")
+    ] = Wait.adaptive,
+    slow_polling: Annotated[
+        bool, typer.Option("--slow-polling", help="Also sleep in the program's own query loops.")
+    ] = False,
+    summary: Annotated[
+        bool, typer.Option("--summary", help="Print what was saved, when each process exits.")
+    ] = False,
+    where: Annotated[
+        bool, typer.Option("--where", help="Print the path of the launcher that needs no Python.")
+    ] = False,
+) -> None:
+    """Run any CUDA program so that it sleeps while it waits for the GPU, and wakes on time."""
+    if where:
+        print(launcher())
+        return
+    if not command or not command[0]:
+        raise BadInput("name a command: synclab exec -- python train.py")
+    # The launcher only says what to set. A shell would drop some variables, and add others.
+    flags = [f"--wait={wait.value}", *["--slow-polling"] * slow_polling, *["--summary"] * summary]
+    asked = ["/bin/sh", str(launcher()), *flags, "--print-environment"]
+    answer = subprocess.run(
+        asked,
+        env=os.environ | {"PATH": f"{os.environ.get('PATH', '')}:{os.defpath}"},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+    )
+    if answer.returncode:
+        raise typer.Exit(answer.returncode)
+
+    # Python has changed its own environment (LC_CTYPE), and ignores two signals.
+    environment = pairs(Path("/proc/self/environ").read_bytes(), b"\0")
+    for number in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(number, signal.SIG_DFL)
+    sys.stdout.flush()
+    try:
+        os.execvpe(command[0], command, environment | pairs(answer.stdout, b"\n"))
+    except OSError as error:
+        say(f"synclab: {command[0]}: {error.strerror}", error=True)
+        raise typer.Exit(127 if isinstance(error, FileNotFoundError) else 126) from error

@@ -1,0 +1,14 @@
+// What the launcher asked for, through the environment.
+#pragma once
+
+namespace synclab::preload {
+
+struct Settings {
+  unsigned forced_mode;  // One of the driver's schedule flags, or 0 for the adaptive wait.
+  bool slow_polling;
+  bool summary;
+};
+
+Settings settings();
+
+}  // namespace synclab::preload
