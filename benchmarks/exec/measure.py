@@ -28,7 +28,6 @@ from typing import Any
 HERE = Path(__file__).parent
 WAYS = {"plain": None, "blocking": "blocking", "exec": "adaptive"}
 COUNTERS = ("step_us", "cpu_pct", "same_output")
-TURNS = 4  # For each process.
 DEADLINE_S = 180  # For one line of a program's output.
 # JAX would take most of the GPU's memory, and time rival kernels to choose among them.
 ENVIRONMENT = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false", "XLA_FLAGS": "--xla_gpu_autotune_level=0"}
@@ -41,6 +40,7 @@ class Program:
     arguments: str
     needs: str  # Python's packages, or nvcc.
     gpu_gib: float
+    turns: int = 3  # For each process.
 
 
 PROGRAMS = {
@@ -49,7 +49,7 @@ PROGRAMS = {
     "resnet_training": Program("with_pytorch.py", "resnet_training", "torch torchvision", 8),
     "solver": Program("solver.cu", "4096 200 250", "nvcc", 1),
     "cupy": Program("with_cupy.py", "", "cupy", 2),
-    "full_queue": Program("with_pytorch.py", "full_queue", "torch", 1.5),
+    "full_queue": Program("with_pytorch.py", "full_queue", "torch", 1.5, turns=2),
     "short_waits": Program("solver.cu", "1024 50 6000", "nvcc", 1),
     "gpt2": Program("with_pytorch.py", "gpt2", "torch transformers", 2),
     "jax": Program("with_jax.py", "", "jax", 2),
@@ -122,7 +122,7 @@ def measure(name: str, command: list[str], launcher: str, rounds: int, at_once: 
             ]
             for _, process in processes:
                 process.line()
-            for _ in range(TURNS):
+            for _ in range(PROGRAMS[name].turns):
                 for _, process in random.sample(processes, len(processes)):
                     process.take_turn()
             for _, process in processes:

@@ -60,13 +60,13 @@ def resnet_training() -> None:
 
 def full_queue() -> None:
     """A step is one product. Nothing waits, so once the queue is full each launch has to."""
-    left, right = torch.randn(2, 3072, 3072, dtype=torch.bfloat16, device="cuda")
+    left, right = torch.randn(2, 6144, 6144, dtype=torch.bfloat16, device="cuda")
     product = torch.empty_like(left)
     serve(
         lambda: torch.mm(left, right, out=product),
-        2000,
+        250,
         lambda: bytes_of(product),
-        lead_in=1500,
+        lead_in=1120,
         drain=torch.cuda.synchronize,
     )
 

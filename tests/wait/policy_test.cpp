@@ -153,7 +153,7 @@ TEST_F(Policy, SleepsAgainOnceTheMachineHasCalmedDown) {
 TEST_F(Policy, PollsWhereRandomWorkMayEnd) {
   for (const Microseconds middle : {1ms, 10ms}) {
     run(lab::log_uniform_lengths(middle, 2, 32, 1));
-    const Series series = run(lab::log_uniform_lengths(middle, 2, 1000, 2));
+    const Series series = run(lab::log_uniform_lengths(middle, 2, 10'000, 2));
     EXPECT_LT(series.median(), middle == 1ms ? 35 : 48);  // About half the period.
     EXPECT_LT(series.awake_share, 0.12);
   }

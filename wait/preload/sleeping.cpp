@@ -4,6 +4,7 @@
 #include <sched.h>
 
 #include <cerrno>
+#include <utility>
 
 #include "modes.hpp"
 #include "settings.hpp"
@@ -19,13 +20,17 @@ using detail::LinuxClock;
 using Kind = InCall::Kind;
 
 // Where the end is uncertain, the time between two looks is at most this share of the work so far.
-// That costs a program half of it, 2%, at worst.
-constexpr double kPatience = 0.04;
+// That costs a program half of it on average.
+constexpr double kPatience = 0.03;
 
 // A full queue holds about 1,000 launches, which take over 1 ms however short they are. A graph may
 // take more of the queue.
 constexpr Microseconds kFullQueue{400};
 constexpr Microseconds kFullQueueOfGraphs{100};
+
+// While a sleep makes room for only a few launches, the kernels are long, and it may be too.
+constexpr Microseconds kFullQueueOfLongKernels{2000};
+constexpr long kFewLaunches = 32;
 
 // After a longer time between two yields, the driver has done work of its own, such as a part of a
 // copy. A new wait begins, and to sleep through that would hold up the next part.
@@ -49,6 +54,9 @@ struct Thread {
   Word last_kernel;
   bool has_launched;    // Since the last wait.
   Microseconds anchor;  // The first of those launches, or else the end of that wait.
+
+  long launches;  // Since the queue was last full.
+  Microseconds queue_sleep;
 
   bool is_waiting;
   bool has_yielded;  // In this call.
@@ -98,6 +106,11 @@ void begin_wait(Microseconds now) {
   thread.is_waiting = thread.has_yielded = true;
   thread.has_forecast = false;
   thread.began = now;
+  if (thread.kind == Kind::kernel) {
+    const bool were_few = std::exchange(thread.launches, 0) < kFewLaunches;
+    thread.queue_sleep = std::clamp(were_few ? 2 * thread.queue_sleep : kFullQueue, kFullQueue,
+                                    kFullQueueOfLongKernels);
+  }
   count_wait();
 }
 
@@ -108,7 +121,7 @@ Microseconds sleep_unforeseen(Microseconds elapsed) {
 Microseconds choose_sleep(Microseconds now) {
   const Microseconds elapsed = now - thread.began;
   if (thread.kind == Kind::kernel || thread.kind == Kind::graph) {
-    return std::max(thread.kind == Kind::kernel ? kFullQueue : kFullQueueOfGraphs,
+    return std::max(thread.kind == Kind::kernel ? thread.queue_sleep : kFullQueueOfGraphs,
                     sleep_unforeseen(elapsed));
   }
   if (thread.learner == nullptr || thread.learner->is_empty()) {
@@ -161,6 +174,7 @@ InCall::InCall(Kind kind, Word what) : is_outermost_(thread.kind == Kind::none) 
   thread.is_waiting = thread.has_yielded = false;
   if (kind == Kind::kernel || kind == Kind::graph) {
     thread.last_kernel = what;
+    ++thread.launches;
     thread.polled = {};
     if (!thread.has_launched) {
       thread.has_launched = true;

@@ -83,7 +83,7 @@ TEST_F(Exec, ItLearnsASteadyLength) {
     ASSERT_EQ(wait_for_stream(), CUDA_SUCCESS);
     fewest = std::min(fewest, sleeps() - before);
   }
-  EXPECT_LT(fewest, 40);  // With nothing learnt, it takes about a hundred.
+  EXPECT_LT(fewest, 40);  // With nothing learnt, it takes over a hundred.
   EXPECT_GT(fewest, 0);
 }
 

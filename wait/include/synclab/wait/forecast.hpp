@@ -47,6 +47,7 @@ struct Window {
   Microseconds period{};
   bool is_wide = false;    // It covers much of the wait, so polling in it sets the cost.
   bool is_spread = false;  // Its waits differ in length, so no moment in it is special.
+  bool is_rare = false;    // Most waits that get this far go on beyond it.
 };
 
 // A narrow window for each length that keeps coming back, and a wider one for each group of the
@@ -224,8 +225,12 @@ class Forecast {
     const Microseconds period =
         std::min(period_for(last - first), is_wide ? kWidestPeriod : kNarrowPeriod);
     const Microseconds coarsest = std::max(kWidestPeriod, (last - first) / 24 * (1 - share));
-    windows_[count_++] = {origin_ + first - unseen, origin_ + last + unseen,
-                          std::min(period / std::sqrt(share), coarsest), is_wide, true};
+    windows_[count_++] = {origin_ + first - unseen,
+                          origin_ + last + unseen,
+                          std::min(period / std::sqrt(share), coarsest),
+                          is_wide,
+                          true,
+                          share < 0.2};
   }
 
   Microseconds origin_{};

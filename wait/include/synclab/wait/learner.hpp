@@ -71,7 +71,7 @@ class Learner {
     const Ending other = ending(view.lag, view.anchored);
     const Microseconds gap =
         std::max({one.after - other.before, other.after - one.before, Microseconds(0)});
-    return static_cast<float>(gap / (gap + Microseconds(40) + wait(0).ending.before / 100));
+    return static_cast<float>(gap / (gap + Microseconds(20) + wait(0).ending.before / 100));
   }
 
   void score_newest() {
@@ -83,11 +83,18 @@ class Learner {
     }
   }
 
-  // The plain view, unless another has been far better, and was right the last time too.
+  // The plain view, unless another has been better, and was right the last time too. Among the
+  // many cycles one may fit by chance, so a cycle has to be far better.
   View best_view() {
     View best;
+    if (const View anchored{1, true}; size() > 4 && misses(best) > 0.04F &&
+                                      misses(anchored) < 0.6F * misses(best) &&
+                                      miss(anchored) < 0.5F) {
+      best = anchored;
+    }
+    const bool is_poor = misses(best) > 0.15F;
     float least = misses(best) / 3;
-    for (std::size_t lag = 1; misses({}) > 0.15F && lag <= kLongestCycle; ++lag) {
+    for (std::size_t lag = 2; is_poor && lag <= kLongestCycle; ++lag) {
       for (const bool anchored : {false, true}) {
         const View view{lag, anchored};
         if (lag + std::max<std::size_t>(lag, 4) <= size() && misses(view) < least &&

@@ -41,6 +41,8 @@ class Oversleep {
   // short sleep is late by about the CPU time that it takes.
   [[nodiscard]] double wake_cost() const { return std::min(usual_ / kUsual, 3.0); }
 
+  [[nodiscard]] Microseconds usual() const { return usual_; }
+
   // Follows a high quantile: up at once, but not all the way to an outlier, and slowly down.
   void observe(Microseconds asked, Microseconds taken) {
     if (taken < asked) {

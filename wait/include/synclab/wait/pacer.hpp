@@ -25,10 +25,11 @@ class Pacer {
     return std::min(thrift_, 1.0) * std::clamp(waited, kLongestEarly, kLongestEver);
   }
 
-  // Less than kShortestSleep means: look again at once. Where the work may end at any moment, no
-  // sleep is longer than `coarsest`.
+  // Less than kShortestSleep means: look again at once. Where the work may end at any moment, two
+  // looks are at most about `coarsest` apart.
   [[nodiscard]] Microseconds sleep_for(const Forecast& forecast, Microseconds elapsed,
                                        Microseconds coarsest = Microseconds::max()) const {
+    coarsest -= oversleep_.usual();
     Microseconds sleep = Microseconds::max();
     std::optional<Microseconds> passed;  // The end of the last window that brought nothing.
     bool any_left = false;
@@ -44,7 +45,7 @@ class Pacer {
     // longer lengths, and gently if it is longer than anything known.
     const Microseconds overdue = elapsed - passed.value_or(Microseconds(0));
     if (!any_left) {
-      sleep = thrift_ * std::min(kShortestSleep / 2 + overdue / 8, Microseconds(70) + overdue / 40);
+      sleep = thrift_ * (kShortestSleep / 2 + overdue / 8);
       sleep = std::min(sleep, coarsest);
     } else if (passed) {
       sleep = std::min(sleep, thrift_ * (2 * kShortestSleep + 2 * overdue));
@@ -60,11 +61,14 @@ class Pacer {
                                           Microseconds coarsest) const {
     const Microseconds until = window.begin - elapsed;
     // Where lengths vary, being late by a small share of a long wait is not worth more wake-ups.
-    const Microseconds least =
-        window.is_spread ? std::max(window.period, elapsed / 400) : window.period;
+    Microseconds least = window.is_spread ? std::max(window.period, elapsed / 400) : window.period;
+    if (window.is_rare) {
+      // After long sleeps, a core wakes late from any but the shortest, so build up to the period.
+      least = std::min(least, kShortestSleep + elapsed / 4);
+    }
     const Microseconds careful =
         std::max(oversleep_.sleep_within(until), std::min(thrift_ * least, coarsest));
-    if (!window.is_wide || window.period < kCoarsePeriod) {
+    if (!window.is_wide || window.is_rare || window.period < kCoarsePeriod) {
       return careful;
     }
     // Polling is coarse here, so arriving a period late does no harm, and saves a wake-up.
