@@ -11,21 +11,21 @@ import shutil
 import sys
 import tempfile
 import textwrap
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 
 from PIL import Image
 
-from synclab.catalog import Target
+from synclab.catalog import Target, duration
 from synclab.catalog.registry import lab_named, labs
 from synclab.claims.verdicts import judge_all
 from synclab.draw import sheets_of
 from synclab.draw.sheets import Sheet, save_all
 from synclab.errors import Missing, SynclabError
 from synclab.paths import RECORDED, ROOT
-from synclab.report.advice import choices
-from synclab.report.aims import targets
+from synclab.report.aims import targets, targets_of
 from synclab.results.estimates import number
 from synclab.results.loading import load_run
 from synclab.results.model import Run
@@ -98,20 +98,50 @@ def aims(names: str) -> str:
         text = f"{number(target.measured)} ({number(target.limit)}) {target.unit}"
         return text if target.met else f"**{text}, missed**"
 
-    runs = [{(t.case, t.aim): t for t in targets(recorded(name))} for name in names.split()]
+    library = labs()["09_adaptive_wait"]
+    runs = [
+        {(t.case, t.aim): t for t in targets_of(library, recorded(name))} for name in names.split()
+    ]
     rows = ([*key, *(cell(run.get(key)) for run in runs)] for key in runs[0])
     return table(["Case", "Aim", *(f"recorded/{name}" for name in names.split())], rows)
 
 
-def waits(kernel_us: str) -> str:
-    (choice,) = (c for c in choices(recorded()) if c.kernel_us == float(kernel_us))
-    costs = {"Spin, as CUDA does by default": choice.spin, "BlockingSync": choice.blocking}
+def exec_table(name: str) -> str:
+    module, run = import_module("synclab.lab_exec"), recorded(name)
+    lab = run.lab("exec")
+    missed = {(t.case, t.aim.split()[0]) for t in targets(run) if not t.met}
+
+    def row(program: str) -> Iterator[str]:
+        title = module.PROGRAMS[program][0]
+        yield title
+        yield duration(module.value(lab, program, "plain", "step_us").value)
+        for way in module.WAYS:
+            cells = {"CPU": number(module.value(lab, program, way, "cpu_pct").value)}
+            if way != "plain":
+                ratio = module.over_plain(lab, program, way)
+                low, high = ratio.interval
+                cells = {"time": f"{ratio.value:.3f} ± {(high - low) / 2:.3f}"} | cells
+            for kind, text in cells.items():
+                yield f"**{text}**" if way == "exec" and (title, kind) in missed else text
+
+    head = ["Program", "Plain step", "CPU", "BlockingSync's time", "CPU", "exec's time", "CPU"]
+    rows = ([*row(program)] for program in lab.values("steps", "program"))
+    return f"{table(head, rows)}\n\n{module.outputs(lab)}"
+
+
+def exec_headline(programs: str) -> str:
+    module, lab = import_module("synclab.lab_exec"), recorded().lab("exec")
+
+    def cell(program: str, way: str) -> str:
+        step, cpu = (module.value(lab, program, way, m).value for m in ("step_us", "cpu_pct"))
+        return f"{duration(step)}, {number(cpu)}%"
+
     rows = (
-        [name, f"{number(cost.wake_us)} µs", number(cost.cpu_pct)]
-        for name, cost in [*costs.items(), ("`synclab::Waiter`", choice.library)]
-        if cost
+        [module.PROGRAMS[p][0], *(cell(p, way) for way in module.WAYS)] for p in programs.split()
     )
-    return table(["Wait", "Median wake-up", "CPU, in % of a core"], rows)
+    return table(
+        ["A step, and CPU in % of a core", "Plain", "BlockingSync", "`synclab exec`"], rows
+    )
 
 
 def machines(names: str) -> str:
@@ -126,7 +156,8 @@ BLOCKS: dict[str, Callable[[str], str]] = {
     "summary": summary,
     "claims": claims,
     "aims": aims,
-    "waits": waits,
+    "exec": exec_table,
+    "exec_headline": exec_headline,
     "machines": machines,
 }
 

@@ -3,8 +3,8 @@
 import cupy
 from steps import serve
 
-matrix = cupy.random.RandomState(0).rand(12_000, 12_000, dtype=cupy.float32)
-vector = cupy.ones(12_000, dtype=cupy.float32)
+matrix = cupy.random.RandomState(0).rand(15_000, 15_000, dtype=cupy.float32)
+vector = cupy.ones(15_000, dtype=cupy.float32)
 
 
 def step() -> None:
@@ -16,4 +16,4 @@ def step() -> None:
     float((matrix @ vector).max())
 
 
-serve(step, 150, lambda: bytes(vector.get().tobytes()))
+serve(step, 120, lambda: bytes(vector.get().tobytes()))

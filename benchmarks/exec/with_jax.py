@@ -8,7 +8,7 @@ from steps import serve
 
 seeded = np.random.default_rng(0)
 inputs, *weights = jax.device_put(
-    [seeded.random((2048, 2048), np.float32) / 2048 for _ in range(4)]
+    [seeded.random((1024, 1024), np.float32) / 1024 for _ in range(4)]
 )
 
 
@@ -32,4 +32,4 @@ def step() -> None:
     float(loss)
 
 
-serve(step, 150, lambda: np.asarray(weights[0]).tobytes())
+serve(step, 60, lambda: np.asarray(weights[0]).tobytes())

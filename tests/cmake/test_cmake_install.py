@@ -60,6 +60,8 @@ def test_the_installed_labs_run_after_the_tree_has_moved(tmp_path):
         path.name for path in sorted(ROOT.glob("labs/0*"))
     ]
     assert (moved / "share/cmake/synclab/synclabConfig.cmake").exists()
+    (launcher,) = moved.glob("lib*/synclab/synclab-exec")
+    assert subprocess.check_output([launcher, "echo", "runs"], timeout=60) == b"runs\n"
     lab = moved / "bin/01_memcpy"
     assert "--quick" in subprocess.check_output([lab, "--help"], text=True, timeout=60)
     for line in subprocess.check_output(["ldd", lab], text=True, timeout=60).splitlines():

@@ -45,6 +45,7 @@ def test_the_wheel_holds_what_users_need_and_no_cheats():
         names = set(wheel.namelist())
     for lab in (ROOT / "labs").glob("0*"):
         assert {f"synclab/bin/{lab.name}", f"synclab/share/labs/{lab.name}/README.md"} <= names
+    assert {"synclab/bin/synclab-exec", "synclab/bin/libsynclab_exec.so"} <= names
     assert {name.split("/")[0].partition("-")[0] for name in names} == {"synclab"}
     assert not [name for name in names if re.search(r"cheat_|__pycache__|index\.html", name)]
 
@@ -79,6 +80,7 @@ def test_the_notebook_installs_the_wheel_and_runs_on_the_recorded_run(call):
 
     # The wheel's labs are found, and start.
     assert "no usable GPU" in call("synclab", "doctor", status=77)
+    assert call("synclab", "exec", "--", "echo", "as usual") == "as usual\n"
     assert "The one-line change" in call("synclab", "lesson", "1")
 
 
@@ -94,6 +96,32 @@ def test_an_editable_install_runs_the_clones_own_files(call, tmp_path):
     assert str(tmp_path) in call("python", "-c", "import synclab.loading as old; print(old)")
 
 
+def test_with_only_gxx_pip_gives_a_working_exec(call, tmp_path):
+    """The same library serves a program that was built against CUDA 12's header, and CUDA 13's."""
+    call("pip", "install", "--quiet", "--force-reinstall", "--no-deps", ROOT)
+    assert "That takes nvcc" in call("synclab", "run", "1", status=77)
+    (tmp_path / "main.cpp").write_text("""#include <cuda.h>
+    extern "C" unsigned stand_in_mode();
+    int main() { cuInit(0); cuCtxSynchronize(); return CUDA_VERSION / 1000 * 10 + stand_in_mode(); }""")
+    driver = ROOT / "build/test/test_bin/stand_in"
+    for major, package in ((12, "nvidia-cuda-runtime-cu12"), (13, "nvidia-cuda-runtime==13.*")):
+        call("pip", "install", "--quiet", "--target", tmp_path / str(major), package)
+        (header,) = (tmp_path / str(major)).rglob("cuda.h")
+        program = tmp_path / f"cuda{major}"
+        call(
+            "g++",
+            tmp_path / "main.cpp",
+            f"-I{header.parent}",
+            f"-L{driver}",
+            "-lcuda",
+            "-o",
+            program,
+        )
+        for wait, mode in (("adaptive", 2), ("blocking", 4)):
+            command = ["synclab", "exec", "--wait", wait, "--", program]
+            call(*command, status=10 * major + mode, LD_LIBRARY_PATH=str(driver))
+
+
 def test_a_git_url_without_nvcc_gives_what_needs_no_gpu(call, tmp_path):
     # A repository of the working tree, so that what is not yet committed is tested too.
     tracked = subprocess.check_output(["git", "ls-files", "-z"], cwd=ROOT, timeout=60)
@@ -106,6 +134,7 @@ def test_a_git_url_without_nvcc_gives_what_needs_no_gpu(call, tmp_path):
     call("pip", "uninstall", "--quiet", "--yes", "synclab")
     call("pip", "install", "--quiet", f"git+{tmp_path.as_uri()}", CXX="no-compiler-is-needed")
     assert "That takes nvcc" in call("synclab", "run", "1", status=77)
+    assert "takes a C++ compiler" in call("synclab", "exec", "true", status=2)
     assert "30 holds" in call("synclab", "claims", "recorded/h100")
     printed = call("synclab", "run", "--or-recorded")
     assert f"{call.home}/runs/recorded/h200/index.html" in printed

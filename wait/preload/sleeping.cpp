@@ -28,9 +28,9 @@ constexpr double kPatience = 0.03;
 constexpr Microseconds kFullQueue{400};
 constexpr Microseconds kFullQueueOfGraphs{100};
 
-// While a sleep makes room for only a few launches, the kernels are long, and it may be too.
-constexpr Microseconds kFullQueueOfLongKernels{2000};
-constexpr long kFewLaunches = 32;
+// While each sleep makes room for only a few launches, the kernels are long, and the sleeps grow as
+// in one long wait.
+constexpr long kFewLaunches = 128;
 
 // After a longer time between two yields, the driver has done work of its own, such as a part of a
 // copy. A new wait begins, and to sleep through that would hold up the next part.
@@ -38,6 +38,10 @@ constexpr Microseconds kSameWait{50};
 
 // Where waits have been this short, making a forecast could delay their end.
 constexpr Microseconds kNotWorthPlanning{25};
+
+// After a sleep, the thread's own code runs with cold caches. That was seen to cost a Python loop
+// up to a tenth of its time between two waits, and about this much at most.
+constexpr Microseconds kColdCaches{6};
 
 constexpr Microseconds kTightLoop{20};
 constexpr Microseconds kSlowestPolling{1000};
@@ -56,14 +60,15 @@ struct Thread {
   Microseconds anchor;  // The first of those launches, or else the end of that wait.
 
   long launches;  // Since the queue was last full.
-  Microseconds queue_sleep;
+  Microseconds full_since;
 
   bool is_waiting;
   bool has_yielded;  // In this call.
   bool has_forecast;
   detail::Learner* learner;  // Of the wait under way, if it is one to learn from.
   Microseconds began;
-  Microseconds looked;  // When the work was last known to be running.
+  Microseconds too_short;  // A wait that ends within this time is not worth sleeping in.
+  Microseconds looked;     // When the work was last known to be running.
   Microseconds woke;
 
   bool was_busy;  // The answer to the program's last query.
@@ -106,10 +111,12 @@ void begin_wait(Microseconds now) {
   thread.is_waiting = thread.has_yielded = true;
   thread.has_forecast = false;
   thread.began = now;
-  if (thread.kind == Kind::kernel) {
-    const bool were_few = std::exchange(thread.launches, 0) < kFewLaunches;
-    thread.queue_sleep = std::clamp(were_few ? 2 * thread.queue_sleep : kFullQueue, kFullQueue,
-                                    kFullQueueOfLongKernels);
+  const Microseconds own_work = now - thread.woke;
+  thread.too_short =
+      std::max(kNotWorthPlanning, std::min(own_work / 10, kColdCaches) / kPatience - own_work);
+  if (thread.kind == Kind::kernel && (std::exchange(thread.launches, 0) >= kFewLaunches ||
+                                      now - thread.woke > detail::kLongestEver)) {
+    thread.full_since = now;
   }
   count_wait();
 }
@@ -120,16 +127,18 @@ Microseconds sleep_unforeseen(Microseconds elapsed) {
 
 Microseconds choose_sleep(Microseconds now) {
   const Microseconds elapsed = now - thread.began;
-  if (thread.kind == Kind::kernel || thread.kind == Kind::graph) {
-    return std::max(thread.kind == Kind::kernel ? thread.queue_sleep : kFullQueueOfGraphs,
-                    sleep_unforeseen(elapsed));
+  if (thread.kind == Kind::kernel) {
+    return std::max(kFullQueue, sleep_unforeseen(now - thread.full_since));
+  }
+  if (thread.kind == Kind::graph) {
+    return std::max(kFullQueueOfGraphs, sleep_unforeseen(elapsed));
   }
   if (thread.learner == nullptr || thread.learner->is_empty()) {
     return sleep_unforeseen(elapsed);
   }
   auto& [sites, pacer, forecast] = *thread.knowledge;
   if (!thread.has_forecast) {
-    if (elapsed < kNotWorthPlanning && thread.learner->last_ended_within(kNotWorthPlanning)) {
+    if (elapsed < thread.too_short && thread.learner->last_ended_within(thread.too_short)) {
       return {};
     }
     thread.has_forecast = true;
@@ -192,6 +201,7 @@ InCall::~InCall() {
   end_wait();
   if (thread.kind == Kind::synchronize || (thread.kind == Kind::may_wait && thread.has_yielded)) {
     thread.has_launched = false;
+    thread.launches = kFewLaunches;  // The queue may have emptied.
     thread.anchor = thread.has_yielded ? thread.woke : thread.anchor;
   }
   thread.kind = Kind::none;
