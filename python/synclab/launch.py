@@ -1,9 +1,10 @@
 """`synclab exec`: becomes the user's command, with the library of wait/preload loaded into it."""
 
+import ctypes
+import errno
 import os
 import signal
 import subprocess
-import sys
 from enum import Enum
 from pathlib import Path
 from typing import Annotated
@@ -76,9 +77,11 @@ def execute(
     environment = pairs(Path("/proc/self/environ").read_bytes(), b"\0")
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
-    sys.stdout.flush()
-    try:
-        os.execvpe(command[0], command, environment | pairs(answer.stdout, b"\n"))
-    except OSError as error:
-        say(f"synclab: {command[0]}: {error.strerror}", error=True)
-        raise typer.Exit(127 if isinstance(error, FileNotFoundError) else 126) from error
+    environment |= pairs(answer.stdout, b"\n")
+    # The C library's function also runs a script that has no #! line, as a shell would.
+    words = [os.fsencode(word) for word in command]
+    entries = [name + b"=" + value for name, value in environment.items()]
+    lists = ((ctypes.c_char_p * (len(items) + 1))(*items) for items in (words, entries))
+    ctypes.CDLL(None, use_errno=True).execvpe(words[0], *lists)
+    say(f"synclab: {command[0]}: {os.strerror(ctypes.get_errno())}", error=True)
+    raise typer.Exit(127 if ctypes.get_errno() == errno.ENOENT else 126)

@@ -21,6 +21,13 @@ def die_with_parent() -> None:
     LIBC.prctl(PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
 
 
+def session_members(session: int) -> Iterator[int]:
+    for pid in map(int, filter(str.isdigit, os.listdir("/proc"))):  # noqa: PTH208
+        with suppress(OSError):
+            if os.getsid(pid) == session:
+                yield pid
+
+
 @contextmanager
 def supervised(
     command: Sequence[str | Path],
@@ -55,3 +62,6 @@ def supervised(
             holding.close()
             with suppress(subprocess.TimeoutExpired):
                 process.wait(10)
+            for pid in session_members(process.pid):  # If the supervisor itself was killed.
+                with suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGKILL)

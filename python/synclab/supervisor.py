@@ -59,8 +59,9 @@ def main(lifeline: int, user: str, command: list[str]) -> None:
     os.set_inheritable(lifeline, False)
     signalled, on_signal = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
     signal.set_wakeup_fd(on_signal, warn_on_full_buffer=False)
-    signal.signal(signal.SIGCHLD, lambda *_: None)
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
+    # A signal is only noted in that pipe, so that none can cut the clearing up short.
+    for number in (signal.SIGCHLD, signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        signal.signal(number, lambda *_: None)
     if not (child := os.fork()):
         become(command, user)
     events = select.poll()
@@ -70,7 +71,8 @@ def main(lifeline: int, user: str, command: list[str]) -> None:
         while not (ended := os.waitpid(child, os.WNOHANG))[0]:
             if lifeline in dict(events.poll()):
                 sys.exit(1)
-            os.read(signalled, 4096)
+            if stops := set(os.read(signalled, 4096)) - {signal.SIGCHLD}:
+                sys.exit(128 + min(stops))
     finally:
         end_descendants()
 

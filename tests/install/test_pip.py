@@ -102,7 +102,10 @@ def test_with_only_gxx_pip_gives_a_working_exec(call, tmp_path):
     assert "That takes nvcc" in call("synclab", "run", "1", status=77)
     (tmp_path / "main.cpp").write_text("""#include <cuda.h>
     extern "C" unsigned stand_in_mode();
-    int main() { cuInit(0); cuCtxSynchronize(); return CUDA_VERSION / 1000 * 10 + stand_in_mode(); }""")
+    int main() {
+      cuInit(0);
+      return cuCtxSynchronize() + CUDA_VERSION / 1000 * 10 + stand_in_mode();
+    }""")
     driver = ROOT / "build/test/test_bin/stand_in"
     for major, package in ((12, "nvidia-cuda-runtime-cu12"), (13, "nvidia-cuda-runtime==13.*")):
         call("pip", "install", "--quiet", "--target", tmp_path / str(major), package)

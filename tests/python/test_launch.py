@@ -93,6 +93,20 @@ def test_a_grandchild_is_covered_and_the_summary_says_what_was_saved(start):
     assert 0 < float(line.split("saved up to ")[1].split()[0]) < 5
 
 
+def test_the_summary_stays_out_of_a_file_that_took_the_place_of_standard_error(tmp_path):
+    code = (
+        f"{WAITS}; import os; os.close(2); os.write(os.open('data', os.O_CREAT | os.O_RDWR), b'x')"
+    )
+    assert call(launcher(), "--summary", sys.executable, "-c", code, cwd=tmp_path).returncode == 0
+    assert (tmp_path / "data").read_text() == "x"
+
+
+def test_a_script_with_no_first_line_runs_also_with_its_output_closed(start, tmp_path):
+    (tmp_path / "script").write_text("exit 4")
+    (tmp_path / "script").chmod(0o755)
+    assert call("sh", "-c", '"$@" >&-', "-", *start, tmp_path / "script").returncode == 4
+
+
 def test_the_innermost_of_two_decides(start):
     done = call(*start, *start, "--wait", "blocking", "--", sys.executable, "-c", WAITS)
     assert (done.stdout, done.stderr) == ("4\n", "")

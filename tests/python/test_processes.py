@@ -45,3 +45,16 @@ def test_a_command_that_cannot_start_says_why(tmp_path):
     with (tmp_path / "out").open("wb") as out, supervised([tmp_path / "no"], out, out) as process:
         assert process.wait(60) == 126
     assert (tmp_path / "out").read_text() == "could not be started: No such file or directory\n"
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
+def test_signals_to_the_supervisor_leave_nothing_behind(tmp_path, number):
+    file = tmp_path / "out"
+    with (
+        file.open("wb") as out,
+        supervised(["sh", "-c", "sleep 100 & echo $!; wait"], out, out) as process,
+    ):
+        wait_for(file.read_text)
+        while process.poll() is None:
+            process.send_signal(number)
+    wait_for(lambda: is_gone(file.read_text().strip()))

@@ -59,7 +59,8 @@ T* pointer(Word word) {
 
 // This library's function in place of the driver's at `address`, or else `address` itself.
 void* swapped(void* address);
-bool is_defined_here(const void* address);
+// Whether it is one of this library's functions, and no driver that is loaded has it.
+bool has_nothing_behind(const void* address);
 
 // The C library's dlsym.
 void* look_up(void* handle, const char* name);

@@ -23,20 +23,23 @@ Result get_address(Real real, Word name, Word found, Rest... rest) {
   return result;
 }
 
+// A launch that blocks waits for its own kernel, and not for room in the queue.
+Kind as_launch(Kind kind) { return settings().launches_block ? Kind::may_wait : kind; }
+
 template <typename... Rest>
 Result launch_kernel(Real real, Word kernel, Rest... rest) {
-  const InCall call(Kind::kernel, kernel);
+  const InCall call(as_launch(Kind::kernel), kernel);
   return real(kernel, rest...);
 }
 
 Result launch_configured(Real real, Word configuration, Word kernel, Word arguments, Word extra) {
-  const InCall call(Kind::kernel, kernel);
+  const InCall call(as_launch(Kind::kernel), kernel);
   return real(configuration, kernel, arguments, extra);
 }
 
 // Graphs are not told apart, since some programs make a new one for each step.
 Result launch_graph(Real real, Word graph, Word stream) {
-  const InCall call(Kind::graph, 0);
+  const InCall call(as_launch(Kind::graph), 0);
   return real(graph, stream);
 }
 
@@ -54,7 +57,7 @@ Result query(Real real, Word handle) {
 template <Kind kKind, typename... Arguments>
 Result wait(Real real, Arguments... arguments) {
   const auto depth = reinterpret_cast<Word>(__builtin_frame_address(0));
-  const InCall call(kKind, depth << 8 | static_cast<Word>(real.id));
+  const InCall call(kKind, depth << 8U | static_cast<Word>(real.id));
   return real(arguments...);
 }
 
@@ -113,9 +116,11 @@ void* swapped(void* address) {
   return address;
 }
 
-bool is_defined_here(const void* address) {
+bool has_nothing_behind(const void* address) {
   const auto own = own_functions();
-  return std::find(own.begin(), own.end(), address) != own.end();
+  const auto* found = std::find(own.begin(), own.end(), address);
+  return found != own.end() &&
+         (!has_found_driver() || address_of(static_cast<Id>(found - own.begin())) == nullptr);
 }
 
 }  // namespace synclab::preload

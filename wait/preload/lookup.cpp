@@ -38,11 +38,14 @@ void* look_up(void* handle, const char* name) { return next_dlsym()(handle, name
 SYNCLAB_EXPORT void* dlsym(void* handle, const char* name) noexcept {
   using namespace synclab::preload;
   if (may_be_the_drivers(name) && handle != RTLD_NEXT) {
-    if (!find_driver()) {
-      // What is exported here must not look like a driver that is loaded.
-      handle = is_defined_here(look_up(handle, name)) ? RTLD_NEXT : handle;
-    } else if (handle != RTLD_DEFAULT) {
-      return swapped(look_up(handle, name));
+    const bool is_loaded = find_driver();
+    void* found = look_up(handle, name);
+    if (has_nothing_behind(found)) {
+      void* volatile next = look_up(RTLD_NEXT, name);  // Not a jump: the next after this library.
+      return next;
+    }
+    if (is_loaded && handle != RTLD_DEFAULT) {
+      return swapped(found);
     }
   }
   // This has to be a jump, since RTLD_NEXT and RTLD_DEFAULT depend on who calls. So this file is

@@ -12,11 +12,11 @@ namespace {
 // is forgotten, and reads back as the default.
 class Wishes {
  public:
-  void remember(Word owner, unsigned mode) { place_of(owner) = owner << 3 | mode; }
-  bool knows(Word owner) { return place_of(owner) >> 3 == owner; }
+  void remember(Word owner, unsigned mode) { place_of(owner) = owner << 3U | mode; }
+  bool knows(Word owner) { return place_of(owner) >> 3U == owner; }
   unsigned recall(Word owner, unsigned otherwise) {
     const Word entry = place_of(owner);
-    return entry >> 3 == owner ? entry & kModeBits : otherwise;
+    return entry >> 3U == owner ? entry & kModeBits : otherwise;
   }
 
  private:

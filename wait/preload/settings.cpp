@@ -9,7 +9,7 @@
 namespace synclab::preload {
 namespace {
 
-constexpr unsigned kSlowPolling = 8, kSummary = 16, kRead = 32;
+constexpr unsigned kSlowPolling = 8, kSummary = 16, kLaunchesBlock = 32, kRead = 64;
 std::atomic<unsigned> packed;
 
 unsigned bit_if(const char* variable, const char* value, unsigned bit) {
@@ -22,7 +22,8 @@ __attribute__((constructor)) void read_environment() {
   packed = kRead | bit_if("SYNCLAB_WAIT", "spin", kSpin) | bit_if("SYNCLAB_WAIT", "yield", kYield) |
            bit_if("SYNCLAB_WAIT", "blocking", kBlocking) |
            bit_if("SYNCLAB_SLOW_POLLING", "1", kSlowPolling) |
-           bit_if("SYNCLAB_SUMMARY", "1", kSummary);
+           bit_if("SYNCLAB_SUMMARY", "1", kSummary) |
+           bit_if("CUDA_LAUNCH_BLOCKING", "1", kLaunchesBlock);
 }
 
 }  // namespace
@@ -32,7 +33,8 @@ Settings settings() {
     read_environment();
   }
   const unsigned bits = packed;
-  return {bits & kModeBits, (bits & kSlowPolling) != 0, (bits & kSummary) != 0};
+  return {bits & kModeBits, (bits & kSlowPolling) != 0, (bits & kSummary) != 0,
+          (bits & kLaunchesBlock) != 0};
 }
 
 }  // namespace synclab::preload

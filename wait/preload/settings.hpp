@@ -7,6 +7,7 @@ struct Settings {
   unsigned forced_mode;  // One of the driver's schedule flags, or 0 for the adaptive wait.
   bool slow_polling;
   bool summary;
+  bool launches_block;  // CUDA_LAUNCH_BLOCKING
 };
 
 Settings settings();

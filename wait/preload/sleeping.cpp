@@ -59,6 +59,7 @@ struct Thread {
   bool has_launched;    // Since the last wait.
   Microseconds anchor;  // The first of those launches, or else the end of that wait.
 
+  long queued;    // Launches since the last synchronization.
   long launches;  // Since the queue was last full.
   Microseconds full_since;
 
@@ -105,6 +106,9 @@ void end_wait() {
   thread.is_waiting = false;
 }
 
+// Otherwise a launch waits for something else, such as its module.
+bool may_be_full() { return thread.queued >= kFewLaunches; }
+
 void begin_wait(Microseconds now) {
   const bool is_known_call = thread.kind == Kind::synchronize || thread.kind == Kind::may_wait;
   thread.learner = is_known_call && !thread.has_yielded ? learner_here() : nullptr;
@@ -115,7 +119,7 @@ void begin_wait(Microseconds now) {
   thread.too_short =
       std::max(kNotWorthPlanning, std::min(own_work / 10, kColdCaches) / kPatience - own_work);
   if (thread.kind == Kind::kernel && (std::exchange(thread.launches, 0) >= kFewLaunches ||
-                                      now - thread.woke > detail::kLongestEver)) {
+                                      !may_be_full() || now - thread.woke > detail::kLongestEver)) {
     thread.full_since = now;
   }
   count_wait();
@@ -127,10 +131,10 @@ Microseconds sleep_unforeseen(Microseconds elapsed) {
 
 Microseconds choose_sleep(Microseconds now) {
   const Microseconds elapsed = now - thread.began;
-  if (thread.kind == Kind::kernel) {
+  if (thread.kind == Kind::kernel && may_be_full()) {
     return std::max(kFullQueue, sleep_unforeseen(now - thread.full_since));
   }
-  if (thread.kind == Kind::graph) {
+  if (thread.kind == Kind::graph && may_be_full()) {
     return std::max(kFullQueueOfGraphs, sleep_unforeseen(elapsed));
   }
   if (thread.learner == nullptr || thread.learner->is_empty()) {
@@ -183,6 +187,7 @@ InCall::InCall(Kind kind, Word what) : is_outermost_(thread.kind == Kind::none) 
   thread.is_waiting = thread.has_yielded = false;
   if (kind == Kind::kernel || kind == Kind::graph) {
     thread.last_kernel = what;
+    ++thread.queued;
     ++thread.launches;
     thread.polled = {};
     if (!thread.has_launched) {
@@ -201,8 +206,10 @@ InCall::~InCall() {
   end_wait();
   if (thread.kind == Kind::synchronize || (thread.kind == Kind::may_wait && thread.has_yielded)) {
     thread.has_launched = false;
-    thread.launches = kFewLaunches;  // The queue may have emptied.
     thread.anchor = thread.has_yielded ? thread.woke : thread.anchor;
+  }
+  if (thread.kind == Kind::synchronize) {
+    thread.queued = 0;
   }
   thread.kind = Kind::none;
 }

@@ -1,6 +1,7 @@
 #include "summary.hpp"
 
 #include <pthread.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -17,8 +18,20 @@ namespace {
 std::atomic<long> waits;
 std::atomic<long> slept_us;
 std::atomic<bool> is_forked;
+struct stat first_stderr;
 
-__attribute__((constructor)) void start_afresh_in_children() {
+// A program may have closed standard error, and opened a file of data in its place.
+bool stderr_is_the_same() {
+  struct stat now{};
+  return fstat(STDERR_FILENO, &now) == 0 && now.st_dev == first_stderr.st_dev &&
+         now.st_ino == first_stderr.st_ino;
+}
+
+__attribute__((constructor)) void start_counting() {
+  if (!settings().summary) {
+    return;
+  }
+  fstat(STDERR_FILENO, &first_stderr);
   pthread_atfork(nullptr, nullptr, [] {
     waits = slept_us = 0;
     is_forked = true;
@@ -26,7 +39,8 @@ __attribute__((constructor)) void start_afresh_in_children() {
 }
 
 __attribute__((destructor)) void print_summary() {
-  if (!settings().summary || !has_found_driver() || (is_forked && waits == 0)) {
+  if (!settings().summary || !has_found_driver() || (is_forked && waits == 0) ||
+      !stderr_is_the_same()) {
     return;
   }
   timespec cpu{};

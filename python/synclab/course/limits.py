@@ -7,7 +7,6 @@ so does every thread's stack, so RLIMIT_AS would refuse right answers.
 import os
 import re
 import shutil
-import signal
 import tempfile
 import threading
 import time
@@ -18,7 +17,7 @@ from itertools import islice
 from pathlib import Path
 from typing import IO
 
-from synclab.processes import supervised
+from synclab.processes import session_members, supervised
 
 MIB = 1 << 20
 EXCERPT_BYTES = 4000
@@ -67,13 +66,6 @@ def scratch_folder() -> Iterator[Path]:
     finally:
         with suppress(RecursionError):  # A program can nest folders without end.
             shutil.rmtree(folder, ignore_errors=True)
-
-
-def session_members(session: int) -> Iterator[int]:
-    for pid in map(int, filter(str.isdigit, os.listdir("/proc"))):  # noqa: PTH208
-        with suppress(OSError):
-            if os.getsid(pid) == session:
-                yield pid
 
 
 def broken_by_processes(session: int, limits: Limits) -> str:
@@ -127,18 +119,13 @@ def run_limited(
         with supervised(
             limited, output, output, folder=folder, environment=environment, user=user
         ) as process:
-            try:
-                while not limit and process.poll() is None:
-                    if stop.wait(LOOK_EVERY_S):
-                        raise Stopped
-                    limit = (
-                        broken_by_processes(process.pid, limits)
-                        or broken_by_writing(output, folder, limits)
-                        or ("time" if time.monotonic() > deadline else "")
-                    )
-            finally:  # The answer may have killed its supervisor.
-                for pid in set(session_members(process.pid)) - {process.pid}:
-                    with suppress(ProcessLookupError):
-                        os.kill(pid, signal.SIGKILL)
+            while not limit and process.poll() is None:
+                if stop.wait(LOOK_EVERY_S):
+                    raise Stopped
+                limit = (
+                    broken_by_processes(process.pid, limits)
+                    or broken_by_writing(output, folder, limits)
+                    or ("time" if time.monotonic() > deadline else "")
+                )
         limit = limit or broken_by_writing(output, folder, limits)
         return Ended(process.returncode or 0, limit, excerpt(output))

@@ -29,6 +29,7 @@ set(start "${CMAKE_COMMAND}" -E env "LD_LIBRARY_PATH=${folder}/stand_in" "${laun
 set(only $<TARGET_FILE:preload> --gtest_filter)
 synclab_test(preload.adaptive COMMAND ${start} ${only}=Exec.*)
 synclab_test(preload.slow_polling COMMAND ${start} --slow-polling ${only}=SlowPolling.*)
+synclab_test(preload.launches_block COMMAND ${start} env CUDA_LAUNCH_BLOCKING=1 ${only}=LaunchesBlock.*)
 foreach(mode IN ITEMS blocking spin yield)
   synclab_test(preload.${mode} COMMAND ${start} --wait ${mode} ${only}=Forced.*)
 endforeach()

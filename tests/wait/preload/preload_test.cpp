@@ -51,6 +51,7 @@ class Exec : public testing::Test {
 };
 using Forced = Exec;
 using SlowPolling = Exec;
+using LaunchesBlock = Exec;
 
 TEST_F(Exec, EveryKindOfWaitSleepsAndIsTheDriversOwnCall) {
   const long waits = stand_in_seen()->waits;
@@ -89,14 +90,14 @@ TEST_F(Exec, ItLearnsASteadyLength) {
 
 TEST_F(Exec, AFullQueueSleepsAndAKernelThatWaitsForTheHostStillEnds) {
   CUfunc_st gate{0, false};
-  CUfunc_st kernel{5000};
+  CUfunc_st kernel{200};
   ASSERT_EQ(launch(gate), CUDA_SUCCESS);
   for (int i = 1; i < kQueueDepth; ++i) {  // None of these may wait for the gate.
     ASSERT_EQ(launch(kernel), CUDA_SUCCESS);
   }
   gate.open = true;
   const long looks = stand_in_seen()->looks;
-  for (int i = 0; i < 20; ++i) {
+  for (int i = 0; i < 200; ++i) {
     ASSERT_EQ(launch(kernel), CUDA_SUCCESS);
   }
   EXPECT_LT(stand_in_seen()->looks - looks, 1000);
@@ -123,6 +124,7 @@ TEST_F(Exec, FunctionsThatAreLookedUpAreExchangedInTheirOwnFlavour) {
   EXPECT_EQ(dlerror(), nullptr);
   EXPECT_EQ(dlsym(driver, "cuCtxSynchronize_v2"), nullptr);  // As in a driver for CUDA 12.
   EXPECT_NE(dlerror(), nullptr);
+  EXPECT_EQ(dlsym(RTLD_DEFAULT, "cuCtxSynchronize_v2"), nullptr);
   EXPECT_EQ(cuGetProcAddress("cuNothing", &found, 12000, 0, nullptr), CUDA_ERROR_NOT_FOUND);
 }
 
@@ -226,7 +228,7 @@ TEST_F(Exec, ManyThreadsWithManySitesNeverReturnEarlyAndDoNotGrow) {
           launch(kernels.at(i % 300));
           EXPECT_EQ(wait_for_stream(), CUDA_SUCCESS);
           EXPECT_EQ(cuStreamQuery(nullptr), CUDA_SUCCESS);
-          EXPECT_LT(mallinfo2().uordblks, 3U << 20);  // Unbounded, the sites would take 8 MiB.
+          EXPECT_LT(mallinfo2().uordblks, 3U << 20U);  // Unbounded, the sites would take 8 MiB.
         }
       });
     }
@@ -259,6 +261,15 @@ TEST_F(SlowPolling, ATightLoopSleepsButOneThatWorksBetweenQueriesDoesNot) {
     }
   }
   EXPECT_LT(sleeps() - before, 5);
+}
+
+TEST_F(LaunchesBlock, ALaunchIsThenAWaitAndNotAFullQueue) {
+  CUfunc_st brief{5};
+  const long before = sleeps();
+  for (int i = 0; i < 1000; ++i) {
+    ASSERT_EQ(launch(brief), CUDA_SUCCESS);
+  }
+  EXPECT_LT(sleeps() - before, 100);
 }
 
 TEST_F(Forced, TheModeHoldsWhateverTheProgramSets) {

@@ -4,7 +4,8 @@
 #include <sched.h>
 
 #include <chrono>
-#include <deque>
+#include <cstdlib>
+#include <list>
 #include <string>
 
 struct CUctx_st {
@@ -22,7 +23,7 @@ struct Launch {
 
 CUctx_st primary;
 thread_local CUcontext current = &primary;
-thread_local std::deque<Launch> queue;
+thread_local std::list<Launch> queue;
 thread_local CUresult sticky = CUDA_SUCCESS;
 thread_local Seen seen;
 thread_local CUsynchronizationPolicy policy = CU_SYNC_POLICY_AUTO;
@@ -122,7 +123,8 @@ CUresult cuLaunchKernel(CUfunction kernel, unsigned a, unsigned b, unsigned c, u
   const CUresult status = wait_until_fewer_than(kQueueDepth, true);
   const auto begin = std::max(Clock::now(), queue.empty() ? Clock::time_point() : queue.back().end);
   queue.push_back({kernel, begin + std::chrono::microseconds(kernel->microseconds)});
-  return status;
+  static const bool kBlocks = std::getenv("CUDA_LAUNCH_BLOCKING") != nullptr;
+  return kBlocks ? wait() : status;
 }
 
 CUresult cuStreamQuery(CUstream) { return look() > 0 ? CUDA_ERROR_NOT_READY : sticky; }

@@ -22,7 +22,7 @@ struct Seen {
   unsigned long launch_checksum;  // Of all eleven arguments.
 };
 
-inline constexpr int kQueueDepth = 8;
+inline constexpr int kQueueDepth = 256;
 
 extern "C" {
 Seen* stand_in_seen();
