@@ -51,13 +51,13 @@ def cpu(lab: LabResult) -> list[Panel]:
     "How much longer does a step take than in the plain run?", "Thin lines span the processes."
 )
 def time(lab: LabResult) -> list[Panel]:
-    def bars(way: str) -> Iterator[Bar]:
-        for program in lab.values("steps", "program", way=way):
-            ratios = over_plain(lab, program, way).values
-            extra = Estimate("", tuple(100 * (ratio - 1) for ratio in ratios))
-            yield Bar(PROGRAMS[program][0], WAYS[way][1], extra)
+    def bar(program: str, way: str) -> Bar:
+        extra = tuple(100 * (ratio - 1) for ratio in over_plain(lab, program, way).values)
+        return Bar(f"{PROGRAMS[program][0]}: {WAYS[way][0]}", WAYS[way][1], Estimate("", extra))
 
-    return [Bars(WAYS[way][0], Axis("%"), list(bars(way))) for way in ("blocking", "exec")]
+    ran = lab.values("steps", "program")
+    bars = [bar(program, way) for program in ran for way in ("blocking", "exec")]
+    return [Bars("", Axis("Time beyond the plain run's (%)"), bars)]
 
 
 @LAB.summary

@@ -30,6 +30,7 @@ void add_thread_d(Lab& lab) {
       {"kept_pct"});
   auto& control =
       lab.experiment("alone", "Does a worker with no neighbour read as 100%?", {"kept_pct"});
+  control.repetitions = 3 * lab.repetitions();  // Most of the lab's claims rest on it.
   loads.as_grid().also_records({"wake_us", "mean_wake_us"});
 
   const long launches = lab.quick() ? 400 : 1000;

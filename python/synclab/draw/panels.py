@@ -127,8 +127,9 @@ def draw_lines(axes: Axes, runs: list[Lines | None]) -> list[Label]:
         dress(axes.xaxis, spec.x)
         dress(axes.yaxis, spec.y)
         limits = axes.get_xlim()  # The room for labels needs no ticks.
+        first = limits[0] if axes.dataLim.x0 < 0 else max(0, limits[0])
         last = 1.1 * axes.dataLim.x1
-        axes.set_xticks([tick for tick in axes.get_xticks() if limits[0] <= tick <= last])
+        axes.set_xticks([tick for tick in axes.get_xticks() if first <= tick <= last])
         axes.tick_params(which="minor", bottom=False)
         axes.set_xlim(limits)
     return list(labels.values())
