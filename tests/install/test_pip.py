@@ -85,7 +85,7 @@ def test_the_notebook_installs_the_wheel_and_runs_on_the_recorded_run(call):
 
 
 def test_an_editable_install_runs_the_clones_own_files(call, tmp_path):
-    for part in ("cmake", "plots", "python", "recorded"):
+    for part in ("cmake", "plots", "python", "recorded", "wait"):
         shutil.copytree(ROOT / part, tmp_path / part)
     for part in ("CMakeLists.txt", "README.md", "pyproject.toml"):
         shutil.copy(ROOT / part, tmp_path)
@@ -93,6 +93,7 @@ def test_an_editable_install_runs_the_clones_own_files(call, tmp_path):
     module = tmp_path / "plots/lab_01_memcpy.py"
     module.write_text(module.read_text().replace("cudaMemcpy from the device", "An edit"))
     assert "An edit waits" in call("synclab", "claims", "recorded/h100")
+    assert call("synclab", "exec", "echo", "built") == "built\n"
     assert str(tmp_path) in call("python", "-c", "import synclab.loading as old; print(old)")
 
 
