@@ -1,6 +1,6 @@
 include(Testing.cmake)
 set(environment "PYTHONPATH=${SYNCLAB_PYTHONPATH}" "SYNCLAB_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
-                "CMAKE_COMMAND=${CMAKE_COMMAND}")
+                "CMAKE_COMMAND=${CMAKE_COMMAND}" OPENBLAS_NUM_THREADS=1) # A test has one core.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/test_bin")
 
 if(CMAKE_CUDA_COMPILER)
@@ -25,8 +25,18 @@ foreach(file IN LISTS files)
   if(file MATCHES test_gpu)
     set(alone ALONE)
   endif()
-  synclab_test(${name} ${alone}
-    COMMAND "${SYNCLAB_PYTHON}" -m pytest -q -rs -p no:cacheprovider "tests/${file}"
-    PROPERTIES WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}" SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in ")
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}")
+  set(shards 1)
+  if(file MATCHES "/test_(run|resume|compare|loading)\\.py") # Alone, each would outlast the rest.
+    set(shards 4)
+  endif()
+  foreach(shard RANGE 1 ${shards})
+    set(part ${name})
+    if(shards GREATER 1)
+      set(part ${name}.${shard})
+    endif()
+    synclab_test(${part} ${alone}
+      COMMAND "${SYNCLAB_PYTHON}" -m pytest -q -rs -p no:cacheprovider "tests/${file}" --shard=${shard}/${shards}
+      PROPERTIES WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}" SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in ")
+    set_tests_properties(${part} PROPERTIES ENVIRONMENT "${environment}")
+  endforeach()
 endforeach()

@@ -13,6 +13,15 @@ from synclab.paths import RECORDED, program
 from synclab.results.loading import load_run
 
 
+def pytest_addoption(parser):
+    parser.addoption("--shard", default="1/1", help="I/N: only every Nth test, from the Ith on")
+
+
+def pytest_collection_modifyitems(config, items):
+    first, step = map(int, config.getoption("shard").split("/"))
+    items[:] = items[first - 1 :: step]
+
+
 @pytest.fixture
 def h100():
     """A fresh copy in memory, for a test to change."""

@@ -54,5 +54,6 @@ def test_plots_holds_a_module_a_lab_and_nothing_else():
 
 
 def test_the_command_starts_without_the_slow_packages():
-    code = "import sys, synclab.cli; print({'scipy', 'matplotlib'} & set(sys.modules))"
+    code = "import sys, synclab.cli, synclab.run.suite; "
+    code += "print({'scipy.stats', 'matplotlib'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], timeout=60) == b"set()\n"

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from scipy import stats
+import scipy  # It loads scipy.stats, which is slow, only on first use.
 
 from synclab.claims.verdicts import judge_all
 from synclab.results.estimates import centres
@@ -78,7 +78,7 @@ def welch(base: Sequence[float], other: Sequence[float]) -> tuple[float, float]:
         return difference, difference
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Precision loss")  # One side may well be constant.
-        low, high = stats.ttest_ind(other, base, equal_var=False).confidence_interval()
+        low, high = scipy.stats.ttest_ind(other, base, equal_var=False).confidence_interval()
     return float(low), float(high)
 
 
@@ -150,7 +150,7 @@ class Standing:
     def percentile(self) -> float:
         """The share of the others that lie below it. A tie counts half."""
         own, *others = self.values
-        return float(stats.percentileofscore(others, own, kind="mean"))
+        return float(scipy.stats.percentileofscore(others, own, kind="mean"))
 
 
 def standings(sides: Sequence[Side]) -> list[Standing]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
 import numpy as np
-from scipy import stats
+import scipy  # It loads scipy.stats, which is slow, only on first use.
 
 TRIMMED = 0.2  # The share of the repetitions that is left out at each end.
 UNITS = {"_us": " µs", "_pct": "%", "_kib": " KiB", "gb_per_s": " GB/s", "_bytes": " bytes"}
@@ -29,12 +29,12 @@ def number(value: float) -> str:
 
 @cache
 def t_95(degrees: float) -> float:
-    return float(stats.t.ppf(0.975, degrees))
+    return float(scipy.stats.t.ppf(0.975, degrees))
 
 
 def centre(values: Sequence[float]) -> float:
     """The mean without the lowest and the highest fifth."""
-    return float(stats.trim_mean(values, TRIMMED))
+    return float(scipy.stats.trim_mean(values, TRIMMED))
 
 
 def centres(rows: Sequence[Sequence[float]]) -> list[float]:
@@ -42,7 +42,7 @@ def centres(rows: Sequence[Sequence[float]]) -> list[float]:
     found = np.empty(len(rows))
     for length in set(map(len, rows)):
         chosen = [index for index, row in enumerate(rows) if len(row) == length]
-        found[chosen] = stats.trim_mean([rows[index] for index in chosen], TRIMMED, axis=1)
+        found[chosen] = scipy.stats.trim_mean([rows[index] for index in chosen], TRIMMED, axis=1)
     return [float(value) for value in found]
 
 
@@ -54,7 +54,7 @@ def half_width(values: Sequence[float]) -> float:
     if len(values) < 2:
         return math.inf
     kept = len(values) - 2 * int(TRIMMED * len(values))
-    winsorized = np.asarray(stats.mstats.winsorize(np.array(values), (TRIMMED, TRIMMED)))
+    winsorized = np.asarray(scipy.stats.mstats.winsorize(np.array(values), (TRIMMED, TRIMMED)))
     return t_95(kept - 1) * math.sqrt(len(values) * winsorized.var() / (kept * (kept - 1)))
 
 

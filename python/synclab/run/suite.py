@@ -8,7 +8,7 @@ from synclab.catalog.registry import lab_named, labs
 from synclab.console import progress_bar, say, say_where
 from synclab.errors import BadInput, NoGpu, SynclabError
 from synclab.files import write_text
-from synclab.report.run_page import write_report
+from synclab.results import Run
 from synclab.results.conditions import findings
 from synclab.results.loading import is_unfinished, load_run
 from synclab.run import programs
@@ -28,6 +28,12 @@ def choose_labs(choices: list[str]) -> list[str]:
     usual = (name for name, lab in labs().items() if lab.by_default)
     everything = [name for name in usual if name != programs.RECIPE or programs.available(name)]
     return list(dict.fromkeys(map(lab_named, choices))) or everything
+
+
+def draw_report(run: Run, out: Path) -> Path:
+    from synclab.report import write_report  # A run with --no-report need not load matplotlib.
+
+    return write_report(run, out)
 
 
 def has_results(folder: Path) -> bool:
@@ -105,7 +111,7 @@ def measure(
         if draw and has_results(folder):
             run = load_run(folder)
             run.unfinished = not succeeded
-            say_where(write_report(run, folder))
+            say_where(draw_report(run, folder))
         else:
             say_where(folder, "Run")
         if not succeeded:
@@ -133,5 +139,5 @@ def draw_recorded(reason: NoGpu) -> None:
     say(f"Nothing was measured: {reason}")
     say("\nDrawing the recorded runs instead. They come from other machines than this one.")
     for folder in paths.recorded_runs():
-        page = write_report(load_run(folder), paths.RUNS / "recorded" / folder.name)
+        page = draw_report(load_run(folder), paths.RUNS / "recorded" / folder.name)
         say_where(page, f"Report of the recorded run {folder.name}")

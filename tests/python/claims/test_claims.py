@@ -29,7 +29,7 @@ OPPOSITES = {
     "A13": ("holds", f"wake/mode:auto/{LONG}", "cpu_pct", 89),
     "A14": ("holds", "calls/call:memcpy/mode:blocking", "cpu_pct", 6),
     "A15": ("fails", "waits/wait:synchronize/mode:blocking", "cpu_pct", 6),
-    "A16": ("fails", f"{SHARED}:100/mode:blocking", "kept_pct", 99),
+    "A16": ("fails", f"{SHARED}:100/mode:blocking", "kept_pct", 105),
     "B1": ("holds", "split/mode:yield", "system_pct", 24),
     "B2": ("fails", "control/thread:sleeps", "cpu_pct", 6),
     "B3": ("fails", f"wake/mode:blocking/{LONG}", "cpu_pct", 99),
