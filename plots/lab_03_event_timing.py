@@ -177,7 +177,7 @@ def events_on_short_kernels(lab: LabResult) -> Finding:
     "Events right around a 10 ms kernel measure it to within 1%",
     Reading.TIME,
     rule="The reading is within 1% of the kernel's own clock.",
-    holds="The error is a fixed few microseconds, which a long kernel dwarfs.",
+    holds="The error is a matter of microseconds, which a long kernel dwarfs.",
     fails="Over 100 µs passed between the events and the kernel.",
 )
 def events_on_long_kernels(lab: LabResult) -> Finding:
