@@ -194,7 +194,7 @@ app.command("exec", context_settings={"allow_interspersed_args": False})(execute
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # A terminal need not be UTF-8.
-    # Only an orderly exit stops a lab's own children, and says how to resume.
+    # Only an orderly exit says how to resume.
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) == signal.SIG_DFL:
             signal.signal(number, lambda received, _: sys.exit(128 + received))

@@ -60,12 +60,17 @@ def trusted(run: Run, lab: str, reading: Reading) -> bool:
 def choices(run: Run) -> list[Choice]:
     """For each length, from the lab that ran the most ways side by side."""
     found = []
+    sources = [
+        (cases, run.labs[lab.name])
+        for lab in labs().values()
+        for cases in lab.costs
+        if trusted(run, lab.name, TIMED)
+    ]
     for length in (10, 100, 1000, 10_000, 100_000):
         offers = []
-        for lab in labs().values():
-            for cases in lab.costs if trusted(run, lab.name, TIMED) else []:
-                with suppress(Missing):
-                    offers.append([Cost.of(case) for case in cases(run.lab(lab.name), length)])
+        for cases, result in sources:
+            with suppress(Missing):
+                offers.append([Cost.of(case) for case in cases(result, length)])
         if offers:
             spin, blocking, *library = max(offers, key=len)
             found.append(Choice(length, spin, blocking, library[0] if library else None))

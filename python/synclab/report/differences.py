@@ -13,7 +13,7 @@ import scipy  # It loads scipy.stats, which is slow, only on first use.
 
 from synclab.claims.verdicts import judge_all
 from synclab.results.estimates import centres
-from synclab.results.model import Run
+from synclab.results.model import LabResult, Run
 
 Key = tuple[str, str, str]  # lab, case, metric
 
@@ -25,6 +25,11 @@ BOOKKEEPING |= {"clock_error_us", "host_stolen_pct", "gpu_pause_us", "apart_us"}
 # These differ between any two runs, or are shown as warnings.
 NOT_THE_MACHINE = {"date", "lab", "mhz_per_cpu", "gpu_pause_us", "host_stolen_pct"}
 NOT_THE_MACHINE |= {"cpu_clock_tick_us", "gpu_free_mib", "host_free_mib", "gpu_round_trip_us"}
+
+
+def digest_of(lab: LabResult) -> int:
+    values = ((key, *row) for case in lab.cases.values() for key, row in case.metrics.items())
+    return hash((frozenset(lab.context.items()), *values))
 
 
 @dataclass(frozen=True)
@@ -53,11 +58,7 @@ class Side:
             for key, value in zip(rows, centres(list(rows.values())), strict=True):
                 values.setdefault(key, []).append(value)
         verdicts = {found.claim.id: found.verdict for found in judge_all(run)}
-        results = frozenset(
-            hash(repr((sorted(lab.context.items()), [case.metrics for case in lab.cases.values()])))
-            for repeat in repeats
-            for lab in repeat.labs.values()
-        )
+        results = frozenset(digest_of(lab) for repeat in repeats for lab in repeat.labs.values())
         return Side(name, run.machine, verdicts, values, len(repeats), results)
 
 

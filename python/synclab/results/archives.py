@@ -36,11 +36,13 @@ def is_only_output(path: Path) -> bool:
 
 def unwrapped(folder: Path) -> Path:
     for _ in range(3):
+        if shown(folder, "*.json"):
+            break
         inner = [path for path in shown(folder, "*") if path.is_dir() and not path.is_symlink()]
         if (folder / "index.html").exists():
             inner = [path for path in inner if path.name not in ("figures", "traces")]
         inner = [path for path in inner if not is_only_output(path)]
-        if shown(folder, "*.json") or not inner:
+        if not inner:
             break
         if len(inner) > 1:
             names = ", ".join(path.name for path in inner[:8]) + ", ..." * (len(inner) > 8)
