@@ -18,6 +18,7 @@ include(cmake/Cuda.cmake)
 
 if(cxx_std_17 IN_LIST CMAKE_CXX_COMPILE_FEATURES)
   add_subdirectory(wait/preload)
+  add_subdirectory(profiler)
 endif()
 
 if(CMAKE_CUDA_COMPILER)
@@ -44,7 +45,7 @@ add_custom_target(figures
   WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
   USES_TERMINAL VERBATIM)
 if(TARGET synclab_exec)
-  add_dependencies(figures synclab_exec)
+  add_dependencies(figures synclab_exec synclab_profile)
 endif()
 if(TARGET labs)
   add_dependencies(labs synclab_exec)

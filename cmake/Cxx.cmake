@@ -22,3 +22,17 @@ function(synclab_warnings)
     "$<$<COMPILE_LANGUAGE:CXX>:-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=>")
   set(CMAKE_COMPILE_WARNING_AS_ERROR ${SYNCLAB_WERROR} PARENT_SCOPE)
 endfunction()
+
+# A library that is loaded into other people's programs. It must not need libstdc++, or the system's
+# would be loaded ahead of a newer one of the program's own. Unwind tables stay, so that a thread can
+# still be cancelled or traced.
+function(synclab_guest_library name)
+  add_library(${name} MODULE ${ARGN})
+  set_target_properties(${name} PROPERTIES
+    CXX_STANDARD 17 CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+  target_compile_options(${name} PRIVATE
+    -O2 -fno-exceptions -fno-rtti -fno-math-errno -fasynchronous-unwind-tables -U_GLIBCXX_ASSERTIONS)
+  target_link_options(${name} PRIVATE LINKER:--as-needed LINKER:-Bsymbolic-functions
+    -static-libgcc -pthread)
+  target_link_libraries(${name} PRIVATE ${CMAKE_DL_LIBS})
+endfunction()

@@ -6,6 +6,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/test_bin")
 if(CMAKE_CUDA_COMPILER)
   add_subdirectory(common)
   add_subdirectory(wait)
+  add_subdirectory(profiler)
   add_subdirectory(exercises)
   add_subdirectory(gpuless)
   list(APPEND environment "SYNCLAB_TEST_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"

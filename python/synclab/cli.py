@@ -19,6 +19,8 @@ from synclab.console import say, say_where, show_page
 from synclab.course.commands import check, grade, handout
 from synclab.errors import BadInput, NoGpu, SynclabError
 from synclab.launch import execute
+from synclab.profile.command import profile
+from synclab.profile.store import is_profile
 
 if TYPE_CHECKING:
     from synclab.results import Run
@@ -121,7 +123,12 @@ def report(
         typer.Option(metavar="DIR", help="Where to write. The run's folder by default."),
     ] = None,
 ) -> None:
-    """Draw a run: figures, traces, results.csv and index.html."""
+    """Draw a run (figures, traces, results.csv and index.html), or a profile."""
+    if is_profile(folder):
+        from synclab.profile.show import show_again
+
+        show_again(folder, out)
+        return
     from synclab.report import write_report
 
     found = load_and_warn(folder)
@@ -157,7 +164,12 @@ def compare(
         Path | None, typer.Option(metavar="DIR", help="Where to write. runs/comparison by default.")
     ] = None,
 ) -> None:
-    """Compare runs: overlaid figures and ratios for up to four, distributions for more."""
+    """Compare runs: overlaid for up to four, distributions for more. Or two profiles."""
+    if any(map(is_profile, folders)):
+        from synclab.profile.before_after import compare_profiles
+
+        compare_profiles(folders, out)
+        return
     from synclab.report import write_comparison
 
     if len(folders) < 2:
@@ -179,8 +191,8 @@ def refuse_unknown(arguments: list[str]) -> None:
         raise BadInput(f"there is no command {arguments[0]}. Choose from: {', '.join(commands)}")
     names = [n for p in commands[arguments[0]].params for n in (*p.opts, *p.secondary_opts)]
     flags = [name for name in names if name.startswith("--")] + ["--help"]
-    # From its first word on, the arguments of `exec` are the user's command's.
-    own = r"-(?!-$)" if arguments[0] == "exec" else r"(?!--$)"
+    # From its first word on, the arguments of these two are the user's command's.
+    own = r"-(?!-$)" if arguments[0] in ("exec", "profile") else r"(?!--$)"
     for argument in takewhile(lambda argument: re.match(own, argument), arguments[1:]):
         if re.match(r"-[^\d.]", argument) and argument.partition("=")[0] not in flags:
             raise BadInput(f"there is no flag {argument}. The flags are: {', '.join(flags)}")
@@ -189,6 +201,7 @@ def refuse_unknown(arguments: list[str]) -> None:
 for command in (check, handout, grade):
     app.command()(command)
 app.command("exec", context_settings={"allow_interspersed_args": False})(execute)
+app.command(context_settings={"allow_interspersed_args": False})(profile)
 
 
 def main() -> None:

@@ -51,7 +51,8 @@ def locked(path: Path, patience_s: float) -> Iterator[int]:
                 fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError as error:
                 if time.monotonic() > deadline:
-                    raise BadInput(f"another synclab is running in {path.parent}.") from error
+                    folder = path if path.is_dir() else path.parent
+                    raise BadInput(f"another synclab is running in {folder}.") from error
                 time.sleep(0.01)
                 continue
             except OSError:

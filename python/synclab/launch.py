@@ -40,6 +40,11 @@ def pairs(text: bytes, separator: bytes) -> dict[bytes, bytes]:
     return {name: value for name, equals, value in entries if name and equals}
 
 
+def first_environment() -> dict[bytes, bytes]:
+    """As synclab got it. Python has changed its own since (LC_CTYPE)."""
+    return pairs(Path("/proc/self/environ").read_bytes(), b"\0")
+
+
 def execute(
     command: Annotated[list[str] | None, typer.Argument(metavar="-- COMMAND...")] = None,
     wait: Annotated[
@@ -73,11 +78,9 @@ def execute(
     if answer.returncode:
         raise typer.Exit(answer.returncode)
 
-    # Python has changed its own environment (LC_CTYPE), and ignores two signals.
-    environment = pairs(Path("/proc/self/environ").read_bytes(), b"\0")
-    for number in (signal.SIGPIPE, signal.SIGXFSZ):
+    for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these.
         signal.signal(number, signal.SIG_DFL)
-    environment |= pairs(answer.stdout, b"\n")
+    environment = first_environment() | pairs(answer.stdout, b"\n")
     # The C library's function also runs a script that has no #! line, as a shell would.
     words = [os.fsencode(word) for word in command]
     entries = [name + b"=" + value for name, value in environment.items()]

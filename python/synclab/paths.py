@@ -13,6 +13,8 @@ RECORDED = ROOT / "recorded"
 RECIPES = ROOT / "recipes"
 EXERCISES = ROOT / "exercises"
 RUNS = Path("runs")
+PROFILES = Path("profiles")
+EXAMPLES = ROOT / "examples"
 REBUILD = (
     "install synclab again (pip install --force-reinstall --no-cache-dir)"
     if INSTALLED

@@ -9,6 +9,7 @@ import pytest
 from synclab import aliases, paths
 
 BASE = {"aliases", "console", "errors", "files", "paths", "processes", "supervisor", "zips"}
+BASE |= {"templating"}
 MAY_IMPORT = {
     "results": set(),
     "catalog": {"results"},
@@ -18,7 +19,8 @@ MAY_IMPORT = {
     "run": {"results", "catalog", "report", "launch"},
     "course": set(),
     "launch": set(),
-    "cli": {"results", "catalog", "claims", "report", "run", "course", "launch"},
+    "cli": {"results", "catalog", "claims", "report", "run", "course", "launch", "profile"},
+    "profile": {"results", "launch"},
     "__main__": {"cli"},
     "__init__": set(),
 } | {name: set() for name in BASE}

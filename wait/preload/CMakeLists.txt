@@ -2,18 +2,9 @@
 function(synclab_preload name)
   set(here "${CMAKE_CURRENT_FUNCTION_LIST_DIR}")
   file(GLOB sources CONFIGURE_DEPENDS "${here}/*.cpp")
-  add_library(${name} MODULE ${sources})
+  synclab_guest_library(${name} ${sources})
   target_include_directories(${name} PRIVATE "${here}/../include")
-  set_target_properties(${name} PROPERTIES
-    CXX_STANDARD 17 CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
-  # It must not need libstdc++, or the system's would be loaded ahead of a newer one of the
-  # program's own. Unwind tables stay, so that a thread can still be cancelled or traced.
-  target_compile_options(${name} PRIVATE
-    -O2 -fno-exceptions -fno-rtti -fno-math-errno -fasynchronous-unwind-tables -U_GLIBCXX_ASSERTIONS)
   set_source_files_properties("${here}/lookup.cpp" PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
-  target_link_options(${name} PRIVATE LINKER:--as-needed LINKER:-Bsymbolic-functions
-    -static-libgcc -pthread)
-  target_link_libraries(${name} PRIVATE ${CMAKE_DL_LIBS})
 endfunction()
 
 synclab_warnings()

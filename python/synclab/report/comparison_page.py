@@ -15,10 +15,11 @@ from synclab.draw.sheets import Sheet, save_all
 from synclab.errors import BadInput
 from synclab.files import refuse_foreign, write_csv
 from synclab.report.differences import Key, Pair, Side, Standing, differences, names_for, standings
-from synclab.report.pages import PAGE, write_page
+from synclab.report.pages import write_page
 from synclab.results.archives import is_only_output
 from synclab.results.conditions import warnings
 from synclab.results.loading import load_run
+from synclab.templating import PAGE
 
 MOST_OVERLAID = len(RUN_DASHES)
 COMPARISON_CSV = rb"^(base,other,lab,.*?,ratio_high,changed|lab,case,.*?,first_run,percentile)\r?\n"

@@ -12,10 +12,11 @@ from synclab.draw.sheets import Sheet, save_all
 from synclab.files import refuse_foreign
 from synclab.report import advice
 from synclab.report.aims import targets_of
-from synclab.report.pages import PAGE, write_page
+from synclab.report.pages import write_page
 from synclab.report.tables import TIDY_CSV, Table, experiment_tables, write_tidy_csv
 from synclab.results.conditions import TIMED, spoilers, warnings
 from synclab.results.model import Run
+from synclab.templating import PAGE
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,185 @@
+"""Measures `synclab profile` on a GPU: its findings, its predictions and its own cost.
+
+Processes start side by side to save time, and are then measured one at a time.
+"""
+
+import argparse
+import json
+import os
+import random
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+HERE = Path(__file__).resolve().parent
+sys.path.insert(0, str(HERE.parent / "exec"))
+from measure import ENVIRONMENT, PROGRAMS, Process, command_of, context_of, open_gpu  # noqa: E402
+
+Row = dict[str, Any]
+SYNCLAB = [sys.executable, "-m", "synclab"]
+SOURCES = {"C++": "faults.cu", "PyTorch": "faults_pytorch.py", "CuPy": "faults_cupy.py"}
+NO_FAULT = {
+    "C++": ["clean", "polling_thread"],
+    "PyTorch": ["clean", "thread_pool"],
+    "CuPy": ["clean"],
+}
+AT_ONCE = 16
+
+
+def profiled(folder: Path, command: list[str]) -> list[str]:
+    return [*SYNCLAB, "profile", "--out", str(folder), "--", *command]
+
+
+def profile_in(folder: Path) -> Row:
+    return dict(json.loads((folder / "profile.json").read_text()))
+
+
+def marked_lines(source: Path) -> dict[str, list[str]]:
+    marks: dict[str, list[str]] = {}
+    for number, line in enumerate(source.read_text().splitlines(), 1):
+        if found := re.search(r"FAULT (\w+)", line):
+            marks.setdefault(found[1], []).append(f"{source.name}:{number}")
+    return marks
+
+
+def start_of(source: Path, scratch: Path) -> list[str]:
+    if source.suffix == ".py":
+        return [sys.executable, str(source)]
+    if not (built := scratch / source.stem).exists():
+        nvcc = os.environ.get("CUDACXX", "nvcc")
+        subprocess.run(
+            [nvcc, "-O2", "-g", "-arch=native", source, "-o", built], check=True, timeout=300
+        )
+    return [str(built)]
+
+
+def run_in_turn(commands: list[list[str]]) -> Iterator[list[float]]:
+    """What each printed."""
+    for first in range(0, len(commands), AT_ONCE):
+        with ExitStack() as stack:
+            processes = [Process(stack, command) for command in commands[first : first + AT_ONCE]]
+            for process in processes:
+                process.line()
+            for process in processes:
+                process.finish()
+                yield [float(word) for word in process.line()]
+            for process in processes:
+                process.child.wait(60)
+
+
+def findings(keep: Path, scratch: Path, pattern: str) -> Iterator[Row]:
+    for language, name in SOURCES.items():
+        marks = marked_lines(HERE / name)
+        start = start_of(HERE / name, scratch)
+        commands: dict[tuple[str, str], list[str]] = {}
+        chosen = [p for p in [*marks, *NO_FAULT[language]] if re.search(pattern, f"{language} {p}")]
+        for program in chosen:
+            for way in ("faulty", "fixed") if program in marks else ("faulty",):
+                command = [*start, program, way]
+                commands[program, way] = profiled(
+                    keep / f"{Path(name).stem}-{program}-{way}", command
+                )
+                commands |= {(program, f"plain {way}"): command} if program in marks else {}
+        printed = dict(zip(commands, list(run_in_turn([*commands.values()])), strict=True))
+        for program in chosen:
+            found = profile_in(keep / f"{Path(name).stem}-{program}-faulty")["findings"]
+            row: Row = {"language": language, "program": program, "lines": marks.get(program, [])}
+            row["findings"] = [
+                {key: finding[key] for key in ("kind", "share", "saves_time_at_most_s")}
+                | {"site": Path(finding["site"]).name}
+                for finding in found
+            ]
+            if program in marks:
+                after = profile_in(keep / f"{Path(name).stem}-{program}-fixed")["findings"]
+                row["after"] = [finding["kind"] for finding in after]
+                row["loop_s"] = [printed[program, f"plain {way}"][0] for way in ("faulty", "fixed")]
+            yield row
+
+
+def profile_as_of_now(folder: Path) -> Row:
+    """A profile is written again every so often while its program runs."""
+    now, deadline = time.time(), time.monotonic() + 60
+    while (folder / "profile.json").stat().st_mtime < now + 0.3 and time.monotonic() < deadline:
+        time.sleep(0.05)
+    return profile_in(folder)
+
+
+def costs(keep: Path, scratch: Path, pattern: str, repetitions: int) -> Iterator[Row]:
+    for name, program in PROGRAMS.items():
+        if not re.search(pattern, name):
+            continue
+        command = command_of(program, scratch)
+        count = min(repetitions, int(30 / program.gpu_gib))
+        ways = [("plain", command)] * count + [("exec", [*SYNCLAB, "exec", "--", *command])]
+        ways += [("profile", profiled(keep / f"{name}-{n}", command)) for n in range(count)]
+        if "torch" in program.needs:
+            ways += [("torch", [command[0], str(HERE / "under_torch_profiler.py"), *command[1:]])]
+        with ExitStack() as stack:
+            processes = [(way, Process(stack, words)) for way, words in ways]
+            for _, process in processes:
+                process.line()
+            at_start = profile_as_of_now(keep / f"{name}-0")
+            for _ in range(program.turns):
+                for _, process in random.sample(processes, len(processes)):
+                    process.take_turn()
+            at_end = profile_as_of_now(keep / f"{name}-0")
+            for _, process in processes:
+                process.finish()
+            outputs = {tuple(process.line()) for _, process in processes}
+            for way, process in processes:
+                process.child.wait(60) if way == "profile" else None
+        row: Row = {"program": name, "same_output": len(outputs) == 1}
+        for way, process in processes:
+            row.setdefault(f"{way}_step_us", []).append(1e6 * process.wall_s / process.steps)
+            row.setdefault(f"{way}_cpu_pct", []).append(100 * process.cpu_s / process.wall_s)
+        saved_s, cpu_s = (at_end[key] - at_start[key] for key in ("exec_saves_cpu_s", "cpu_s"))
+        yield row | {"predicted_cpu_pct": row["profile_cpu_pct"][0] * (1 - saved_s / cpu_s)}
+
+
+def size(keep: Path, scratch: Path) -> Iterator[Row]:
+    start = [*start_of(HERE / "faults.cu", scratch), "many_calls"]
+    (plain_kib, _), *_ = run_in_turn([[*start, "fixed"]])
+    run = run_in_turn([profiled(keep / "many_calls", [*start, "faulty"])])
+    profiled_kib, _ = next(run)
+    ended = time.monotonic()
+    list(run)
+    yield {
+        "calls": sum(site["calls"] for site in profile_in(keep / "many_calls")["sites"]),
+        "added_mib": (profiled_kib - plain_kib) / 1024,
+        "analysis_s": time.monotonic() - ended,
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("out", type=Path, help="a new folder, for accuracy.json and the profiles")
+    parser.add_argument("--parts", default="findings costs size")
+    parser.add_argument("--filter", default="", metavar="REGEX", help="of programs")
+    parser.add_argument("--repetitions", type=int, default=4, metavar="N", help="for the costs")
+    options = parser.parse_args()
+    options.out.mkdir(parents=True)
+    result: Row = {"context": context_of(open_gpu(0)[0])}
+    del result["context"]["synclab_format"], result["context"]["lab"]
+    os.environ.update(ENVIRONMENT)
+    with tempfile.TemporaryDirectory() as scratch:
+        places = options.out, Path(scratch)
+        parts = {
+            "findings": findings(*places, options.filter),
+            "costs": costs(*places, options.filter, options.repetitions),
+            "size": size(*places),
+        }
+        for part in options.parts.split():
+            for row in parts[part]:
+                print(json.dumps(row), flush=True)
+                result.setdefault(part, []).append(row)
+                (options.out / "accuracy.json").write_text(json.dumps(result, indent=1))
+
+
+if __name__ == "__main__":
+    main()

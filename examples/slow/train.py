@@ -1,0 +1,20 @@
+"""Trains a small classifier on random images."""
+
+import torch
+from torch import nn
+
+torch.manual_seed(0)
+images, labels = torch.rand(4096, 3 * 32 * 32), torch.randint(10, (4096,), device="cuda")
+model = nn.Sequential(nn.Linear(3 * 32 * 32, 4096), nn.ReLU(), nn.Linear(4096, 10)).cuda()
+optimizer = torch.optim.SGD(model.parameters(), lr=0.01)
+
+for _ in range(300):
+    scores = model(images.to("cuda", non_blocking=True))
+    loss = nn.functional.cross_entropy(scores, labels)
+    optimizer.zero_grad()
+    loss.backward()
+    optimizer.step()
+    right = 0
+    for guess, label in zip(scores.argmax(1)[:256], labels, strict=False):
+        right += (guess == label).item()
+print(f"{right} of 256 right")

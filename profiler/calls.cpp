@@ -1,0 +1,259 @@
+#include "calls.hpp"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "ledger.hpp"
+#include "sites.hpp"
+#include "windows.hpp"
+
+namespace synclab::profiler {
+namespace {
+
+constexpr int kNotReady = 600;
+
+// A launch that takes longer has waited for something, and gets a site.
+constexpr Int kSlowLaunch = 50 * kMicrosecond;
+// Between calls that are this close, the program is taken to be preparing the next.
+constexpr Int kClose = 250 * kMicrosecond;
+// So much of that, at most, belongs to a call's own line.
+constexpr Int kBeside = 20 * kMicrosecond;
+constexpr Int kTightLoop = 20 * kMicrosecond;
+// The start-up is over when one wait has followed launches this often, or after so many launches.
+constexpr Int kRoundsOfALoop = 3, kLaunchesOfALoop = 4096;
+
+struct Thread {
+  Int tid;
+  ThreadRow* row;
+  int depth;
+  int captures;
+
+  // The call under way.
+  Site* site;
+  Int entered, began, gap;
+  Int disturbance, window;
+  bool has_loaded;
+
+  Int left;         // When the last call returned.
+  Site* last_site;  // Of that call, if it was not a launch.
+
+  Int cpu, cpu_read;  // The thread's CPU time, and when that was.
+
+  Site* loop;  // Of the queries that have just found the GPU busy.
+  Int loop_began;
+  int busy_answers;
+};
+thread_local Thread thread{};
+
+// The latest call, on any thread, that may hold the driver's lock.
+struct {
+  std::atomic<Site*> site;
+  Cell tid, until;
+} holder;
+
+// Reading a thread's CPU clock is a system call. So the thread is taken to have run ever since a
+// recent reading, and throughout a short call.
+constexpr Int kRecent = 100 * kMicrosecond, kShortCall = 10 * kMicrosecond;
+
+void read_cpu(Thread& self) {
+  self.cpu = now(CLOCK_THREAD_CPUTIME_ID);
+  self.cpu_read = now();
+}
+
+Int cpu_at(const Thread& self, Int time) { return self.cpu + (time - self.cpu_read); }
+
+Int cpu_spent(Thread& self, Int began, Int ended) {
+  if (ended - began < kShortCall) {
+    return ended - began;
+  }
+  const Int before = cpu_at(self, began);
+  read_cpu(self);
+  return cpu_at(self, ended) - before;
+}
+
+void count_round(Site& site, Int at) {
+  const Int launches = process().launches.load(std::memory_order_relaxed);
+  if (site.launches_seen.exchange(launches, std::memory_order_relaxed) != launches) {
+    add(process().rounds, 1);
+    if (++site.rounds >= kRoundsOfALoop && process().looping == 0) {
+      process().looping = at;
+    }
+  }
+}
+
+void count_launch(Int at) {
+  const Int before = process().launches.fetch_add(1, std::memory_order_relaxed);
+  if (before == 0) {
+    process().first_launch = at;
+  } else if (before == kLaunchesOfALoop && process().looping == 0) {
+    process().looping = at;
+  }
+}
+
+void count_at(Site& site, Phase phase, Int wall, Int cpu) {
+  add(site.calls[phase], 1);
+  add(site.wall_ns[phase], wall);
+  add(site.cpu_ns[phase], cpu);
+  const auto microseconds = static_cast<std::uint64_t>(wall / kMicrosecond);
+  const std::size_t bits = microseconds == 0 ? 0 : 64 - __builtin_clzll(microseconds);
+  add(site.lengths[std::min(bits, site.lengths.size() - 1)], 1);
+}
+
+void trace(const Thread& self, const Site& site, Int begin, Int end, Int correlation) {
+  if (self.window != 0 && take_room_in_window()) {
+    append(ledger->calls, process().calls, [&](CallRow& row) {
+      row.window = self.window;
+      row.tid = self.tid;
+      row.site = &site - ledger->sites.data();
+      row.begin = begin;
+      row.end = end;
+      row.correlation = correlation;
+    });
+  }
+}
+
+// A loop over a few streams or events gets the odd success, so one does not end it.
+bool is_polling(const Thread& self) { return self.busy_answers > 0 && self.gap < kTightLoop; }
+
+// The whole turn of the loop counts, from the last answer to this one.
+void count_poll(Thread& self, const Call& call, const cupti::CallbackData& data, Phase phase,
+                Int ended) {
+  if (self.loop == nullptr) {
+    self.loop = &site_here(call.name, call.role, How::polling);
+    self.loop_began = self.began;
+  }
+  const Int cpu = cpu_spent(self, self.left, ended);
+  count_at(*self.loop, phase, ended - self.left, cpu);
+  add(self.row->wait_cpu_ns[phase], cpu);
+  if (*data.result != kNotReady) {
+    count_round(*self.loop, ended);
+    trace(self, *self.loop, self.loop_began, ended, data.correlation);
+    self.loop = nullptr;
+  }
+}
+
+void count_call(Thread& self, const Call& call, const cupti::CallbackData& data, Phase phase,
+                Int ended) {
+  const Int wall = ended - self.began;
+  const bool is_slow = self.has_loaded || wall >= kSlowLaunch;
+  const bool is_launch = !has_site(call.role);
+  if (self.gap < kClose) {
+    add(self.row->between_ns[phase], self.gap);
+  }
+  if (Site* beside = is_launch ? self.last_site : self.site; beside != nullptr) {
+    add(beside->beside_ns[phase], std::min(self.gap, kBeside));
+  }
+  self.last_site = self.site;
+
+  if (is_launch && !is_slow) {
+    add(self.row->launches[phase], call.role == Role::mark ? 0 : 1);
+    add(self.row->launch_ns[phase], wall);
+    if (self.window != 0 && call.role != Role::mark) {
+      trace(self, site_here(call.name, call.role, How::plain), self.began, ended, data.correlation);
+    }
+    return;
+  }
+
+  const Int cpu = cpu_spent(self, self.began, ended);
+  Site& site = is_launch
+                   ? site_here(call.name, call.role, self.has_loaded ? How::loading : How::slow)
+                   : *self.site;
+  count_at(site, phase, wall, cpu);
+  add((waits(call.role) ? self.row->wait_cpu_ns : self.row->other_cpu_ns)[phase], cpu);
+  trace(self, site, self.began, ended, data.correlation);
+  if (call.has_size) {
+    add(site.bytes[phase], cupti::field<Int>(data.arguments, cupti::kCopyBytes));
+  }
+  if (waits(call.role)) {
+    count_round(site, ended);
+  }
+  if (locks_others_out(call.role) && holder.tid == self.tid) {
+    holder.until = ended;
+  }
+  if (is_launch && !self.has_loaded && holder.tid != self.tid && holder.until > self.began) {
+    add(holder.site.load()->stalled_ns[phase], wall);
+  }
+}
+
+}  // namespace
+
+void enter(const Call& call, const cupti::CallbackData& /*data*/) {
+  Thread& self = thread;
+  if (self.depth++ > 0) {
+    return;
+  }
+  self.began = self.entered = now();
+  if (self.row == nullptr) {
+    self.tid = syscall(SYS_gettid);
+    const auto last = static_cast<Int>(ledger->threads.size()) - 1;
+    const Int index = process().threads++;
+    self.row = &ledger->threads[std::min(index, last)];
+    self.row->tid = index < last ? self.tid : 0;
+  }
+  self.gap = self.entered - self.left;
+  self.disturbance = disturbance;
+  self.window = open_window;
+  self.has_loaded = false;
+  self.site = nullptr;
+  if (self.entered - self.cpu_read > kRecent) {
+    read_cpu(self);
+    self.began = self.cpu_read;
+  }
+  if (call.role == Role::query && is_polling(self)) {
+    return;
+  }
+  self.loop = nullptr;
+  self.busy_answers = 0;
+  // What is done here costs a wait nothing, since the GPU is at work meanwhile.
+  if (has_site(call.role)) {
+    self.site = &site_here(call.name, call.role, How::plain);
+    self.began = now();
+    self.row->in_site.store(self.site - ledger->sites.data(), std::memory_order_relaxed);
+    self.row->in_cpu.store(cpu_at(self, self.began), std::memory_order_relaxed);
+    self.row->in_since.store(self.began, std::memory_order_release);
+  }
+  if (locks_others_out(call.role)) {
+    holder.site = self.site;
+    holder.tid = self.tid;
+    holder.until = INT64_MAX;
+  }
+}
+
+void leave(const Call& call, const cupti::CallbackData& data) {
+  Thread& self = thread;
+  if (self.depth == 0 || --self.depth > 0) {
+    return;
+  }
+  const Int ended = now();
+  self.row->in_since.store(0, std::memory_order_relaxed);
+  self.row->last_call.store(ended, std::memory_order_relaxed);
+  if (self.captures > 0 && !has_site(call.role)) {
+    return;
+  }
+  const bool is_disturbed = self.disturbance % 2 != 0 || self.disturbance != disturbance;
+  const Phase phase = process().looping == 0 ? kStartUp : is_disturbed ? kTraced : kRunning;
+  const bool polls = call.role == Role::query && is_polling(self);
+  if (polls) {
+    count_poll(self, call, data, phase, ended);
+  } else {
+    count_call(self, call, data, phase, ended);
+  }
+  if (call.role == Role::query) {
+    self.busy_answers = *data.result == kNotReady ? 8 : std::max(self.busy_answers - 1, 0);
+  } else if (call.role == Role::launch || call.role == Role::graph) {
+    count_launch(ended);
+  }
+  self.left = polls ? ended : now();
+  add(self.row->own_ns[phase], polls ? 0 : self.began - self.entered + self.left - ended);
+}
+
+void note_module_load() { thread.has_loaded = true; }
+
+void note_capture(bool begins) {
+  thread.captures = std::max(thread.captures + (begins ? 1 : -1), 0);
+  captures += begins ? 1 : -1;
+}
+
+}  // namespace synclab::profiler

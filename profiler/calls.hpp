@@ -1,0 +1,24 @@
+// Times the program's calls, and counts them in the ledger.
+#pragma once
+
+#include "cupti.hpp"
+#include "roles.hpp"
+
+namespace synclab::profiler {
+
+struct Call {
+  const char* name;
+  Role role;
+  bool has_size;
+};
+
+void enter(const Call& call, const cupti::CallbackData& data);
+void leave(const Call& call, const cupti::CallbackData& data);
+
+// Tells that the thread's present call has loaded a module.
+void note_module_load();
+
+// What a thread launches into a capture does not run, and is not counted.
+void note_capture(bool begins);
+
+}  // namespace synclab::profiler

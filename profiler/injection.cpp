@@ -1,0 +1,137 @@
+// The library that `synclab profile` names in CUDA_INJECTION64_PATH. The driver loads it in cuInit.
+#include <dlfcn.h>
+#include <link.h>
+#include <pthread.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstdlib>
+
+#include "calls.hpp"
+#include "cupti.hpp"
+#include "ledger.hpp"
+#include "python_stack.hpp"
+#include "windows.hpp"
+
+namespace synclab::profiler {
+namespace {
+
+using cupti::api;
+using cupti::field;
+
+std::array<Call, 2048> calls;  // By CUPTI's number for each.
+
+void note_flags(std::string_view name, const void* arguments) {
+  const std::size_t offset = name == "cuCtxSetFlags"            ? 0
+                             : name == "cuCtxCreate_v4"         ? cupti::kContextFlagsV4
+                             : name == "cuCtxCreate_v3"         ? cupti::kContextFlagsV3
+                             : starts_with(name, "cuCtxCreate") ? cupti::kContextFlagsV2
+                                                                : cupti::kPrimaryFlags;
+  process().blocking_sync =
+      (field<unsigned>(arguments, offset) & cupti::kBlockingSync) != 0 ? 1 : 0;
+}
+
+void note_stream(const cupti::CallbackData& data) {
+  std::uint32_t id = 0;
+  std::uint32_t default_id = 0;
+  if ((field<unsigned>(data.arguments, cupti::kStreamFlags) & cupti::kNonBlockingStream) == 0 &&
+      api.GetStreamIdEx(data.context, *field<void**>(data.arguments, 0), 0, &id) == 0 &&
+      api.GetStreamIdEx(data.context, nullptr, 0, &default_id) == 0) {
+    StreamRow& row = ledger->streams[process().streams++ % ledger->streams.size()];
+    row.stream = id;
+    row.default_stream = default_id;
+  }
+}
+
+void note_result(const Call& call, const cupti::CallbackData& data) {
+  const bool succeeded = *data.result == 0;
+  if (call.role == Role::end_capture) {
+    note_capture(false);
+  } else if (succeeded && call.role == Role::begin_capture) {
+    note_capture(true);
+  } else if (succeeded && call.role == Role::create_stream) {
+    note_stream(data);
+  } else if (succeeded && (call.role == Role::set_flags ||
+                           (call.role == Role::set_up && starts_with(call.name, "cuCtxCreate")))) {
+    note_flags(call.name, data.arguments);
+  }
+}
+
+void on_callback(void* /*user*/, unsigned domain, unsigned id, const void* given) {
+  if (ledger == nullptr) {
+    return;
+  }
+  if (domain == cupti::kResourceDomain && id == cupti::kModuleLoaded) {
+    note_module_load();
+  } else if (domain == cupti::kDriverDomain && id < calls.size()) {
+    const int error = errno;
+    const Call& call = calls[id];
+    const auto& data = *static_cast<const cupti::CallbackData*>(given);
+    if (is_timed(call.role)) {
+      (data.site == cupti::kEnter ? enter : leave)(call, data);
+    }
+    if (data.site != cupti::kEnter) {
+      note_result(call, data);
+    }
+    errno = error;
+  }
+}
+
+void switch_callbacks(unsigned on) {
+  for (unsigned id = 0; id < calls.size(); ++id) {
+    if (calls[id].role != Role::none) {
+      api.EnableCallback(on, api.subscriber, cupti::kDriverDomain, id);
+    }
+  }
+  api.EnableCallback(on, api.subscriber, cupti::kResourceDomain, cupti::kModuleLoaded);
+}
+
+bool is_under_exec() {
+  const char* wait = std::getenv("SYNCLAB_WAIT");
+  const auto is_its_library = [](dl_phdr_info* library, std::size_t, void*) {
+    return std::strstr(library->dlpi_name, "libsynclab_exec.so") != nullptr ? 1 : 0;
+  };
+  return (wait == nullptr || std::string_view(wait) == "adaptive") &&
+         dl_iterate_phdr(is_its_library, nullptr) != 0;
+}
+
+void start(const char* folder, Int from) {
+  if (!open_ledger(folder)) {
+    return;
+  }
+  pthread_atfork(nullptr, nullptr, [] { ledger = nullptr; });
+  process().python = find_python();
+  process().under_exec = is_under_exec() ? 1 : 0;
+  process().cupti = cupti::subscribe(on_callback);
+  if (process().cupti == cupti::kSuccess) {
+    for (unsigned id = 1; id < calls.size(); ++id) {
+      const char* name = nullptr;
+      if (api.GetCallbackName(cupti::kDriverDomain, id, &name) == 0 && name != nullptr) {
+        calls[id] = {name, role_of(name), has_size(name)};
+      }
+    }
+    switch_callbacks(1);
+    start_windows(from, [] { switch_callbacks(0); });
+  }
+  publish_ledger();
+}
+
+}  // namespace
+}  // namespace synclab::profiler
+
+extern "C" __attribute__((visibility("default"))) int InitializeInjection() {
+  static std::atomic<bool> has_started;
+  const char* folder = std::getenv("SYNCLAB_PROFILE");
+  const char* from = std::getenv("SYNCLAB_PROFILE_FROM");
+  if (folder != nullptr && !has_started.exchange(true)) {
+    // The threads that start here inherit this, and so take none of the program's signals.
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    synclab::profiler::start(folder, from != nullptr ? std::strtoll(from, nullptr, 10) : 0);
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+    dlerror();  // A CUPTI that was not there is no error of the program's.
+  }
+  return 1;
+}

@@ -1,0 +1,39 @@
+// The calling thread's Python frames. Only that thread changes them, so they can be read while it
+// is in a CUDA call, whether or not it holds the GIL.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "text.hpp"
+
+namespace synclab::profiler {
+
+// 312 for Python 3.12, and its negative for a version that cannot be read. 0 with no Python.
+int find_python();
+
+class PythonStack {
+ public:
+  // Keeps the innermost frames, then the user's innermost with the one that it called.
+  PythonStack();
+
+  [[nodiscard]] bool is_empty() const { return size_ == 0; }
+  [[nodiscard]] std::uint64_t hash() const;
+  void describe(Text& text) const;
+
+ private:
+  struct Frame {
+    const void* code;
+    int offset;  // Of the instruction, in bytes.
+  };
+  std::array<Frame, 8> frames_{};
+  std::size_t size_ = 0;
+  bool ends_in_users_code_ = false;
+};
+
+inline std::uint64_t mix(std::uint64_t hash, std::uint64_t value) {
+  hash = (hash ^ value) * 0x9E3779B97F4A7C15;
+  return hash ^ (hash >> 29U);
+}
+
+}  // namespace synclab::profiler

@@ -1,0 +1,187 @@
+#include "sites.hpp"
+
+#include <link.h>
+#include <pthread.h>
+#include <unistd.h>
+#include <unwind.h>
+
+#include <climits>
+
+#include "python_stack.hpp"
+#include "text.hpp"
+
+namespace synclab::profiler {
+namespace {
+
+constexpr std::array kHowNames{"plain", "slow", "loading", "polling"};
+
+// These are kept for the sites that name only a call.
+constexpr Int kSpareSites = 256, kSpareText = 100 * kSpareSites;
+
+// Nothing is called under it that could take the loader's lock, or the driver's.
+pthread_mutex_t inserting = PTHREAD_MUTEX_INITIALIZER;
+
+// From a hash to a number. Looking up takes no lock.
+class Numbers {
+ public:
+  static constexpr Int kMost = std::tuple_size_v<decltype(Ledger::sites)>;
+
+  [[nodiscard]] Int find(std::uint64_t hash) {
+    const Slot& slot = slot_of(hash);
+    return slot.key == (hash | 1U) ? slot.number : -1;
+  }
+
+  [[nodiscard]] bool has_room() const { return count_ < kMost - kSpareSites; }
+
+  Int insert(std::uint64_t hash, const char* table, const Text& text, bool may_use_spare) {
+    pthread_mutex_lock(&inserting);
+    Int number = find(hash);
+    const Int used = process().text;
+    const Int room =
+        static_cast<Int>(ledger->text.size()) - used - (may_use_spare ? 0 : kSpareText);
+    if (number < 0 && text.is_whole() && static_cast<Int>(text.size()) + 32 < room &&
+        (may_use_spare ? count_ < kMost : has_room())) {
+      number = count_++;
+      process().text = used + std::snprintf(&ledger->text[used], room, "{\"%s\":%ld,%s}\n", table,
+                                            number, text.c_str());
+      Slot& slot = slot_of(hash);
+      slot.number = number;
+      slot.key = hash | 1U;
+    }
+    pthread_mutex_unlock(&inserting);
+    return number;
+  }
+
+ private:
+  struct Slot {
+    std::atomic<std::uint64_t> key;
+    Int number;
+  };
+
+  Slot& slot_of(std::uint64_t hash) {
+    for (std::size_t index = hash >> 8U;; ++index) {
+      Slot& slot = slots_[index % slots_.size()];
+      if (const std::uint64_t key = slot.key; key == 0 || key == (hash | 1U)) {
+        return slot;
+      }
+    }
+  }
+
+  std::array<Slot, 2 * kMost> slots_;
+  Cell count_;
+};
+
+Numbers sites;
+Numbers names;
+
+class NativeStack {
+ public:
+  NativeStack() {
+    _Unwind_Backtrace(
+        [](_Unwind_Context* frame, void* self) {
+          auto& stack = *static_cast<NativeStack*>(self);
+          stack.addresses_[stack.size_++] = _Unwind_GetIP(frame) - 1;  // Within the call.
+          return stack.size_ < stack.addresses_.size() ? _URC_NO_REASON : _URC_END_OF_STACK;
+        },
+        this);
+  }
+
+  [[nodiscard]] std::uint64_t hash() const {
+    std::uint64_t hash = 0;
+    for (std::size_t index = 0; index < size_; ++index) {
+      hash = mix(hash, addresses_[index]);
+    }
+    return hash;
+  }
+
+  void describe(Text& text) const {
+    text.print(R"("native":[)");
+    const char* comma = "";
+    for (std::size_t index = 0; index < size_; ++index) {
+      Place place{addresses_[index], nullptr};
+      if (dl_iterate_phdr(locate, &place) != 0) {
+        std::array<char, PATH_MAX> path{};
+        const char* given = *place.module == '\0' ? "/proc/self/exe" : place.module;
+        const char* module = realpath(given, path.data()) != nullptr ? path.data() : given;
+        text.print("%s[%ld,%zu]", comma, number_of(module), place.address);
+        comma = ",";
+      }
+    }
+    text.print("]");
+  }
+
+ private:
+  struct Place {
+    std::uintptr_t address;
+    const char* module;
+  };
+
+  static int locate(dl_phdr_info* module, std::size_t /*size*/, void* wanted) {
+    auto& place = *static_cast<Place*>(wanted);
+    for (int index = 0; index < module->dlpi_phnum; ++index) {
+      const auto& part = module->dlpi_phdr[index];
+      if (part.p_type == PT_LOAD &&
+          place.address - module->dlpi_addr - part.p_vaddr < part.p_memsz) {
+        place = {place.address - module->dlpi_addr, module->dlpi_name};
+        return 1;
+      }
+    }
+    return 0;
+  }
+
+  std::array<std::uintptr_t, 48> addresses_{};
+  std::size_t size_ = 0;
+};
+
+struct NoStack {
+  static std::uint64_t hash() { return 0; }
+  static void describe(Text& text) { text.print(R"("native":[])"); }
+};
+
+// Apart, so that a site that is known takes no space on the stack for its text.
+template <typename Stack>
+__attribute__((noinline)) Int describe(std::uint64_t hash, const Stack& stack, const char* call,
+                                       Role role, How how) {
+  Text text;
+  text.print(R"("call":"%s","role":"%s","how":"%s",)", call, kRoleNames[static_cast<int>(role)],
+             kHowNames[static_cast<int>(how)]);
+  stack.describe(text);
+  return sites.insert(hash, "site", text, std::is_same_v<Stack, NoStack>);
+}
+
+template <typename Stack>
+Int number_of(const Stack& stack, const char* call, Role role, How how) {
+  const std::uint64_t hash =
+      mix(mix(stack.hash(), reinterpret_cast<std::uintptr_t>(call)), static_cast<unsigned>(how));
+  const Int number = sites.find(hash);
+  const bool may_add = sites.has_room() || std::is_same_v<Stack, NoStack>;
+  return number < 0 && may_add ? describe(hash, stack, call, role, how) : number;
+}
+
+}  // namespace
+
+Site& site_here(const char* call, Role role, How how) {
+  const PythonStack python;
+  Int number = python.is_empty() ? number_of(NativeStack(), call, role, how)
+                                 : number_of(python, call, role, how);
+  if (number < 0) {
+    number = number_of(NoStack(), call, role, how);
+  }
+  return number < 0 ? ledger->sites.back() : ledger->sites[number];
+}
+
+Int number_of(const char* name) {
+  std::uint64_t hash = 0;
+  for (const char* letter = name; *letter != '\0'; ++letter) {
+    hash = mix(hash, static_cast<unsigned char>(*letter));
+  }
+  if (const Int number = names.find(hash); number >= 0 || !names.has_room()) {
+    return number;
+  }
+  Text text;
+  text.print(R"("text":)");
+  text.quote(name);
+  return names.insert(hash, "name", text, false);
+}
+
+}  // namespace synclab::profiler

@@ -1,0 +1,269 @@
+#include "windows.hpp"
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "cupti.hpp"
+#include "sites.hpp"
+
+namespace synclab::profiler {
+namespace {
+
+using cupti::api;
+using cupti::field;
+
+constexpr std::array kActivities{cupti::kKernel, cupti::kCopy, cupti::kMemset, cupti::kGraph};
+constexpr std::size_t kBufferBytes = 1U << 20U;
+constexpr Int kMostBuffers = 16;
+
+// A window closes when it is full, has seen enough rounds of the program's loop, or is too long.
+constexpr Int kShortest = 20 * kMillisecond, kEnoughRounds = 5, kLongest = kSecond;
+// The gaps grow, so that a short run has a few windows and a long one pays little for them.
+constexpr Int kFirstGap = 60 * kMillisecond, kGrowth = 4, kLongGap = 2 * kSecond;
+constexpr Int kTick = 20 * kMillisecond, kTickInWindow = 2 * kMillisecond;
+
+Cell calls_in_window;
+Cell buffers_out;
+Cell buffers_asked_for;
+
+void give_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* most) {
+  ++buffers_asked_for;
+  *buffer =
+      buffers_out < kMostBuffers ? static_cast<std::uint8_t*>(std::malloc(kBufferBytes)) : nullptr;
+  *size = *buffer != nullptr ? kBufferBytes : 0;
+  *most = 0;
+  buffers_out += *buffer != nullptr ? 1 : 0;
+}
+
+void keep(const void* record, const cupti::Activity& activity, Int clock_offset) {
+  if (field<Int>(record, activity.start) == 0 || field<Int>(record, activity.end) == 0) {
+    return;  // It had not run yet.
+  }
+  const bool is_copy = activity.kind == cupti::kCopy.kind;
+  const char* name = is_copy                               ? "[copy]"
+                     : activity.kind == cupti::kGraph.kind ? "[graph]"
+                                                           : "[memset]";
+  if (activity.kind == cupti::kKernel.kind) {
+    name = field<const char*>(record, cupti::kKernelName);
+  }
+  const Int number = number_of(name != nullptr ? name : "[kernel]");
+  append(ledger->work, process().work, [&](WorkRow& row) {
+    row.name = number;
+    row.device = field<std::uint32_t>(record, activity.device);
+    row.stream = field<std::uint32_t>(record, activity.stream);
+    row.begin = field<Int>(record, activity.start) + clock_offset;
+    row.end = field<Int>(record, activity.end) + clock_offset;
+    row.correlation = field<std::uint32_t>(record, activity.correlation);
+    row.pageable =
+        is_copy && (field<std::uint8_t>(record, cupti::kCopySource) == cupti::kPageable ||
+                    field<std::uint8_t>(record, cupti::kCopyTarget) == cupti::kPageable);
+  });
+}
+
+// From CUPTI's clock to ours, by the quickest of a few readings.
+Int clock_offset() {
+  Int offset = 0;
+  Int quickest = kSecond;
+  for (int attempt = 0; attempt < 5; ++attempt) {
+    std::uint64_t theirs = 0;
+    const Int before = now();
+    api.GetTimestamp(&theirs);
+    if (const Int taken = now() - before; taken < quickest) {
+      quickest = taken;
+      offset = before + taken / 2 - static_cast<Int>(theirs);
+    }
+  }
+  return offset;
+}
+
+void take_buffer(void* /*context*/, std::uint32_t /*stream*/, std::uint8_t* buffer,
+                 std::size_t /*size*/, std::size_t used) {
+  const Int offset = clock_offset();
+  void* record = nullptr;
+  while (ledger != nullptr && api.ActivityGetNextRecord(buffer, used, &record) == cupti::kSuccess) {
+    for (const cupti::Activity& activity : kActivities) {
+      if (field<unsigned>(record, 0) == activity.kind) {
+        keep(record, activity, offset);
+      }
+    }
+  }
+  buffers_out -= buffer != nullptr ? 1 : 0;
+  std::free(buffer);
+}
+
+class Schedule {
+ public:
+  void begin(Int from) {
+    from_ = from;
+    if (now() >= from_) {
+      open();
+    }
+  }
+
+  [[nodiscard]] Int pause() const { return is_open_ && since_ != 0 ? kTickInWindow : kTick; }
+
+  void tick() {
+    const Int launches = process().launches;
+    const bool is_active = launches != launches_;
+    launches_ = launches;
+    if (captures > 0) {
+      return;
+    }
+    if (is_open_) {
+      since_ = since_ == 0 && is_active ? now() : since_;
+      if (has_seen_enough()) {
+        close();
+      }
+    } else if (buffers_out > 0 && is_tracing_ours() && now() >= next_flush_) {
+      flush(0);
+    }
+    // One long wait is use of the GPU too, so idle time counts for a little.
+    active_ += is_active ? kTick : kTick / 20;
+    if (!is_open_ && is_active && active_ >= gap_ && now() >= from_ && is_tracing_ours() &&
+        (process().looping != 0 || number_ < 2 || active_ >= kLongGap)) {
+      open();
+    }
+  }
+
+  void end() {
+    if (is_open_) {
+      close();
+    }
+    if (buffers_out > 0 && is_tracing_ours()) {
+      flush(cupti::kForcedFlush);
+    }
+  }
+
+ private:
+  static bool is_tracing_ours() {
+    return process().activity_taken == 0 && process().activity_error == 0;
+  }
+
+  [[nodiscard]] bool has_seen_enough() const {
+    const Int length = since_ == 0 ? 0 : now() - since_;
+    return calls_in_window >= kCallsInWindow || length >= kLongest ||
+           (length >= kShortest && process().rounds - rounds_ >= kEnoughRounds);
+  }
+
+  template <typename Action>
+  void timed(Action action) {
+    const Int began = now();
+    action();
+    const Int taken = now() - began;
+    cost_ += taken;
+    add(process().switching_ns, taken);
+  }
+
+  void open() {
+    ++disturbance;
+    cost_ = 0;
+    timed([] {
+      for (const cupti::Activity& activity : kActivities) {
+        const cupti::Result result = api.ActivityEnable(activity.kind);
+        if (activity.kind == cupti::kKernel.kind) {
+          process().activity_error = result;
+        }
+      }
+    });
+    is_open_ = true;
+    since_ = calls_in_window = 0;
+    rounds_ = process().rounds;
+    launches_at_open_ = process().launches;
+    had_buffer_ = buffers_out > 0;
+    asked_ = buffers_asked_for;
+    open_window = ++number_;
+  }
+
+  void close() {
+    open_window = 0;
+    is_open_ = false;
+    // The later of two clients gets the records. It is left its tracing.
+    const bool was_busy = process().launches - launches_at_open_ >= 10;
+    if (was_busy && !had_buffer_ && buffers_asked_for == asked_ && is_tracing_ours()) {
+      process().activity_taken = 1;
+    } else {
+      timed([] {
+        for (const cupti::Activity& activity : kActivities) {
+          api.ActivityDisable(activity.kind);
+        }
+      });
+    }
+    ++disturbance;
+    active_ = 0;
+    gap_ = number_ == 1 ? kFirstGap : std::min(kGrowth * gap_, std::max(kLongGap, 200 * cost_));
+    next_flush_ = now();
+    flush_gap_ = kTick;
+  }
+
+  // A buffer comes back only when all of its work has run, which may be much later.
+  void flush(unsigned flags) {
+    ++disturbance;
+    timed([&] { api.ActivityFlushAll(flags); });
+    ++disturbance;
+    flush_gap_ = std::min(2 * flush_gap_, kSecond);
+    next_flush_ = now() + flush_gap_;
+  }
+
+  bool is_open_ = false;
+  bool had_buffer_ = false;
+  Int from_ = 0, number_ = 0, since_ = 0, rounds_ = 0, cost_ = 0, asked_ = 0;
+  Int launches_ = 0, launches_at_open_ = 0, active_ = 0, gap_ = 0;
+  Int next_flush_ = 0, flush_gap_ = 0;
+};
+
+Schedule schedule;
+pthread_mutex_t scheduling = PTHREAD_MUTEX_INITIALIZER;
+std::atomic<bool> has_ended;
+void (*stop_callbacks)() = nullptr;
+
+void* run(void* /*nothing*/) {
+  pthread_setname_np(pthread_self(), "synclab");
+  for (Int pause = kTick; !has_ended;) {
+    usleep(pause / kMicrosecond);
+    pthread_mutex_lock(&scheduling);
+    if (!has_ended && process().stop != 0) {
+      schedule.end();
+      stop_callbacks();
+      has_ended = true;
+    } else if (!has_ended) {
+      schedule.tick();
+      pause = schedule.pause();
+    }
+    pthread_mutex_unlock(&scheduling);
+  }
+  return nullptr;
+}
+
+// A flush in a forked child would hang, and there the ledger is null.
+void end_at_exit() {
+  const timespec deadline{now(CLOCK_REALTIME) / kSecond + 3, 0};
+  if (ledger != nullptr && !has_ended.exchange(true) &&
+      pthread_mutex_timedlock(&scheduling, &deadline) == 0) {
+    schedule.end();
+    pthread_mutex_unlock(&scheduling);
+  }
+}
+
+}  // namespace
+
+bool take_room_in_window() { return calls_in_window++ < kCallsInWindow; }
+
+void start_windows(Int from, void (*stop)()) {
+  stop_callbacks = stop;
+  process().activity_error = api.ActivityRegisterCallbacks(give_buffer, take_buffer);
+  if (process().activity_error == cupti::kSuccess) {
+    schedule.begin(from);
+  }
+  std::atexit(end_at_exit);
+  pthread_t thread{};
+  if (pthread_create(&thread, nullptr, run, nullptr) == 0) {
+    pthread_detach(thread);
+  } else {
+    end_at_exit();
+  }
+}
+
+}  // namespace synclab::profiler

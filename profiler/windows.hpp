@@ -1,0 +1,23 @@
+// Traces the GPU in short windows, from a thread of its own. Tracing slows every launch, so the
+// windows take a small share of the time in which the program uses the GPU.
+#pragma once
+
+#include "ledger.hpp"
+
+namespace synclab::profiler {
+
+// Odd while CUPTI traces, or does anything else for a window. It counts each change.
+inline Cell disturbance;
+// The number of the window that is open, from 1. Otherwise 0.
+inline Cell open_window;
+// No window opens or closes during a stream capture.
+inline Cell captures;
+
+inline constexpr Int kCallsInWindow = 3000;
+// Whether the open window has room for one more call.
+bool take_room_in_window();
+
+// No window opens before `from`. `stop` is called when synclab ends the measuring.
+void start_windows(Int from, void (*stop)());
+
+}  // namespace synclab::profiler

@@ -1,0 +1,179 @@
+"""From a recording to a profile, as docs/profile.md describes profile.json."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from synclab.profile import accounts
+from synclab.profile.cuda_findings import Study, cuda_findings
+from synclab.profile.host_findings import quota_findings, thread_findings
+from synclab.profile.kinds import KINDS, Finding
+from synclab.profile.ledger import RUNNING, START_UP, TRACED, Row
+from synclab.profile.notes import notes_on
+from synclab.profile.sites import LAUNCH, SLOW_LAUNCH, Site, distinct, sites_of
+from synclab.profile.store import FORMAT
+from synclab.profile.timeline import MOST_WINDOWS, windows_of
+from synclab.profile.windows import study as study_windows
+
+SMALLEST_SHARE = 0.03  # Of the time since the first launch. A smaller finding is left out.
+SMALLEST_S = 0.02
+MOST_SITES = 200
+MOST_THREADS = 200
+
+
+def site_row(site: Site, study: Study) -> Row:
+    counts = [site.total("calls"), site.total("wall_ns") / 1e9, site.total("cpu_ns") / 1e9]
+    if site.does == LAUNCH:  # Its share of those that the windows saw.
+        seen = sum(other.seen.calls for other in study.doing(LAUNCH))
+        share = site.seen.calls / seen if seen else 0
+        launches = study.of_threads("launches", START_UP, RUNNING, TRACED)
+        plain = [RUNNING] if study.of_threads("launches", RUNNING) else [START_UP, TRACED]
+        each_s = (
+            study.of_threads("launch_ns", *plain)
+            / max(study.of_threads("launches", *plain), 1)
+            / 1e9
+        )
+        counts = [round(share * launches), *[share * launches * each_s] * 2]
+    idle_s = None if site.does in (LAUNCH, SLOW_LAUNCH) else site.idle_s
+    return (
+        site.place
+        | {"does": site.does, "cuda_calls": site.cuda_calls, "is_estimate": site.does == LAUNCH}
+        | dict(zip(("calls", "wall_s", "cpu_s"), counts, strict=True))
+        | {"gpu_idle_s": idle_s}
+    )
+
+
+def merged_sites(rows: list[Row]) -> list[Row]:
+    """The processes of one job run the same lines."""
+    merged: dict[tuple[str, ...], Row] = {}
+    for row in rows:
+        first = merged.setdefault((row["site"], row["beneath"], row["does"]), row)
+        for key in ("calls", "wall_s", "cpu_s", "gpu_idle_s") if first is not row else ():
+            first[key] = first[key] if row[key] is None else (first[key] or 0) + row[key]
+    return sorted((row for row in merged.values() if row["calls"]), key=lambda row: -row["wall_s"])
+
+
+def merged_findings(by_process: list[list[Finding]]) -> list[Finding]:
+    """CPU adds up. Time adds up within a process, while processes run side by side."""
+    groups: dict[tuple[str, str], list[tuple[int, Finding]]] = {}
+    for number, findings in enumerate(by_process):
+        for finding in findings:
+            groups.setdefault((finding.kind, finding.site), []).append((number, finding))
+    merged = []
+    for group in groups.values():
+        numbers = {number for number, _ in group}
+        largest = max((finding for _, finding in group), key=lambda finding: finding.weight)
+        elsewhere = f" (in one of {len(numbers)} processes)" if len(numbers) > 1 else ""
+        merged.append(
+            replace(
+                largest,
+                cost=largest.cost + elsewhere,
+                cpu_s=sum(finding.cpu_s for _, finding in group),
+                saves_cpu_s=sum(finding.saves_cpu_s for _, finding in group),
+                saves_time_s=max(
+                    sum(f.saves_time_s for n, f in group if n == one) for one in numbers
+                ),
+            )
+        )
+    return sorted(merged, key=lambda finding: -finding.weight)
+
+
+def finding_rows(findings: list[Finding], span_s: float) -> Iterator[Row]:
+    for finding in findings:
+        kind, largest_s = KINDS[finding.kind], max(finding.saves_cpu_s, finding.saves_time_s)
+        is_python = finding.place.get("file", "").endswith((".py", ">"))
+        if largest_s >= max(SMALLEST_SHARE * span_s, SMALLEST_S):
+            yield {
+                "kind": finding.kind,
+                "site": finding.site,
+                "lesson": kind.lesson,
+                "title": kind.title,
+                "cost": f"{finding.cost}.",
+                "fix": (is_python and kind.python_fix) or kind.fix,
+                "cpu_s": finding.cpu_s,
+                "saves_cpu_s": finding.saves_cpu_s,
+                "saves_time_at_most_s": min(finding.saves_time_s, span_s),
+                "share": largest_s / span_s,
+                "also": finding.also[:5],
+            } | {key: finding.place.get(key, "") for key in ("source", "beneath")}
+
+
+def own_time_s(study: Study) -> float:
+    """In the library, and what tracing added to launches. CUPTI's other work cannot be seen."""
+    own_ns = study.of_threads("own_ns", START_UP, RUNNING, TRACED)
+    if plain := study.of_threads("launches", RUNNING):
+        spent = [
+            sum(study.of_threads(key, phase) for key in ("launch_ns", "between_ns"))
+            for phase in (RUNNING, TRACED)
+        ]
+        own_ns += max(spent[1] - spent[0] * study.of_threads("launches", TRACED) // plain, 0)
+    return own_ns / 1e9
+
+
+def analyse(recording: Row) -> Row:
+    began_ns, ended_ns = recording["began_ns"], recording["ended_ns"]
+    wall_s = max((ended_ns - began_ns) / 1e9, 1e-6)
+    processes = sorted(recording["processes"], key=lambda process: -process["cpu_s"])
+    launched = [
+        p["cuda"]["first_launch"] for p in processes if p["cuda"] and p["cuda"]["first_launch"]
+    ]
+    span_s = max((ended_ns - max(min(launched, default=began_ns), began_ns)) / 1e9, 1e-6)
+
+    threads: list[Row] = []
+    sites: list[Row] = []
+    timeline: list[Row] = []
+    findings: list[list[Finding]] = []
+    studies = []
+    for process in processes:
+        cuda, queue_s = process["cuda"], 0.0
+        found: list[Finding] = []
+        if can_see_cuda := bool(cuda and not cuda["cupti"]):
+            each = sites_of(cuda)
+            last_ns = max(
+                (ended_ns if t["in_since"] else t["last_call"] for t in cuda["threads"]), default=0
+            )
+            loop_ns = min(last_ns, ended_ns) - max(
+                cuda["looping"] or cuda["first_launch"], began_ns
+            )
+            study = Study(
+                cuda, distinct(each), study_windows(cuda, each, began_ns), max(loop_ns, 0) / 1e9
+            )
+            studies.append(study)
+            found += cuda_findings(study)
+            sites += [site_row(site, study) for site in study.sites]
+            timeline += windows_of(process, study, each, began_ns)
+            queue_s = sum(finding.cpu_s for finding in found if finding.kind == "full_queue")
+        own = list(accounts.threads_of(process, queue_s))
+        findings.append([*found, *thread_findings(process, own, span_s, can_see_cuda)])
+        threads += own
+    threads.sort(key=lambda thread: -thread["cpu_s"])
+    findings.append(list(quota_findings(recording["quota"], threads, wall_s)))
+
+    cpu_s = max(recording["cpu_s"], sum(thread["cpu_s"] for thread in threads))
+    parts = accounts.totals(threads, cpu_s)
+    traced_ns = sum(study.gpu.span_ns for study in studies)
+    return {
+        "format": FORMAT,
+        "generator": "synclab profile",
+        **{key: recording[key] for key in ("name", "date", "state", "skipped_s")},
+        "wall_s": wall_s,
+        "cpu_s": cpu_s,
+        "cuda_wait_cpu_s": parts["waiting"],
+        "cpu_parts_s": parts,
+        "exec_saves_cpu_s": sum(
+            sum(map(study.exec_saves_s, study.sites))
+            + study.short_spins_s() * (not study.cuda["under_exec"])
+            for study in studies
+        ),
+        "uses_cuda": bool(studies),
+        "since_first_launch_s": span_s,
+        "gpu_busy": sum(study.gpu.busy_ns for study in studies) / traced_ns if traced_ns else None,
+        "traced_s": traced_ns / 1e9,
+        "own_time_s": max(map(own_time_s, studies), default=0),
+        "own_cpu_s": parts["profiler"] + recording["sampling_cpu_s"],
+        "notes": [*recording["notes"], *notes_on(recording)],
+        "findings": list(finding_rows(merged_findings(findings), span_s)),
+        "sites": merged_sites(sites)[:MOST_SITES],
+        "processes": [{key: p[key] for key in ("pid", "name", "cpu_s")} for p in processes],
+        "threads": threads[:MOST_THREADS],
+        "timeline": timeline[:MOST_WINDOWS],
+    }

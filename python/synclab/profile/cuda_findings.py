@@ -1,0 +1,205 @@
+"""The findings in one process's CUDA calls. A site gets the one that says most about it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from statistics import median
+
+from synclab.profile.kinds import TIME_WEIGHT, Finding
+from synclab.profile.ledger import RUNNING, START_UP, TRACED, Row
+from synclab.profile.prediction import saved_by_exec_s
+from synclab.profile.sites import LAUNCH, LOAD, MEMORY, POLLING, SLOW_LAUNCH, WAIT, Site
+from synclab.profile.windows import Gpu
+from synclab.profile.words import counted, percent, seconds
+
+SMALL_WORK_NS = 1_000_000
+LATE_NS = 20_000  # A wait that spins returns within a few microseconds.
+LARGE_COPY = 256 << 10
+QUICK_LAUNCH_NS = 6000
+GAP_NS = 1000  # The GPU leaves about this much between two kernels, even in a graph.
+SLEEPS = 0.85  # A wait with a smaller share of CPU has slept.
+REPEATED = 3
+
+
+@dataclass
+class Study:
+    cuda: Row
+    sites: list[Site]
+    gpu: Gpu
+    loop_s: float  # Since the start-up.
+
+    def doing(self, *what: str) -> list[Site]:
+        return [site for site in self.sites if site.does in what]
+
+    def of_threads(self, key: str, *phases: int) -> int:
+        return sum(thread[key][phase] for thread in self.cuda["threads"] for phase in phases)
+
+    def is_full_queue(self, site: Site) -> bool:
+        if site.having(
+            "graph"
+        ).parts:  # Tracing makes a graph's launch slow, and a queue holds few.
+            mean_ns = site.total("wall_ns", [RUNNING]) / max(site.total("calls", [RUNNING]), 1)
+            step_ns = self.gpu.busy_ns / max(self.gpu.launches, 1)
+            return self.gpu.share(self.gpu.busy_ns) > 0.9 and mean_ns > step_ns / 2 > 0
+        if site.seen.calls:
+            return site.share_of_calls(site.seen.queue_was_full) >= 0.5
+        return self.gpu.behind_full_queue > self.gpu.launches / 4
+
+    def exec_saves_s(self, site: Site) -> float:
+        if self.cuda["under_exec"] or (site.does == SLOW_LAUNCH and not self.is_full_queue(site)):
+            return 0
+        return saved_by_exec_s(site)
+
+    def short_spins_s(self) -> float:
+        """In a full queue of short kernels, no single launch is slow."""
+        if self.gpu.behind_full_queue <= self.gpu.launches / 2:
+            return 0
+        phases = (START_UP, RUNNING)
+        usual_ns = QUICK_LAUNCH_NS * self.of_threads("launches", *phases)
+        return max(self.of_threads("launch_ns", *phases) - usual_ns, 0) / 1e9
+
+    def busiest_launch(self) -> Site | None:
+        sites = self.doing(LAUNCH, SLOW_LAUNCH)
+        return max(sites, key=lambda s: (s.place["is_users"], s.seen.calls), default=None)
+
+
+def at(site: Site, kind: str, cost: str, cpu_saved_s: float = 0, time_s: float = 0) -> Finding:
+    cpu_s = site.total("cpu_ns") / 1e9
+    return Finding(kind, site.place["site"], cost, cpu_s, cpu_saved_s, time_s, site.place)
+
+
+def spent(site: Site, verb: str = "waited") -> str:
+    wall_s, cpu_s = (site.total(key) / 1e9 for key in ("wall_ns", "cpu_ns"))
+    calls = max(site.having(part["role"]).total("calls") for part in site.parts)
+    return f"{site.cuda_calls[0]} {verb} {seconds(wall_s)} in {counted(calls)}, with {seconds(cpu_s)} of CPU"
+
+
+def host_s(site: Site) -> float:
+    """The most that the thread could gain if the line were gone."""
+    return (site.in_loop("wall_ns") + site.in_loop("beside_ns")) / 1e9
+
+
+def wait_finding(site: Site, study: Study) -> Finding:
+    seen, saved_s = site.seen, study.exec_saves_s(site)
+    calls = site.in_loop("calls")
+    idle_s = site.idle_s or 0
+    bound_s = min(idle_s, host_s(site))
+    idled = f"{spent(site)}. The GPU then stood idle for about {seconds(idle_s)}"
+
+    copies = site.having("async_copy")
+    if (count := copies.in_loop("calls")) and seen.pageable > seen.pinned:
+        # PyTorch's .item() and its kin are a small async copy and a wait, on one line.
+        is_meant_to_wait = bool(site.having("sync", "event_sync").parts)
+        if copies.in_loop("bytes") / count >= LARGE_COPY or not is_meant_to_wait:
+            copying_s = site.share_of_calls(seen.copy_ns) * calls / 1e9
+            bound_s = min(idle_s + copying_s, host_s(site))
+            if not is_meant_to_wait or TIME_WEIGHT * bound_s > saved_s:
+                return at(site, "pageable_copy", spent(site, "blocked for"), saved_s, bound_s)
+
+    if site.share_of_calls(seen.found_idle) >= 0.8 and not seen.copy_ns:
+        return at(
+            site, "idle_wait", f"{spent(site, 'took')}, with nothing to wait for", 0, host_s(site)
+        )
+
+    sleeps = site.total("cpu_ns") < SLEEPS * site.total("wall_ns")
+    late_ns = median(seen.late_ns or [0])
+    late_s = late_ns * site.share_of_calls(len(seen.late_ns)) * calls / 1e9
+    if sleeps and late_ns > LATE_NS and late_s > idle_s / 3 and not study.cuda["under_exec"]:
+        cost = (
+            f"{spent(site)}. Each returned about {seconds(late_ns / 1e9)} after the work had ended"
+        )
+        return at(site, "late_wake", cost, 0, bound_s)
+
+    if TIME_WEIGHT * bound_s > saved_s:
+        is_small = seen.work_ns < SMALL_WORK_NS * max(len(seen.late_ns), seen.calls / 2)
+        is_dense = idle_s < SMALL_WORK_NS * calls / 1e9
+        return at(
+            site, "small_waits" if is_small and is_dense else "no_overlap", idled, saved_s, bound_s
+        )
+    is_event = site.having("event_sync").total("cpu_ns") > site.total("cpu_ns") / 2
+    kind = "spinning_event" if is_event and study.cuda["blocking_sync"] else "spinning_wait"
+    return at(site, kind, spent(site), saved_s, bound_s)
+
+
+def gathered(kind: str, sites: list[Site], verb: str, study: Study) -> Finding:
+    """One finding for lines that are fixed together, such as an allocation and its free."""
+    sites = sorted(sites, key=lambda site: -site.in_loop("wall_ns"))
+    blocked_s = sum(map(host_s, sites))
+    idle = [site.idle_s for site in sites if site.idle_s is not None]
+    bound_s = min(sum(idle), blocked_s) if idle else blocked_s
+    finding = at(
+        sites[0], kind, spent(sites[0], verb), sum(map(study.exec_saves_s, sites)), bound_s
+    )
+    finding.also = list(
+        dict.fromkeys(s.place["site"] for s in sites if s.place["site"] != finding.site)
+    )
+    return finding
+
+
+def memory_findings(study: Study) -> Iterator[Finding]:
+    repeated, loads = [], []
+    for site in study.doing(MEMORY, LOAD):
+        stalled_s = min(site.total("stalled_ns", [RUNNING, TRACED]) / 1e9, study.loop_s)
+        if stalled_s > site.in_loop("wall_ns") / 1e9 / 4 and site.in_loop("calls") >= REPEATED:
+            cost = (
+                f"{spent(site, 'took')}. Other threads' launches waited {seconds(stalled_s)} for it"
+            )
+            yield at(site, "thread_stall", cost, study.exec_saves_s(site), stalled_s)
+        elif site.does == LOAD:
+            loads += [site] if site.total("calls", [RUNNING, TRACED]) else []
+        elif site.in_loop("calls") >= REPEATED:
+            repeated.append(site)
+        else:
+            yield at(site, "spinning_wait", spent(site), study.exec_saves_s(site))
+    if repeated:
+        yield gathered("allocation_waits", repeated, "took", study)
+    if loads:
+        yield gathered("module_load", loads, "took", study)
+
+
+def launch_findings(study: Study) -> Iterator[Finding]:
+    gpu, busiest = study.gpu, study.busiest_launch()
+    for site in filter(study.is_full_queue, study.doing(SLOW_LAUNCH)):
+        yield at(site, "full_queue", spent(site), study.exec_saves_s(site))
+    if not busiest:
+        return
+    if (spun_s := study.short_spins_s()) and not study.cuda["under_exec"]:
+        finding = at(
+            busiest, "full_queue", f"Launches waited about {seconds(spun_s)} for room", spun_s
+        )
+        finding.cpu_s = spun_s
+        yield finding
+
+    # A launch's cost is taken from outside the windows, since tracing adds to it.
+    launches = study.of_threads("launches", RUNNING)
+    threads = [thread for thread in study.cuda["threads"] if thread["launches"][RUNNING]]
+    if launches and gpu.launches:
+        launching_ns = sum(t["launch_ns"][RUNNING] + t["between_ns"][RUNNING] for t in threads)
+        host_ns, work_ns = launching_ns / launches, gpu.busy_ns / gpu.launches
+        starved = gpu.share(gpu.starved_ns)
+        count = study.of_threads("launches", RUNNING, TRACED)
+        bound_s = min(starved * study.loop_s, (host_ns - work_ns) * count / 1e9)
+        if host_ns > work_ns + 2 * GAP_NS or (host_ns > work_ns + GAP_NS and work_ns < 2 * GAP_NS):
+            cost = (
+                f"{counted(count, 'launch')} took the host {seconds(host_ns / 1e9)} each, for "
+                f"about {seconds(work_ns / 1e9)} of work on the GPU"
+            )
+            finding = at(busiest, "launch_bound", cost, 0, bound_s)
+            finding.cpu_s = host_ns * count / 1e9
+            yield finding
+
+    tying = max(study.sites, key=lambda site: site.seen.on_default_stream)
+    if tying.seen.on_default_stream:
+        share = gpu.share(gpu.serialised_ns)
+        cost = f"This work is in the default stream. Streams took turns for about {percent(share)} of the time"
+        yield at(tying, "default_stream", cost, 0, share * study.loop_s)
+
+
+def cuda_findings(study: Study) -> Iterator[Finding]:
+    for site in study.doing(WAIT):
+        if site.total("calls"):
+            yield wait_finding(site, study)
+    for site in study.doing(POLLING):
+        cpu_s = site.total("cpu_ns") / 1e9
+        yield at(site, "query_loop", spent(site, "polled for"), cpu_s)
+    yield from memory_findings(study)
+    yield from launch_findings(study)

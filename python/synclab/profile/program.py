@@ -1,0 +1,132 @@
+"""Starts the user's command with the profiler's library, and stands between it and its caller."""
+
+import ctypes
+import os
+import shutil
+import signal
+import sys
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from synclab import paths
+from synclab.launch import first_environment
+
+LIBRARY = "libsynclab_profile.so"
+INJECTION = b"CUDA_INJECTION64_PATH"
+PR_SET_CHILD_SUBREAPER = 36
+PASSED_ON = {
+    signal.SIGINT,
+    signal.SIGQUIT,
+    signal.SIGTERM,
+    signal.SIGHUP,
+    signal.SIGUSR1,
+    signal.SIGUSR2,
+}
+
+
+def library() -> Path | None:
+    return next(filter(Path.is_file, (f / LIBRARY for f in paths.program_folders())), None)
+
+
+def cupti_files() -> list[Path]:
+    """Where CUPTI is, for a program that brings none of its own."""
+    nvcc = shutil.which(os.environ.get("CUDACXX") or "nvcc")
+    roots = [Path(os.environ[name]) for name in ("CUDA_HOME", "CUDA_PATH") if name in os.environ]
+    roots += [Path(nvcc).resolve().parents[1]] if nvcc else []
+    roots += [folder for path in sys.path if path for folder in Path(path).glob("nvidia/*")]
+    roots += [Path(sys.prefix), *sorted(Path("/usr/local").glob("cuda*"), reverse=True)]
+    folders = ("lib64", "lib", "extras/CUPTI/lib64", "targets/*/lib")
+    found = (
+        file for root in roots for f in folders for file in root.glob(f"{f}/libcupti.so.1[23]")
+    )
+    return list(dict.fromkeys(file.resolve() for file in found))
+
+
+def environment_for(ledgers: Path, from_ns: int) -> tuple[dict[bytes, bytes], list[str]]:
+    """And a note, if CUDA's calls cannot be recorded."""
+    environment = first_environment()
+    if not (built := library()):
+        return environment, [
+            "CUDA's calls were not recorded: the profiler's library is not built. That takes a "
+            f"C++ compiler. Then {paths.REBUILD}."
+        ]
+    if not environment.get(INJECTION, b"").endswith(LIBRARY.encode()) and environment.get(
+        INJECTION
+    ):
+        return environment, [
+            "Another tool, such as Nsight, had set CUDA_INJECTION64_PATH. It was left alone and "
+            "lost nothing. This profile lost CUDA's calls, and has only the CPU by thread."
+        ]
+    return environment | {
+        INJECTION: bytes(built.resolve()),
+        b"SYNCLAB_PROFILE": bytes(ledgers.resolve()),
+        b"SYNCLAB_PROFILE_FROM": b"%d" % from_ns,
+        b"SYNCLAB_CUPTI": b"\n".join(map(bytes, cupti_files())),
+    }, []
+
+
+class Signals:
+    """Make this before any other thread starts. From then on, no signal interrupts this process."""
+
+    def __init__(self) -> None:
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+        self.wanted = {s for s in PASSED_ON if signal.getsignal(s) != signal.SIG_IGN}
+        self.blocked_before = signal.pthread_sigmask(
+            signal.SIG_BLOCK, {*self.wanted, signal.SIGCHLD}
+        )
+        self.over = threading.Event()
+        self.over_ns = 0
+
+    def end_on_any(self) -> None:
+        def listen() -> None:
+            signal.sigwait(self.wanted)
+            self.over.set()
+
+        threading.Thread(target=listen, daemon=True).start()
+
+    def pass_on_to(self, pid: int) -> None:
+        """`over` is set when that process ends."""
+
+        def listen() -> None:
+            while not os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
+                received = signal.sigwaitinfo({*self.wanted, signal.SIGCHLD})
+                # The terminal sends its Ctrl-C to the whole job. It sends a hang-up only to a leader.
+                is_shared = received.si_pid == 0 and received.si_signo != signal.SIGHUP
+                if received.si_signo != signal.SIGCHLD and not is_shared:
+                    with suppress(OSError):
+                        os.kill(pid, received.si_signo)
+            self.over_ns = time.monotonic_ns()
+            self.over.set()
+
+        threading.Thread(target=listen, daemon=True).start()
+
+
+def start(command: list[str], environment: dict[bytes, bytes], signals: Signals) -> int:
+    # Workers that outlive their parent then stay in the tree.
+    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, ctypes.c_ulong(1), 0, 0, 0)
+    restored = (signal.SIGPIPE, signal.SIGXFSZ)  # Python ignores these.
+    pid = os.posix_spawnp(
+        command[0], command, environment, setsigmask=signals.blocked_before, setsigdef=restored
+    )
+    signals.pass_on_to(pid)
+    return pid
+
+
+def reap_orphans(main: int) -> float:
+    """Their CPU time. The command itself is left, so that its last figures can still be read."""
+    cpu_s = 0.0
+    with suppress(ChildProcessError):
+        while (ended := os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)) and (
+            ended.si_pid != main
+        ):
+            usage = os.wait4(ended.si_pid, 0)[2]
+            cpu_s += usage.ru_utime + usage.ru_stime
+    return cpu_s
+
+
+def exit_status(pid: int) -> int:
+    """As a shell gives it."""
+    status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+    return status if status >= 0 else 128 - status

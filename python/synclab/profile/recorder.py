@@ -1,0 +1,154 @@
+"""Samples a program while it runs, and gives a recording of it so far, at any time."""
+
+import os
+import time
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from synclab.profile.cpu import Process, Tree
+from synclab.profile.ledger import Ledger, Row
+from synclab.profile.quota import find_quota
+from synclab.profile.symbols import Symbols
+
+MOST_PROCESSES = 64  # Of those that have ended. The CPU of the rest is still in the total.
+MOST_WITH_WINDOWS = 8
+IN_CUDA = ("launch_ns", "between_ns", "wait_cpu_ns", "other_cpu_ns", "own_ns")
+
+
+@dataclass
+class Watched:
+    process: Process
+    ledger: Ledger | None = None
+    places: list[Row] = field(default_factory=list)
+    stage: int = 0  # 1 once it has launched, and 2 once its loop has begun.
+    start_up_s: dict[int, float] = field(default_factory=dict)  # Outside CUDA, by thread.
+
+    def cpu_s(self) -> dict[int, float]:
+        return {tid: thread.cpu_s for tid, thread in self.process.readings.items()}
+
+    def note_start_up(self, now_ns: int) -> None:
+        assert self.ledger
+        stage = bool(self.ledger.process["first_launch"]) + bool(self.ledger.process["looping"])
+        if stage > self.stage or not stage:
+            self.stage = stage
+            threads = [*self.process.threads.values(), *self.process.ended_threads]
+            self.start_up_s = {thread.tid: thread.cpu_s for thread in threads if thread.tid}
+            for row in self.ledger.since_restart(now_ns, self.cpu_s())["threads"]:
+                if row["tid"] in self.start_up_s:
+                    self.start_up_s[row["tid"]] -= sum(sum(row[key]) for key in IN_CUDA) / 1e9
+
+
+class Recorder:
+    """With a `folder` for ledgers it follows this process's children, and otherwise `pid`."""
+
+    def __init__(self, pid: int, folder: Path | None) -> None:
+        self.tree = Tree(os.getpid() if folder else pid)
+        self.folder = folder
+        self.symbols = Symbols()
+        self.live: dict[int, Watched] = {}
+        self.ended: list[Row] = []
+        self.left_out = 0
+        self.reaped_s = self.total_s = self.total_before_s = 0.0
+        self.began_ns = self.sampled_ns = time.monotonic_ns()
+        self.quota = find_quota(pid)
+        self.throttled = self.throttled_before = self.quota.throttled() if self.quota else (0, 0.0)
+
+    def sample(self) -> None:
+        arrived = sorted(self.folder.glob("*.bin")) if self.folder else []
+        gone = self.tree.sample()
+        self.sampled_ns = time.monotonic_ns()
+        for path in arrived:
+            ledger = Ledger(path)
+            path.unlink()  # The mapping stays, and a kill now leaves no large file.
+            process = self.tree.live.get(ledger.pid)
+            if not process and ledger.pid not in self.live:  # It ended between two samples.
+                gone.append(process := Process(ledger.pid, 0, "unknown"))
+            if process:
+                self.live.setdefault(ledger.pid, Watched(process))
+            self.live[ledger.pid].ledger = ledger
+        for process in gone:
+            self.ended.append(self.row_of(self.live.pop(process.pid, Watched(process))))
+        for pid, process in self.tree.live.items():
+            watched = self.live.setdefault(pid, Watched(process))
+            if watched.ledger:
+                watched.ledger.collect()
+                watched.note_start_up(self.sampled_ns)
+        if gone:
+            self.ended.sort(key=lambda row: -row["cpu_s"])
+            self.left_out += len(self.ended[MOST_PROCESSES:])
+            del self.ended[MOST_PROCESSES:]
+            for row in [row for row in self.ended if row["cuda"]][MOST_WITH_WINDOWS:]:
+                row["cuda"]["windows"] = row["cuda"]["windows"][-1:]
+        if self.folder or self.tree.root in self.tree.live:
+            self.total_s = self.tree.cpu_s + self.reaped_s
+        if self.quota:
+            self.throttled = max(self.throttled, self.quota.throttled())
+
+    def restart(self) -> None:
+        """Forgets what came before the last sample."""
+        self.began_ns, self.total_before_s = self.sampled_ns, self.total_s
+        self.throttled_before, self.ended, self.left_out = self.throttled, [], 0
+        for watched in self.live.values():
+            watched.process.restart()
+            watched.start_up_s = {}
+            if watched.ledger:
+                watched.ledger.restart(self.sampled_ns, watched.cpu_s())
+
+    def stop(self) -> None:
+        for watched in self.live.values():
+            if watched.ledger:
+                watched.ledger.stop()
+
+    def cuda_of(self, watched: Watched, ledger: Ledger) -> Row:
+        ledger.collect()
+        ledger.collect()
+        tables = ledger.since_restart(self.sampled_ns, watched.cpu_s())
+        watched.places += self.symbols.places(ledger.sites[len(watched.places) :], ledger.names)
+        described = zip(ledger.sites, watched.places, tables["sites"], strict=True)
+        sites = [
+            {key: site[key] for key in ("call", "role", "how")} | {"place": place} | counts
+            for site, place, counts in described
+        ]
+        windows = [window for _, window in sorted(ledger.windows.items())]
+        used = {row[0] for window in windows for row in window["work"]}
+        names = [name if number in used else "" for number, name in enumerate(ledger.names)]
+        return tables["process"][0] | {
+            "threads": tables["threads"],
+            "sites": sites,
+            "windows": windows,
+            "names": self.symbols.demangled(names),
+            "streams": ledger.blocking_streams(),
+        }
+
+    def row_of(self, watched: Watched) -> Row:
+        process = watched.process
+        threads = [
+            asdict(thread) | {"start_up_s": watched.start_up_s.get(thread.tid, 0)}
+            for thread in (*process.threads.values(), *process.ended_threads)
+        ]
+        return {
+            "pid": process.pid,
+            "name": process.name,
+            "cpu_s": process.cpu_s,
+            "libraries": sorted(process.libraries),
+            "threads": threads,
+            "cuda": watched.ledger and self.cuda_of(watched, watched.ledger),
+        }
+
+    def recording(self, ended_ns: int = 0) -> Row:
+        periods, seconds = (
+            a - b for a, b in zip(self.throttled, self.throttled_before, strict=True)
+        )
+        return {
+            "began_ns": self.began_ns,
+            "ended_ns": max(ended_ns or self.sampled_ns, self.began_ns),
+            "cpu_s": max(self.total_s - self.total_before_s, 0),
+            "attached": not self.folder,
+            "left_out": self.left_out,
+            "quota": self.quota
+            and {
+                "cores": self.quota.cores,
+                "throttled_s": min(seconds, periods * self.quota.period_s),
+            },
+            "processes": [*map(self.row_of, self.live.values()), *self.ended],
+        }

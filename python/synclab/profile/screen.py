@@ -1,0 +1,112 @@
+"""A profile in words: the one screen that `synclab profile` ends with, and the page's sentences."""
+
+import textwrap
+from collections.abc import Iterator
+
+from synclab.profile.accounts import PARTS, label
+from synclab.profile.ledger import Row
+from synclab.profile.words import percent, seconds
+
+WIDTH = 100
+MOST_FINDINGS = 4
+NOT_CUDAS = ("busy_thread", "thread_pool", "polling_thread", "maybe_cuda")
+SPINS = ("spinning_wait", "spinning_event", "full_queue", "query_loop")
+
+
+def headline(profile: Row) -> str:
+    wall_s, cpu_s = profile["wall_s"], profile["cpu_s"]
+    skipped = f", after the first {seconds(profile['skipped_s'])}" if profile["skipped_s"] else ""
+    return (
+        f"{seconds(cpu_s)} of CPU in {seconds(wall_s)}{skipped}: {percent(cpu_s, wall_s)} of a core"
+    )
+
+
+def parts(profile: Row) -> list[tuple[str, str, float]]:
+    """Those worth a line, each with its key and its name."""
+    least_s = 0.005 * profile["cpu_s"]
+    return [(key, PARTS[key], s) for key, s in profile["cpu_parts_s"].items() if s > least_s]
+
+
+def saving(finding: Row) -> str:
+    cpu_s, time_s = finding["saves_cpu_s"], finding["saves_time_at_most_s"]
+    bound = f"at most {seconds(time_s)} of the run (an upper bound)"
+    if finding["kind"] in NOT_CUDAS:
+        return f"Saves at most {seconds(cpu_s)} of CPU."
+    if finding["kind"] in SPINS:
+        removal = f" Removing the wait would save {bound}." if time_s > cpu_s / 50 else ""
+        return f"Saves about {seconds(cpu_s)} of CPU.{removal}"
+    by_exec = (
+        f" synclab exec alone saves about {seconds(cpu_s)} of CPU." if cpu_s > time_s / 10 else ""
+    )
+    return f"Saves {bound}.{by_exec}"
+
+
+def verdicts(profile: Row) -> Iterator[str]:
+    findings, saved_s = profile["findings"], profile["exec_saves_cpu_s"]
+    if not findings:
+        yield "Nothing here is worth fixing."
+    elif findings[0]["kind"] in ("busy_thread", "thread_pool", "polling_thread", "cpu_quota"):
+        yield "The largest finding is not CUDA's doing."
+    if saved_s >= 0.03 * profile["cpu_s"] > 0:
+        yield (
+            f"With no change to the program, synclab exec would save about {seconds(saved_s)} of "
+            f"CPU ({percent(saved_s, profile['cpu_s'])})."
+        )
+    elif profile["uses_cuda"]:
+        yield "synclab exec would save next to nothing here."
+    if profile["cpu_parts_s"]["start_up"] > profile["cpu_s"] / 2:
+        yield "Most of the CPU went into the start-up. --skip SECONDS leaves that out."
+
+
+def method(profile: Row) -> str:
+    text = f"Profiling took {seconds(profile['own_cpu_s'])} of CPU"
+    if profile["uses_cuda"]:
+        own_s = profile["own_time_s"]
+        text += (
+            f", and at least {seconds(own_s)} of the program's time "
+            f"({100 * own_s / profile['wall_s']:.1f}%)"
+        )
+    if profile["gpu_busy"] is None:
+        return f"{text}."
+    return (
+        f"The GPU was busy for {percent(profile['gpu_busy'])} of {seconds(profile['traced_s'])} that "
+        f"were traced. Its figures, and so the bounds on time, are estimates from those. {text}."
+    )
+
+
+def wrapped(text: str, first: str = "", rest: str = "") -> str:
+    return textwrap.fill(
+        text,
+        WIDTH,
+        initial_indent=first,
+        subsequent_indent=rest,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
+def lines(profile: Row) -> Iterator[str]:
+    yield f"{profile['name']}: {headline(profile)}"
+    for _, name, cpu_s in parts(profile):
+        yield f"  {name:40}{seconds(cpu_s):>10}{percent(cpu_s, profile['cpu_s']):>6}"
+    busiest = (f"{label(t)} {seconds(t['cpu_s'])}" for t in profile["threads"][:3])
+    if profile["threads"]:
+        yield wrapped("; ".join(busiest), "  Busiest: ", "    ")
+    for number, finding in enumerate(profile["findings"][:MOST_FINDINGS], 1):
+        yield ""
+        yield wrapped(f"{finding['site']}: {finding['title']}", f"{number}. ", "   ")
+        beneath = f"in {finding['beneath']}" if "(" in finding["beneath"] else ""
+        if code := "   ".join(filter(None, [finding["source"][:60], beneath])):
+            yield f"   > {code}"[:WIDTH]
+        also = f" Also at {', '.join(finding['also'][:2])}." if finding["also"] else ""
+        yield wrapped(finding["cost"] + also, "   ", "   ")
+        why = f"Why: synclab\0lesson\0{finding['lesson']}"
+        yield wrapped(f"Fix: {finding['fix']} {saving(finding)} {why}", "   ", "   ").replace(
+            "\0", " "
+        )
+    if (more := len(profile["findings"]) - MOST_FINDINGS) > 0:
+        yield f"   The page has {more} more."
+    yield ""
+    yield from map(wrapped, verdicts(profile))
+    yield from (wrapped(note, "Note: ", "  ") for note in profile["notes"])
+    yield wrapped(method(profile))

@@ -1,0 +1,18 @@
+"""Figures as a profile's text gives them."""
+
+from synclab.results.estimates import number
+
+
+def seconds(value: float) -> str:
+    if value >= 0.9995 or value <= 0:
+        return f"{number(max(value, 0))} s"
+    return f"{number(1e3 * value)} ms" if value >= 0.0009995 else f"{number(1e6 * value)} µs"
+
+
+def percent(part: float, whole: float = 1) -> str:
+    return f"{100 * part / whole:.0f}%" if whole > 0 else "0%"
+
+
+def counted(count: float, noun: str = "call") -> str:
+    plural = "es" if noun.endswith(("ch", "ss")) else "s"
+    return f"{round(count):,} {noun}{plural * (round(count) != 1)}"

@@ -1,0 +1,20 @@
+// A stand-in for CUPTI and for the driver behind it, with a GPU whose kernels are only lengths.
+#pragma once
+
+extern "C" {
+// As cuInit does, this loads what CUDA_INJECTION64_PATH names.
+void stand_in_init();
+void stand_in_launch(long microseconds);
+void stand_in_synchronize();
+void stand_in_copy(long bytes);
+void stand_in_free();
+// Whether the GPU is still busy.
+int stand_in_query();
+void stand_in_capture(int begins);
+void stand_in_load_at_next_launch();
+
+// What another profiler would do. The first gives CUPTI's answer.
+int stand_in_subscribe();
+void stand_in_take_records();
+int stand_in_is_tracing();
+}
