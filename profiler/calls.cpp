@@ -7,6 +7,7 @@
 
 #include "ledger.hpp"
 #include "sites.hpp"
+#include "turnstile.hpp"
 #include "windows.hpp"
 
 namespace synclab::profiler {
@@ -73,12 +74,18 @@ Int cpu_spent(Thread& self, Int began, Int ended) {
   return cpu_at(self, ended) - before;
 }
 
+void begin_loop(Int at) {
+  Int not_yet = 0;
+  process().looping.compare_exchange_strong(not_yet, at);
+}
+
 void count_round(Site& site, Int at) {
   const Int launches = process().launches.load(std::memory_order_relaxed);
   if (site.launches_seen.exchange(launches, std::memory_order_relaxed) != launches) {
     add(process().rounds, 1);
-    if (++site.rounds >= kRoundsOfALoop && process().looping == 0) {
-      process().looping = at;
+    if (++site.rounds == kRoundsOfALoop) {
+      site.looping = at;
+      begin_loop(at);
     }
   }
 }
@@ -87,8 +94,8 @@ void count_launch(Int at) {
   const Int before = process().launches.fetch_add(1, std::memory_order_relaxed);
   if (before == 0) {
     process().first_launch = at;
-  } else if (before == kLaunchesOfALoop && process().looping == 0) {
-    process().looping = at;
+  } else if (before == kLaunchesOfALoop) {
+    begin_loop(at);
   }
 }
 
@@ -128,6 +135,7 @@ void count_poll(Thread& self, const Call& call, const cupti::CallbackData& data,
   count_at(*self.loop, phase, ended - self.left, cpu);
   add(self.row->wait_cpu_ns[phase], cpu);
   if (*data.result != kNotReady) {
+    self.loop->last_call.store(ended, std::memory_order_relaxed);
     count_round(*self.loop, ended);
     trace(self, *self.loop, self.loop_began, ended, data.correlation);
     self.loop = nullptr;
@@ -161,6 +169,7 @@ void count_call(Thread& self, const Call& call, const cupti::CallbackData& data,
                    ? site_here(call.name, call.role, self.has_loaded ? How::loading : How::slow)
                    : *self.site;
   count_at(site, phase, wall, cpu);
+  site.last_call.store(ended, std::memory_order_relaxed);
   add((waits(call.role) ? self.row->wait_cpu_ns : self.row->other_cpu_ns)[phase], cpu);
   trace(self, site, self.began, ended, data.correlation);
   if (call.has_size) {
@@ -193,11 +202,18 @@ void enter(const Call& call, const cupti::CallbackData& /*data*/) {
     self.row->tid = index < last ? self.tid : 0;
   }
   self.gap = self.entered - self.left;
+  if (may_queue_work(call.role) && turnstile.enter()) {
+    self.began = now();
+  }
   self.disturbance = disturbance;
   self.window = open_window;
   self.has_loaded = false;
   self.site = nullptr;
-  if (self.entered - self.cpu_read > kRecent) {
+  if (self.began - self.cpu_read > kRecent) {
+    // An error of this thread's is another profiler's, since this library's calls are elsewhere.
+    if (const cupti::Result error = cupti::api.GetLastError(); error != cupti::kSuccess) {
+      process().others_error = error;
+    }
     read_cpu(self);
     self.began = self.cpu_read;
   }
@@ -227,6 +243,9 @@ void leave(const Call& call, const cupti::CallbackData& data) {
     return;
   }
   const Int ended = now();
+  if (may_queue_work(call.role)) {
+    turnstile.leave();
+  }
   self.row->in_since.store(0, std::memory_order_relaxed);
   self.row->last_call.store(ended, std::memory_order_relaxed);
   if (self.captures > 0 && !has_site(call.role)) {
@@ -249,7 +268,10 @@ void leave(const Call& call, const cupti::CallbackData& data) {
   add(self.row->own_ns[phase], polls ? 0 : self.began - self.entered + self.left - ended);
 }
 
-void note_module_load() { thread.has_loaded = true; }
+void note_module_load() {
+  thread.has_loaded = true;
+  add(process().loads, 1);
+}
 
 void note_capture(bool begins) {
   thread.captures = std::max(thread.captures + (begins ? 1 : -1), 0);

@@ -63,6 +63,7 @@ struct Functions {
   Result (*Subscribe)(void** subscriber, Callback callback, void* user);
   Result (*EnableCallback)(unsigned enable, void* subscriber, unsigned domain, unsigned id);
   Result (*GetCallbackName)(unsigned domain, unsigned id, const char** name);
+  Result (*GetLastError)();
   Result (*GetTimestamp)(std::uint64_t* ns);
   Result (*GetStreamIdEx)(void* context, void* stream, std::uint8_t per_thread, std::uint32_t* id);
   Result (*ActivityRegisterCallbacks)(BufferRequest request, BufferReturn give_back);

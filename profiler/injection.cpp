@@ -41,6 +41,7 @@ void note_stream(const cupti::CallbackData& data) {
     row.stream = id;
     row.default_stream = default_id;
   }
+  api.GetLastError();
 }
 
 void note_result(const Call& call, const cupti::CallbackData& data) {
@@ -112,6 +113,7 @@ void start(const char* folder, Int from) {
     }
     switch_callbacks(1);
     start_windows(from, [] { switch_callbacks(0); });
+    api.GetLastError();  // Most of those numbers have no name.
   }
   publish_ledger();
 }

@@ -44,6 +44,8 @@ using Histogram = std::array<Cell, 16>;
   X(Cell, looping)          /* Since when */                                                \
   X(Cell, launches)                                                                         \
   X(Cell, rounds)           /* Waits that followed a launch */                              \
+  X(Cell, loads)                                                                            \
+  X(Cell, others_error)     /* What CUPTI last refused another client */                    \
   X(Cell, switching_ns)     /* Spent opening, closing and flushing windows */               \
   X(Cell, activity_error)   /* CUPTI's answer, if it refused to trace the GPU */            \
   X(Cell, activity_taken)   /* Another client receives the GPU's records */                 \
@@ -66,7 +68,7 @@ using Histogram = std::array<Cell, 16>;
   X(ByPhase, beside_ns)     /* The program's own code just before and after the call */     \
   X(ByPhase, stalled_ns)    /* Other threads' launches, while this call was under way */    \
   X(Histogram, lengths)                                                                     \
-  X(Cell, rounds) X(Cell, launches_seen)
+  X(Cell, rounds) X(Cell, launches_seen) X(Cell, looping) X(Cell, last_call)
 
 // These two are rings, and hold the windows. A row is whole once its serial is its number plus one.
 #define SYNCLAB_CALL(X)                                                                     \

@@ -7,6 +7,7 @@
 #include <initializer_list>
 
 #include "cupti.hpp"
+#include "sites.hpp"
 
 namespace synclab::profiler {
 namespace {

@@ -31,9 +31,4 @@ class PythonStack {
   bool ends_in_users_code_ = false;
 };
 
-inline std::uint64_t mix(std::uint64_t hash, std::uint64_t value) {
-  hash = (hash ^ value) * 0x9E3779B97F4A7C15;
-  return hash ^ (hash >> 29U);
-}
-
 }  // namespace synclab::profiler

@@ -37,6 +37,9 @@ inline constexpr std::array kRoleNames{"none",       "sync",  "event_sync", "que
 constexpr bool has_site(Role role) { return role >= Role::sync && role <= Role::set_up; }
 constexpr bool is_timed(Role role) { return role >= Role::sync && role <= Role::mark; }
 constexpr bool waits(Role role) { return role >= Role::sync && role <= Role::free; }
+constexpr bool may_queue_work(Role role) {
+  return role == Role::copy || role == Role::async_copy || role >= Role::load;
+}
 constexpr bool locks_others_out(Role role) { return role >= Role::free && role <= Role::load; }
 
 struct Rule {

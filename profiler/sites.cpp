@@ -1,12 +1,8 @@
 #include "sites.hpp"
 
-#include <link.h>
 #include <pthread.h>
-#include <unistd.h>
-#include <unwind.h>
 
-#include <climits>
-
+#include "native_stack.hpp"
 #include "python_stack.hpp"
 #include "text.hpp"
 
@@ -74,65 +70,6 @@ class Numbers {
 Numbers sites;
 Numbers names;
 
-class NativeStack {
- public:
-  NativeStack() {
-    _Unwind_Backtrace(
-        [](_Unwind_Context* frame, void* self) {
-          auto& stack = *static_cast<NativeStack*>(self);
-          stack.addresses_[stack.size_++] = _Unwind_GetIP(frame) - 1;  // Within the call.
-          return stack.size_ < stack.addresses_.size() ? _URC_NO_REASON : _URC_END_OF_STACK;
-        },
-        this);
-  }
-
-  [[nodiscard]] std::uint64_t hash() const {
-    std::uint64_t hash = 0;
-    for (std::size_t index = 0; index < size_; ++index) {
-      hash = mix(hash, addresses_[index]);
-    }
-    return hash;
-  }
-
-  void describe(Text& text) const {
-    text.print(R"("native":[)");
-    const char* comma = "";
-    for (std::size_t index = 0; index < size_; ++index) {
-      Place place{addresses_[index], nullptr};
-      if (dl_iterate_phdr(locate, &place) != 0) {
-        std::array<char, PATH_MAX> path{};
-        const char* given = *place.module == '\0' ? "/proc/self/exe" : place.module;
-        const char* module = realpath(given, path.data()) != nullptr ? path.data() : given;
-        text.print("%s[%ld,%zu]", comma, number_of(module), place.address);
-        comma = ",";
-      }
-    }
-    text.print("]");
-  }
-
- private:
-  struct Place {
-    std::uintptr_t address;
-    const char* module;
-  };
-
-  static int locate(dl_phdr_info* module, std::size_t /*size*/, void* wanted) {
-    auto& place = *static_cast<Place*>(wanted);
-    for (int index = 0; index < module->dlpi_phnum; ++index) {
-      const auto& part = module->dlpi_phdr[index];
-      if (part.p_type == PT_LOAD &&
-          place.address - module->dlpi_addr - part.p_vaddr < part.p_memsz) {
-        place = {place.address - module->dlpi_addr, module->dlpi_name};
-        return 1;
-      }
-    }
-    return 0;
-  }
-
-  std::array<std::uintptr_t, 48> addresses_{};
-  std::size_t size_ = 0;
-};
-
 struct NoStack {
   static std::uint64_t hash() { return 0; }
   static void describe(Text& text) { text.print(R"("native":[])"); }
@@ -162,7 +99,7 @@ Int number_of(const Stack& stack, const char* call, Role role, How how) {
 
 Site& site_here(const char* call, Role role, How how) {
   const PythonStack python;
-  Int number = python.is_empty() ? number_of(NativeStack(), call, role, how)
+  Int number = python.is_empty() ? number_of(NativeStack::here(), call, role, how)
                                  : number_of(python, call, role, how);
   if (number < 0) {
     number = number_of(NoStack(), call, role, how);

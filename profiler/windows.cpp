@@ -5,9 +5,11 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <utility>
 
 #include "cupti.hpp"
 #include "sites.hpp"
+#include "turnstile.hpp"
 
 namespace synclab::profiler {
 namespace {
@@ -23,6 +25,8 @@ constexpr Int kMostBuffers = 16;
 constexpr Int kShortest = 20 * kMillisecond, kEnoughRounds = 5, kLongest = kSecond;
 // The gaps grow, so that a short run has a few windows and a long one pays little for them.
 constexpr Int kFirstGap = 60 * kMillisecond, kGrowth = 4, kLongGap = 2 * kSecond;
+// Module loads show that the program has come to other work, and the gaps begin anew. Not for ever.
+constexpr Int kMostBeginnings = 6;
 constexpr Int kTick = 20 * kMillisecond, kTickInWindow = 2 * kMillisecond;
 
 Cell calls_in_window;
@@ -109,28 +113,32 @@ class Schedule {
     const Int launches = process().launches;
     const bool is_active = launches != launches_;
     launches_ = launches;
-    if (captures > 0) {
-      return;
+    const Int loads = process().loads;
+    if (std::exchange(loads_, loads) != loads && beginnings_ < kMostBeginnings) {
+      active_ = 0;
+      gap_ = kFirstGap;
+      has_loaded_ = true;
     }
     if (is_open_) {
       since_ = since_ == 0 && is_active ? now() : since_;
       if (has_seen_enough()) {
-        close();
+        switch_safely([this] { close(); });
       }
-    } else if (buffers_out > 0 && is_tracing_ours() && now() >= next_flush_) {
+      return;
+    }
+    if (buffers_out > 0 && is_tracing_ours() && now() >= next_flush_) {
       flush(0);
     }
     // One long wait is use of the GPU too, so idle time counts for a little.
     active_ += is_active ? kTick : kTick / 20;
-    if (!is_open_ && is_active && active_ >= gap_ && now() >= from_ && is_tracing_ours() &&
-        (process().looping != 0 || number_ < 2 || active_ >= kLongGap)) {
-      open();
+    if (is_active && active_ >= gap_ && now() >= from_ && is_tracing_ours()) {
+      switch_safely([this] { open(); });
     }
   }
 
   void end() {
     if (is_open_) {
-      close();
+      switch_safely([this] { close(); });
     }
     if (buffers_out > 0 && is_tracing_ours()) {
       flush(cupti::kForcedFlush);
@@ -149,6 +157,21 @@ class Schedule {
   }
 
   template <typename Action>
+  void switch_safely(Action action) {
+    if (captures > 0 || now() < next_attempt_) {
+      return;
+    }
+    const bool was_done = turnstile.when_empty([&] {
+      const bool may = captures <= 0;
+      if (may) {
+        action();
+      }
+      return may;
+    });
+    next_attempt_ = was_done ? 0 : now() + kTick;
+  }
+
+  template <typename Action>
   void timed(Action action) {
     const Int began = now();
     action();
@@ -160,6 +183,7 @@ class Schedule {
   void open() {
     ++disturbance;
     cost_ = 0;
+    beginnings_ += std::exchange(has_loaded_, false) ? 1 : 0;
     timed([] {
       for (const cupti::Activity& activity : kActivities) {
         const cupti::Result result = api.ActivityEnable(activity.kind);
@@ -193,7 +217,8 @@ class Schedule {
     }
     ++disturbance;
     active_ = 0;
-    gap_ = number_ == 1 ? kFirstGap : std::min(kGrowth * gap_, std::max(kLongGap, 200 * cost_));
+    gap_ = number_ == 1 || has_loaded_ ? kFirstGap
+                                       : std::min(kGrowth * gap_, std::max(kLongGap, 200 * cost_));
     next_flush_ = now();
     flush_gap_ = kTick;
   }
@@ -209,8 +234,10 @@ class Schedule {
 
   bool is_open_ = false;
   bool had_buffer_ = false;
+  bool has_loaded_ = false;
+  Int loads_ = 0, beginnings_ = 0, next_attempt_ = 0;
   Int from_ = 0, number_ = 0, since_ = 0, rounds_ = 0, cost_ = 0, asked_ = 0;
-  Int launches_ = 0, launches_at_open_ = 0, active_ = 0, gap_ = 0;
+  Int launches_ = 0, launches_at_open_ = 0, active_ = 0, gap_ = kFirstGap;
   Int next_flush_ = 0, flush_gap_ = 0;
 };
 

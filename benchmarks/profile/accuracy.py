@@ -69,8 +69,7 @@ def run_in_turn(commands: list[list[str]]) -> Iterator[list[float]]:
             for process in processes:
                 process.finish()
                 yield [float(word) for word in process.line()]
-            for process in processes:
-                process.child.wait(60)
+                process.child.wait(60)  # The end of a context holds up the driver.
 
 
 def findings(keep: Path, scratch: Path, pattern: str) -> Iterator[Row]:

@@ -91,11 +91,11 @@ void pageable_copy() {
   if (fixed) {
     check(cudaHostRegister(host.data(), host.size(), cudaHostRegisterDefault));
   }
-  const auto direction = cudaMemcpyHostToDevice;
+  const char* from = host.data();
+  const size_t size = host.size();
   start_clock();
   for (int step = 0; step < 200; ++step) {
-    check(cudaMemcpyAsync(device, host.data(), host.size(), direction,
-                          stream));  // FAULT pageable_copy
+    check(cudaMemcpyAsync(device, from, size, cudaMemcpyDefault, stream));  // FAULT pageable_copy
     work<<<1, 1, 0, stream>>>(100);
   }
   check(cudaStreamSynchronize(stream));

@@ -10,6 +10,7 @@ from synclab.profile.kinds import KINDS, Finding
 from synclab.profile.ledger import RUNNING, START_UP, TRACED, Row
 from synclab.profile.notes import notes_on
 from synclab.profile.sites import LAUNCH, SLOW_LAUNCH, Site, distinct, sites_of
+from synclab.profile.stages import Stages, stages_of
 from synclab.profile.store import FORMAT
 from synclab.profile.timeline import MOST_WINDOWS, windows_of
 from synclab.profile.windows import study as study_windows
@@ -109,43 +110,42 @@ def own_time_s(study: Study) -> float:
     return own_ns / 1e9
 
 
+def span_of(recording: Row, stages: list[Stages]) -> float:
+    """From the first launch to the exit. A finding's share is of this."""
+    ledgers = (process["cuda"] for process in recording["processes"] if process["cuda"])
+    first_ns = min(filter(None, (cuda["first_launch"] for cuda in ledgers)), default=0)
+    ended_ns = recording["ended_ns"]
+    exits = (max(s.loop_ended_ns, ended_ns - 1e9 * s.exit_s) for s in stages if s.loop_s)
+    return float(
+        max(max(exits, default=ended_ns) - max(first_ns, recording["began_ns"]), 1e3) / 1e9
+    )
+
+
 def analyse(recording: Row) -> Row:
-    began_ns, ended_ns = recording["began_ns"], recording["ended_ns"]
-    wall_s = max((ended_ns - began_ns) / 1e9, 1e-6)
+    began_ns = recording["began_ns"]
+    wall_s = max((recording["ended_ns"] - began_ns) / 1e9, 1e-6)
     processes = sorted(recording["processes"], key=lambda process: -process["cpu_s"])
-    launched = [
-        p["cuda"]["first_launch"] for p in processes if p["cuda"] and p["cuda"]["first_launch"]
-    ]
-    span_s = max((ended_ns - max(min(launched, default=began_ns), began_ns)) / 1e9, 1e-6)
+    stages = [stages_of(process, recording) for process in processes]
+    span_s = span_of(recording, stages)
 
     threads: list[Row] = []
     sites: list[Row] = []
     timeline: list[Row] = []
     findings: list[list[Finding]] = []
     studies = []
-    for process in processes:
+    for process, its_stages in zip(processes, stages, strict=True):
         cuda, queue_s = process["cuda"], 0.0
-        found: list[Finding] = []
-        if can_see_cuda := bool(cuda and not cuda["cupti"]):
+        if cuda and not cuda["cupti"]:
             each = sites_of(cuda)
-            last_ns = max(
-                (ended_ns if t["in_since"] else t["last_call"] for t in cuda["threads"]), default=0
-            )
-            loop_ns = min(last_ns, ended_ns) - max(
-                cuda["looping"] or cuda["first_launch"], began_ns
-            )
-            study = Study(
-                cuda, distinct(each), study_windows(cuda, each, began_ns), max(loop_ns, 0) / 1e9
-            )
-            studies.append(study)
-            found += cuda_findings(study)
+            gpu = study_windows(cuda, each, began_ns, its_stages.loop_began_ns)
+            studies.append(study := Study(cuda, distinct(each), gpu, its_stages))
+            findings.append(list(cuda_findings(study)))
             sites += [site_row(site, study) for site in study.sites]
             timeline += windows_of(process, study, each, began_ns)
-            queue_s = sum(finding.cpu_s for finding in found if finding.kind == "full_queue")
-        own = list(accounts.threads_of(process, queue_s))
-        findings.append([*found, *thread_findings(process, own, span_s, can_see_cuda)])
-        threads += own
+            queue_s = sum(found.cpu_s for found in findings[-1] if found.kind == "full_queue")
+        threads += accounts.threads_of(process, queue_s, its_stages)
     threads.sort(key=lambda thread: -thread["cpu_s"])
+    findings.append(list(thread_findings(processes, threads, span_s)))
     findings.append(list(quota_findings(recording["quota"], threads, wall_s)))
 
     cpu_s = max(recording["cpu_s"], sum(thread["cpu_s"] for thread in threads))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 TICK_S = 1 / os.sysconf("SC_CLK_TCK")
 MOST_THREADS = 256  # Of those in a process that have ended. The rest are added up by name.
-POOLS = {"OpenMP": rb"/lib[gi]?omp[-.5]", "OpenBLAS": rb"/lib\w*openblas", "CUDA": rb"/libcuda\.so"}
+POOLS = {"OpenMP": rb"/lib[gi]?omp[-.5]", "OpenBLAS": rb"/lib\w*openblas"}
 
 
 @dataclass(frozen=True)

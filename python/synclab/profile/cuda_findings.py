@@ -8,16 +8,22 @@ from synclab.profile.kinds import TIME_WEIGHT, Finding
 from synclab.profile.ledger import RUNNING, START_UP, TRACED, Row
 from synclab.profile.prediction import saved_by_exec_s
 from synclab.profile.sites import LAUNCH, LOAD, MEMORY, POLLING, SLOW_LAUNCH, WAIT, Site
+from synclab.profile.stages import Stages
 from synclab.profile.windows import Gpu
 from synclab.profile.words import counted, percent, seconds
 
 SMALL_WORK_NS = 1_000_000
+SHORT_WAIT_NS = 100_000
 LATE_NS = 20_000  # A wait that spins returns within a few microseconds.
+LATE_SHARE = 0.1  # Of the work.
 LARGE_COPY = 256 << 10
 QUICK_LAUNCH_NS = 6000
 GAP_NS = 1000  # The GPU leaves about this much between two kernels, even in a graph.
 SLEEPS = 0.85  # A wait with a smaller share of CPU has slept.
 REPEATED = 3
+CUPTI_NS = 200  # What a callback adds to the time between two calls.
+OWN_LINE = 0.8  # The time beside a call is shared with the lines before and after it.
+MARGIN = 1.15  # What the windows show is an estimate, and a bound must not fall short.
 
 
 @dataclass
@@ -25,7 +31,7 @@ class Study:
     cuda: Row
     sites: list[Site]
     gpu: Gpu
-    loop_s: float  # Since the start-up.
+    stages: Stages
 
     def doing(self, *what: str) -> list[Site]:
         return [site for site in self.sites if site.does in what]
@@ -75,85 +81,89 @@ def spent(site: Site, verb: str = "waited") -> str:
 
 def host_s(site: Site) -> float:
     """The most that the thread could gain if the line were gone."""
-    return (site.in_loop("wall_ns") + site.in_loop("beside_ns")) / 1e9
+    beside_ns = max(site.in_loop("beside_ns") - CUPTI_NS * site.in_loop("calls"), 0)
+    return (site.in_loop("wall_ns") + OWN_LINE * beside_ns) / 1e9
+
+
+def copy_finding(site: Site, study: Study) -> Finding | None:
+    seen, copies, saved_s = site.seen, site.having("async_copy"), study.exec_saves_s(site)
+    if not (count := copies.in_loop("calls")):
+        return None
+    if not seen.calls and copies.in_loop("wall_ns") > SHORT_WAIT_NS * count:
+        # No window saw it, but a copy from pinned memory would have returned at once.
+        return at(site, "pageable_copy", spent(site, "blocked for"), saved_s, host_s(site))
+    if seen.pageable <= seen.pinned:
+        return None
+    copying_s = site.share_of_calls(seen.copy_ns) * site.in_loop("calls") / 1e9
+    bound_s = MARGIN * min((site.idle_s or 0) + copying_s, host_s(site))
+    # Where the program waits for the copy at once, as .item() does, pinning only makes it quicker.
+    is_waited_for = seen.then_waited > seen.pageable / 2
+    is_large = copies.in_loop("bytes") / count >= LARGE_COPY
+    if is_waited_for and not (is_large and TIME_WEIGHT * bound_s > saved_s):
+        return None
+    return at(site, "pageable_copy", spent(site, "blocked for"), saved_s, bound_s)
 
 
 def wait_finding(site: Site, study: Study) -> Finding:
     seen, saved_s = site.seen, study.exec_saves_s(site)
-    calls = site.in_loop("calls")
-    idle_s = site.idle_s or 0
-    bound_s = min(idle_s, host_s(site))
-    idled = f"{spent(site)}. The GPU then stood idle for about {seconds(idle_s)}"
-
-    copies = site.having("async_copy")
-    if (count := copies.in_loop("calls")) and seen.pageable > seen.pinned:
-        # PyTorch's .item() and its kin are a small async copy and a wait, on one line.
-        is_meant_to_wait = bool(site.having("sync", "event_sync").parts)
-        if copies.in_loop("bytes") / count >= LARGE_COPY or not is_meant_to_wait:
-            copying_s = site.share_of_calls(seen.copy_ns) * calls / 1e9
-            bound_s = min(idle_s + copying_s, host_s(site))
-            if not is_meant_to_wait or TIME_WEIGHT * bound_s > saved_s:
-                return at(site, "pageable_copy", spent(site, "blocked for"), saved_s, bound_s)
-
+    calls, idle_s = site.in_loop("calls"), site.idle_s or 0
     if site.share_of_calls(seen.found_idle) >= 0.8 and not seen.copy_ns:
-        return at(
-            site, "idle_wait", f"{spent(site, 'took')}, with nothing to wait for", 0, host_s(site)
-        )
+        cost = f"{spent(site, 'took')}, with nothing to wait for"
+        return at(site, "idle_wait", cost, 0, host_s(site))
 
-    sleeps = site.total("cpu_ns") < SLEEPS * site.total("wall_ns")
+    if not seen.calls and site.in_loop("wall_ns") < SHORT_WAIT_NS * calls:
+        return at(site, "small_waits", spent(site), saved_s, host_s(site))
+
+    work_ns = seen.work_ns / max(len(seen.late_ns), seen.calls / 2, 1)
     late_ns = median(seen.late_ns or [0])
-    late_s = late_ns * site.share_of_calls(len(seen.late_ns)) * calls / 1e9
-    if sleeps and late_ns > LATE_NS and late_s > idle_s / 3 and not study.cuda["under_exec"]:
-        cost = (
-            f"{spent(site)}. Each returned about {seconds(late_ns / 1e9)} after the work had ended"
-        )
-        return at(site, "late_wake", cost, 0, bound_s)
+    if site.total("cpu_ns") < SLEEPS * site.total("wall_ns") and late_ns > LATE_NS:
+        late_s = site.share_of_calls(sum(seen.late_ns)) * calls / 1e9
+        if late_s > idle_s / 3 and late_ns > LATE_SHARE * work_ns and not study.cuda["under_exec"]:
+            cost = f"{spent(site)}. Each returned about {seconds(late_ns / 1e9)} after its work"
+            return at(site, "late_wake", cost, 0, min(idle_s, host_s(site)))
+        idle_s = max(idle_s - late_s, 0)  # That is the price of the sleep, and worth it.
 
+    bound_s = min(MARGIN * idle_s, host_s(site))
     if TIME_WEIGHT * bound_s > saved_s:
-        is_small = seen.work_ns < SMALL_WORK_NS * max(len(seen.late_ns), seen.calls / 2)
-        is_dense = idle_s < SMALL_WORK_NS * calls / 1e9
-        return at(
-            site, "small_waits" if is_small and is_dense else "no_overlap", idled, saved_s, bound_s
-        )
+        is_small = work_ns < SMALL_WORK_NS and idle_s < SMALL_WORK_NS * calls / 1e9
+        cost = f"{spent(site)}. The GPU then stood idle for about {seconds(idle_s)}"
+        return at(site, "small_waits" if is_small else "no_overlap", cost, saved_s, bound_s)
     is_event = site.having("event_sync").total("cpu_ns") > site.total("cpu_ns") / 2
     kind = "spinning_event" if is_event and study.cuda["blocking_sync"] else "spinning_wait"
-    return at(site, kind, spent(site), saved_s, bound_s)
+    return at(site, kind, spent(site), saved_s, min(MARGIN * (site.idle_s or 0), host_s(site)))
 
 
-def gathered(kind: str, sites: list[Site], verb: str, study: Study) -> Finding:
+def gathered(kind: str, sites: list[Site], study: Study) -> Finding:
     """One finding for lines that are fixed together, such as an allocation and its free."""
     sites = sorted(sites, key=lambda site: -site.in_loop("wall_ns"))
     blocked_s = sum(map(host_s, sites))
-    idle = [site.idle_s for site in sites if site.idle_s is not None]
-    bound_s = min(sum(idle), blocked_s) if idle else blocked_s
-    finding = at(
-        sites[0], kind, spent(sites[0], verb), sum(map(study.exec_saves_s, sites)), bound_s
-    )
-    finding.also = list(
-        dict.fromkeys(s.place["site"] for s in sites if s.place["site"] != finding.site)
-    )
+    stalled_s = sum(site.total("stalled_ns", [RUNNING, TRACED]) for site in sites) / 1e9
+    cost = spent(sites[0], "took")
+    if stalled_s > blocked_s / 4:
+        kind, bound_s = "thread_stall", blocked_s  # No thread was held up for longer than that.
+        cost += f". Other threads' launches waited {seconds(stalled_s)} meanwhile"
+    elif all(site.idle_s is None for site in sites):
+        bound_s = blocked_s
+    else:
+        beside_s = blocked_s - sum(site.in_loop("wall_ns") for site in sites) / 1e9
+        bound_s = min(sum(site.idle_s or 0 for site in sites) + beside_s, blocked_s)
+    finding = at(sites[0], kind, cost, sum(map(study.exec_saves_s, sites)), MARGIN * bound_s)
+    others = (site.place["site"] for site in sites if site.place["site"] != finding.site)
+    finding.also = list(dict.fromkeys(others))
     return finding
 
 
 def memory_findings(study: Study) -> Iterator[Finding]:
-    repeated, loads = [], []
-    for site in study.doing(MEMORY, LOAD):
-        stalled_s = min(site.total("stalled_ns", [RUNNING, TRACED]) / 1e9, study.loop_s)
-        if stalled_s > site.in_loop("wall_ns") / 1e9 / 4 and site.in_loop("calls") >= REPEATED:
-            cost = (
-                f"{spent(site, 'took')}. Other threads' launches waited {seconds(stalled_s)} for it"
-            )
-            yield at(site, "thread_stall", cost, study.exec_saves_s(site), stalled_s)
-        elif site.does == LOAD:
-            loads += [site] if site.total("calls", [RUNNING, TRACED]) else []
-        elif site.in_loop("calls") >= REPEATED:
-            repeated.append(site)
-        else:
+    in_loop = [s for s in study.doing(MEMORY, LOAD) if s.ran_after(study.stages.loop_began_ns)]
+    loads = [site for site in in_loop if site.does == LOAD and site.in_loop("calls")]
+    repeated = [s for s in in_loop if s.does == MEMORY and s.in_loop("calls") >= REPEATED]
+    for site in study.doing(MEMORY):
+        if not any(site is other for other in repeated):
             yield at(site, "spinning_wait", spent(site), study.exec_saves_s(site))
     if repeated:
-        yield gathered("allocation_waits", repeated, "took", study)
+        yield gathered("allocation_waits", repeated, study)
     if loads:
-        yield gathered("module_load", loads, "took", study)
+        yield gathered("module_load", loads, study)
 
 
 def launch_findings(study: Study) -> Iterator[Finding]:
@@ -174,10 +184,10 @@ def launch_findings(study: Study) -> Iterator[Finding]:
     threads = [thread for thread in study.cuda["threads"] if thread["launches"][RUNNING]]
     if launches and gpu.launches:
         launching_ns = sum(t["launch_ns"][RUNNING] + t["between_ns"][RUNNING] for t in threads)
-        host_ns, work_ns = launching_ns / launches, gpu.busy_ns / gpu.launches
+        host_ns, work_ns = launching_ns / launches - CUPTI_NS, gpu.busy_ns / gpu.launches
         starved = gpu.share(gpu.starved_ns)
         count = study.of_threads("launches", RUNNING, TRACED)
-        bound_s = min(starved * study.loop_s, (host_ns - work_ns) * count / 1e9)
+        bound_s = min(MARGIN * starved * study.stages.loop_s, (host_ns - work_ns) * count / 1e9)
         if host_ns > work_ns + 2 * GAP_NS or (host_ns > work_ns + GAP_NS and work_ns < 2 * GAP_NS):
             cost = (
                 f"{counted(count, 'launch')} took the host {seconds(host_ns / 1e9)} each, for "
@@ -191,13 +201,13 @@ def launch_findings(study: Study) -> Iterator[Finding]:
     if tying.seen.on_default_stream:
         share = gpu.share(gpu.serialised_ns)
         cost = f"This work is in the default stream. Streams took turns for about {percent(share)} of the time"
-        yield at(tying, "default_stream", cost, 0, share * study.loop_s)
+        yield at(tying, "default_stream", cost, 0, MARGIN * share * study.stages.loop_s)
 
 
 def cuda_findings(study: Study) -> Iterator[Finding]:
     for site in study.doing(WAIT):
         if site.total("calls"):
-            yield wait_finding(site, study)
+            yield copy_finding(site, study) or wait_finding(site, study)
     for site in study.doing(POLLING):
         cpu_s = site.total("cpu_ns") / 1e9
         yield at(site, "query_loop", spent(site, "polled for"), cpu_s)

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from synclab.profile.accounts import label
+from synclab.profile.accounts import has_driver, label
 from synclab.profile.kinds import Finding
 from synclab.profile.ledger import Row
 from synclab.profile.words import counted, percent, seconds
@@ -18,39 +18,39 @@ def outside_s(thread: Row) -> float:
     return float(thread["parts"].get("outside", 0))
 
 
-def thread_findings(
-    process: Row, threads: list[Row], span_s: float, can_see_cuda: bool
-) -> Iterator[Finding]:
+def kind_of(thread: Row) -> tuple[str, str]:
+    """And the evidence for it."""
+    cpu_s = thread["cpu_s"]
+    if outside_s(thread) > cpu_s / 2 and thread["sleeps"] > MANY_SLEEPS * cpu_s:
+        return "polling_thread", f", and woke {counted(thread['sleeps'], 'time')}"
+    if outside_s(thread) > cpu_s / 2 and thread["system_s"] > cpu_s / 3:
+        return "polling_thread", f", {percent(thread['system_s'], cpu_s)} of it in the kernel"
+    return "busy_thread", ""
+
+
+def thread_findings(processes: list[Row], threads: list[Row], span_s: float) -> Iterator[Finding]:
+    """Threads of one name make one finding, and so do the main threads of a job's workers."""
+    by_pid = {process["pid"]: process for process in processes}
     groups = defaultdict(list)
-    for thread in threads:
-        is_main = thread["tid"] == thread["pid"]
+    for thread in sorted(threads, key=outside_s, reverse=True):
         if outside_s(thread) > 0.01 * span_s:
-            groups[is_main, re.sub(r"\d+", "", thread["name"])].append(thread)
-    pools = " and ".join(name for name in process["libraries"] if name != "CUDA")
-    in_doubt = "CUDA" in process["libraries"] and not can_see_cuda
-    for members in groups.values():
-        members.sort(key=outside_s, reverse=True)
-        if len(members) >= POOL:
-            cpu_s = sum(map(outside_s, members))
-            site = f"{label(members[0])} and {len(members) - 1} like it"
-            cost = f"They used {seconds(cpu_s)} of CPU ({percent(cpu_s, span_s)} of a core)"
-            cost += f", and the process has {pools}" if pools else ""
+            name = re.sub(r"\d+", "", thread["name"])
+            groups[thread["tid"] == thread["pid"], name].append(thread)
+    for (are_main, _), group in groups.items():
+        for members in [group] if len(group) >= POOL else [[thread] for thread in group]:
+            first, cpu_s = members[0], sum(map(outside_s, members))
+            process, (kind, evidence) = by_pid[first["pid"]], kind_of(first)
+            site, who = label(first), "It"
+            if len(members) > 1:
+                site, who = f"{site} and {len(members) - 1} like it", "They"
+                kind, evidence = "busy_thread" if are_main else "thread_pool", ""
+            if kind == "thread_pool" and process["libraries"]:
+                evidence = f", in a process with {' and '.join(process['libraries'])}"
+            if has_driver(process) and (not process["cuda"] or process["cuda"]["cupti"]):
+                kind = "maybe_cuda"
+            cost = f"{who} used {seconds(cpu_s)} of CPU ({percent(cpu_s, span_s)} of a core)"
             if cpu_s >= BUSY * span_s:
-                yield Finding("maybe_cuda" if in_doubt else "thread_pool", site, cost, cpu_s, cpu_s)
-            continue
-        for thread in members:
-            cpu_s, kind = outside_s(thread), "busy_thread"
-            cost = f"It used {seconds(cpu_s)} of CPU ({percent(cpu_s, span_s)} of a core)"
-            if cpu_s > thread["cpu_s"] / 2 and thread["sleeps"] > MANY_SLEEPS * thread["cpu_s"]:
-                kind, cost = (
-                    "polling_thread",
-                    f"{cost}, and woke {counted(thread['sleeps'], 'time')}",
-                )
-            elif cpu_s > thread["cpu_s"] / 2 and thread["system_s"] > thread["cpu_s"] / 3:
-                kind = "polling_thread"
-                cost += f", {percent(thread['system_s'], thread['cpu_s'])} of it in the kernel"
-            if cpu_s >= BUSY * span_s:
-                yield Finding("maybe_cuda" if in_doubt else kind, label(thread), cost, cpu_s, cpu_s)
+                yield Finding(kind, site, cost + evidence, cpu_s, cpu_s)
 
 
 def quota_findings(quota: Row | None, threads: list[Row], wall_s: float) -> Iterator[Finding]:

@@ -10,7 +10,12 @@ Row = dict[str, Any]
 CALL = ("window", "tid", "site", "begin", "end", "correlation")
 WORK = ("name", "device", "stream", "begin", "end", "correlation", "pageable")
 WAITS = ("sync", "event_sync", "query", "copy", "async_copy", "free")
-COUNTS = ("launches", "rounds", "switching_ns")  # The other fields of a process are states.
+COUNTS = (
+    "launches",
+    "rounds",
+    "loads",
+    "switching_ns",
+)  # The other fields of a process are states.
 START_UP, RUNNING, TRACED = range(3)
 MOST_WINDOWS = 12
 MOST_WORK = 8192  # In one window.
@@ -102,13 +107,17 @@ class Ledger:
         self.baseline = self.counts(now_ns, cpu_s)
         self.windows.clear()
 
-    def since_restart(self, now_ns: int, cpu_s: dict[int, float]) -> dict[str, list[Row]]:
+    def since_restart(
+        self, now_ns: int, cpu_s: dict[int, float], *wanted: str
+    ) -> dict[str, list[Row]]:
         tables = self.counts(now_ns, cpu_s)
         for name, before in self.baseline.items():
             for column in before.dtype.names:
                 if column in COUNTS or before[column].ndim > 1:
                     tables[name][column][: len(before)] -= before[column]
-        return {name: rows_of(table) for name, table in tables.items()}
+        return {
+            name: rows_of(table) for name, table in tables.items() if name in (wanted or tables)
+        }
 
     def blocking_streams(self) -> list[list[int]]:
         return [list(row) for row in self.tables["streams"][: self.process["streams"]].tolist()]

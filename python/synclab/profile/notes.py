@@ -2,18 +2,16 @@
 
 from collections.abc import Iterator
 
-from synclab.profile.accounts import DRIVERS
+from synclab.profile.accounts import has_driver
 from synclab.profile.ledger import Row
 
 NOT_FOUND, HAS_SUBSCRIBER = -1, 39
-TORCH_PROFILER = ("torch/autograd/profiler.py", "torch/profiler/")
 
 
 def on_process(process: Row, recording: Row) -> Iterator[str]:
     cuda = process["cuda"]
     if not cuda:
-        began_cuda = any(DRIVERS.match(thread["name"]) for thread in process["threads"])
-        if began_cuda and not recording["attached"] and not recording["notes"]:
+        if has_driver(process) and not recording["attached"] and not recording["notes"]:
             yield (
                 "A process used CUDA without loading the profiler, so only its CPU was recorded. "
                 "Another tool may have replaced CUDA_INJECTION64_PATH, or the variable was cleared, "
@@ -47,12 +45,10 @@ def on_process(process: Row, recording: Row) -> Iterator[str]:
             "windows, but still counted every wait. The other got no callbacks, and may have lost "
             "some of the GPU's work."
         )
-    elif any(
-        file in place["beneath"] + place["file"] for place in places for file in TORCH_PROFILER
-    ):
+    elif cuda["others_error"]:
         yield (
-            "torch.profiler ran too. synclab had CUPTI first and lost nothing, so torch.profiler "
-            "lost the GPU's work and CUDA's calls."
+            "Another profiler, such as torch.profiler, asked for CUPTI too. synclab had it first "
+            "and lost nothing. The other lost CUDA's calls and the GPU's work."
         )
     if cuda["python"] < 0:
         major, minor = divmod(-cuda["python"], 100)

@@ -20,22 +20,31 @@ class Watched:
     process: Process
     ledger: Ledger | None = None
     places: list[Row] = field(default_factory=list)
-    stage: int = 0  # 1 once it has launched, and 2 once its loop has begun.
-    start_up_s: dict[int, float] = field(default_factory=dict)  # Outside CUDA, by thread.
+    # Each thread's CPU outside CUDA: [when, {tid: seconds}], ever more thinly from the first launch.
+    history: list[tuple[int, dict[str, float]]] = field(default_factory=list)
+    when_last_active: dict[str, float] = field(default_factory=dict)
+    launches: int = 0
 
     def cpu_s(self) -> dict[int, float]:
         return {tid: thread.cpu_s for tid, thread in self.process.readings.items()}
 
-    def note_start_up(self, now_ns: int) -> None:
+    def note_history(self, now_ns: int) -> None:
         assert self.ledger
-        stage = bool(self.ledger.process["first_launch"]) + bool(self.ledger.process["looping"])
-        if stage > self.stage or not stage:
-            self.stage = stage
-            threads = [*self.process.threads.values(), *self.process.ended_threads]
-            self.start_up_s = {thread.tid: thread.cpu_s for thread in threads if thread.tid}
-            for row in self.ledger.since_restart(now_ns, self.cpu_s())["threads"]:
-                if row["tid"] in self.start_up_s:
-                    self.start_up_s[row["tid"]] -= sum(sum(row[key]) for key in IN_CUDA) / 1e9
+        first_ns, launches = (int(self.ledger.process[key]) for key in ("first_launch", "launches"))
+        is_due = not self.history or now_ns - first_ns > 1.15 * (self.history[-1][0] - first_ns)
+        if not first_ns or not (is_due or launches != self.launches):
+            return
+        threads = [*self.process.threads.values(), *self.process.ended_threads]
+        outside = {
+            str(thread.tid): thread.cpu_s for thread in threads if thread.tid and thread.cpu_s
+        }
+        for row in self.ledger.since_restart(now_ns, self.cpu_s(), "threads")["threads"]:
+            if str(row["tid"]) in outside:
+                outside[str(row["tid"])] -= sum(sum(row[key]) for key in IN_CUDA) / 1e9
+        outside = {tid: round(cpu_s, 3) for tid, cpu_s in outside.items()}
+        self.history += [(now_ns, outside)] if is_due else []
+        if launches != self.launches:
+            self.launches, self.when_last_active = launches, outside
 
 
 class Recorder:
@@ -67,12 +76,13 @@ class Recorder:
                 self.live.setdefault(ledger.pid, Watched(process))
             self.live[ledger.pid].ledger = ledger
         for process in gone:
-            self.ended.append(self.row_of(self.live.pop(process.pid, Watched(process))))
+            row = self.row_of(self.live.pop(process.pid, Watched(process)))
+            self.ended.append(row | {"has_ended": True})
         for pid, process in self.tree.live.items():
             watched = self.live.setdefault(pid, Watched(process))
             if watched.ledger:
                 watched.ledger.collect()
-                watched.note_start_up(self.sampled_ns)
+                watched.note_history(self.sampled_ns)
         if gone:
             self.ended.sort(key=lambda row: -row["cpu_s"])
             self.left_out += len(self.ended[MOST_PROCESSES:])
@@ -90,7 +100,7 @@ class Recorder:
         self.throttled_before, self.ended, self.left_out = self.throttled, [], 0
         for watched in self.live.values():
             watched.process.restart()
-            watched.start_up_s = {}
+            watched.history, watched.when_last_active = [], {}
             if watched.ledger:
                 watched.ledger.restart(self.sampled_ns, watched.cpu_s())
 
@@ -116,20 +126,20 @@ class Recorder:
             "threads": tables["threads"],
             "sites": sites,
             "windows": windows,
+            "history": watched.history,
+            "when_last_active": watched.when_last_active,
             "names": self.symbols.demangled(names),
             "streams": ledger.blocking_streams(),
         }
 
     def row_of(self, watched: Watched) -> Row:
         process = watched.process
-        threads = [
-            asdict(thread) | {"start_up_s": watched.start_up_s.get(thread.tid, 0)}
-            for thread in (*process.threads.values(), *process.ended_threads)
-        ]
+        threads = list(map(asdict, [*process.threads.values(), *process.ended_threads]))
         return {
             "pid": process.pid,
             "name": process.name,
             "cpu_s": process.cpu_s,
+            "has_ended": False,
             "libraries": sorted(process.libraries),
             "threads": threads,
             "cuda": watched.ledger and self.cuda_of(watched, watched.ledger),

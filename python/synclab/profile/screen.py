@@ -55,7 +55,7 @@ def verdicts(profile: Row) -> Iterator[str]:
     elif profile["uses_cuda"]:
         yield "synclab exec would save next to nothing here."
     if profile["cpu_parts_s"]["start_up"] > profile["cpu_s"] / 2:
-        yield "Most of the CPU went into the start-up. --skip SECONDS leaves that out."
+        yield "Most of the CPU went into the start-up and exit. --skip SECONDS leaves the start-up out."
 
 
 def method(profile: Row) -> str:

@@ -26,6 +26,7 @@ class Seen:
     copy_ns: int = 0  # On the GPU, for the call's own copy.
     pageable: int = 0
     pinned: int = 0
+    then_waited: int = 0
     found_idle: int = 0
     queue_was_full: int = 0
     on_default_stream: int = 0
@@ -52,6 +53,9 @@ class Site:
                 total += part[key][RUNNING] + part[key][TRACED]
         return total
 
+    def ran_after(self, time_ns: int) -> bool:
+        return any(part["last_call"] > time_ns for part in self.parts)
+
     def having(self, *roles: str) -> "Site":
         return Site(self.does, self.place, [p for p in self.parts if p["role"] in roles], self.seen)
 
@@ -70,7 +74,7 @@ class Site:
             return None
         ordered = sorted(self.seen.idle_ns)
         # One stall in a window, of the host or of CUPTI, must not stand for the whole run.
-        most = ordered[int(0.95 * len(ordered))] if ordered else 0
+        most = ordered[int(0.98 * len(ordered))] if ordered else 0
         mean_ns = sum(min(idle, most) for idle in ordered) / self.seen.calls
         return mean_ns * (self.in_loop("calls") or self.total("calls")) / 1e9
 

@@ -1,5 +1,6 @@
 """Turns a recorded stack into a place: the user's own line, and the library call beneath it."""
 
+import os
 import re
 import subprocess
 from collections import defaultdict
@@ -65,6 +66,17 @@ def lines_of(file: str) -> list[str]:
     return []
 
 
+@cache
+def has_symbols(module: str) -> bool:
+    """Without them, addr2line gives the nearest name that is exported. Sections' names come last."""
+    try:
+        with Path(module).open("rb") as file:
+            file.seek(max(file.seek(0, os.SEEK_END) - 16384, 0))
+            return b".symtab\0" in file.read()
+    except OSError:
+        return False
+
+
 def at_line(frame: Frame, beneath: str, is_users: bool) -> Place:
     source = "".join(lines_of(frame.file)[frame.line - 1 : frame.line]).strip()[:200]
     file = shortened(frame.file)
@@ -123,7 +135,7 @@ def native_place(stack: list[Frame]) -> Place:
     if frame.line:
         return at_line(frame, beneath, bool(own))
     module = Path(frame.module).name
-    if frame.function:
+    if frame.function and has_symbols(frame.module):
         site = f"{bare(frame.function)} ({module}+{frame.address:#x})"
         return Place(site, function=frame.function, beneath=beneath, is_users=bool(own))
     # With no symbols, a static runtime cannot be told from the program, so the callers are named too.

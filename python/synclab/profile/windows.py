@@ -10,6 +10,7 @@ from synclab.profile.ledger import Row
 from synclab.profile.sites import LAUNCH, LOAD, SLOW_LAUNCH, Site
 
 LONG_IDLE_NS = 50_000  # A wait that comes this long after the work has ended was not needed.
+BESIDE_NS = 20_000  # So much of the time before a call is its line's.
 STARVED_NS = 250_000  # A longer gap is the program's own work, and not a launch's cost.
 FULL_QUEUE = 600  # Operations ahead. A queue holds about 1,000.
 
@@ -81,34 +82,73 @@ def window_of(stored: Row, since_ns: int) -> Window | None:
     return Window(calls, work)
 
 
+class Gaps:
+    """Shares out the time in which no stream had anything running.
+
+    A gap is the first wait's that was under way in it, except for the time of later calls.
+    """
+
+    def __init__(self, window: Window) -> None:
+        self.spans = window.gaps()
+        self.begins, self.ends = [g[0] for g in self.spans], [g[1] for g in self.spans]
+        self.idle_until = [0, *accumulate(end - begin for begin, end in self.spans)]
+        self.owners: dict[int, tuple[Site, int]] = {}  # With the place of its entry.
+        self.last: dict[int, int] = {}  # The end of the latest call in it.
+
+    def during(self, call: Call) -> range:
+        return range(bisect_right(self.ends, call.begin), bisect_right(self.begins, call.end))
+
+    def found_idle(self, call: Call, site: Site) -> bool:
+        during = self.during(call)
+        if not during or self.begins[during[0]] > call.begin:
+            return False
+        owner = self.owners.get(during[0], (site, 0))[0]
+        return owner is not site or call.begin - self.begins[during[0]] > LONG_IDLE_NS
+
+    def charge(self, call: Call, site: Site) -> None:
+        idle = site.seen.idle_ns
+        idle.append(0)
+        for index in self.during(call):
+            begin, end = self.spans[index]
+            since = max(call.begin, begin)
+            if index in self.last and call.begin - self.last[index] < BESIDE_NS:
+                since = max(self.last[index], begin)
+            own_ns = max(min(call.end, end) - since, 0)
+            if index in self.owners:
+                owner, entry = self.owners[index]
+                own_ns = min(own_ns, owner.seen.idle_ns[entry])
+                owner.seen.idle_ns[entry] -= own_ns
+                idle[-1] += own_ns
+            elif site.does != SLOW_LAUNCH:
+                self.owners[index] = site, len(idle) - 1
+                idle[-1] += end - begin
+            self.last[index] = call.end
+
+    def starved_ns(self) -> int:
+        lengths = (b - a for index, (a, b) in enumerate(self.spans) if index not in self.owners)
+        return sum(length for length in lengths if length < STARVED_NS)
+
+
 def study_waits(window: Window, sites: list[Site], gpu: Gpu) -> None:
-    """Each gap goes to the first wait that was under way in it, or else to the launches."""
-    gaps = window.gaps()
-    gap_begins, gap_ends = [gap[0] for gap in gaps], [gap[1] for gap in gaps]
-    idle_until = [0, *accumulate(end - begin for begin, end in gaps)]
+    gaps = Gaps(window)
     ends = sorted(work.end for work in window.work)
     own_work = {work.correlation: work for work in window.work}
     first, last = window.work[0].begin, ends[-1]
-    owners: dict[int, Site] = {}
     busy_before = 0
     for call in window.calls:
         site = sites[call.site]
-        if site.does in (LAUNCH, SLOW_LAUNCH) or call.end < first or call.end >= last:
+        if site.does == LAUNCH or call.end < first or call.end >= last:
             continue
         seen, own = site.seen, own_work.get(call.correlation)
-        during = range(bisect_right(gap_ends, call.begin), bisect_right(gap_begins, call.end))
+        seen.found_idle += not own and gaps.found_idle(call, site)
+        gaps.charge(call, site)
+        if site.does == SLOW_LAUNCH:
+            continue
         seen.calls += 1
-        if during and gap_begins[during[0]] <= call.begin and not own:
-            owner = owners.get(during[0])
-            was_long = call.begin - gap_begins[during[0]] > LONG_IDLE_NS
-            seen.found_idle += was_long or (owner is not None and owner is not site)
-        seen.idle_ns.append(sum(gaps[i][1] - gaps[i][0] for i in during if i not in owners))
-        owners |= {index: site for index in during if index not in owners}
-        done = bisect_right(ends, call.end)
-        if done and ends[done - 1] > call.begin:
-            seen.late_ns.append(call.end - ends[done - 1])
-        if done:
-            busy = ends[done - 1] - first - idle_until[bisect_left(gap_begins, ends[done - 1])]
+        if done := bisect_right(ends, call.end):
+            finished = ends[done - 1]
+            seen.late_ns += [call.end - finished] if finished > call.begin else []
+            busy = finished - first - gaps.idle_until[bisect_left(gaps.begins, finished)]
             seen.work_ns += max(busy - busy_before, 0)
             busy_before = max(busy, busy_before)
         if own and site.does != LOAD:
@@ -116,9 +156,15 @@ def study_waits(window: Window, sites: list[Site], gpu: Gpu) -> None:
             seen.pageable += own.pageable
             seen.pinned += not own.pageable
     gpu.span_ns += last - first
-    gpu.busy_ns += last - first - idle_until[-1]
-    lengths = (end - begin for index, (begin, end) in enumerate(gaps) if index not in owners)
-    gpu.starved_ns += sum(length for length in lengths if length < STARVED_NS)
+    gpu.busy_ns += last - first - gaps.idle_until[-1]
+    gpu.starved_ns += gaps.starved_ns()
+
+
+def study_order(window: Window, sites: list[Site], roles: list[str]) -> None:
+    """A copy that is waited for at once was never meant to be asynchronous."""
+    for call, after in pairwise(sorted(window.calls, key=lambda call: call.tid)):
+        if roles[call.site] == "async_copy" and roles[after.site] in ("sync", "event_sync"):
+            sites[call.site].seen.then_waited += 1
 
 
 def study_launches(window: Window, sites: list[Site], gpu: Gpu) -> None:
@@ -157,15 +203,16 @@ def study_streams(window: Window, sites: list[Site], blocking: dict[int, int], g
         gpu.serialised_ns += max(span - long_gaps - max(by_stream.values()), 0)
 
 
-def study(cuda: Row, sites: list[Site], began_ns: int) -> Gpu:
+def study(cuda: Row, sites: list[Site], began_ns: int, loop_began_ns: int) -> Gpu:
     """Fills in what was seen of each site. The start-up is left out, if anything came after it."""
     gpu = Gpu()
-    for since_ns in (max(cuda["looping"], began_ns), began_ns):
+    for since_ns in (loop_began_ns, began_ns):
         gpu.windows = gpu.windows or [
             window for stored in cuda["windows"] if (window := window_of(stored, since_ns))
         ]
     for window in gpu.windows:
         study_waits(window, sites, gpu)
         study_launches(window, sites, gpu)
+        study_order(window, sites, [site["role"] for site in cuda["sites"]])
         study_streams(window, sites, dict(cuda["streams"]), gpu)
     return gpu

@@ -1,0 +1,31 @@
+// The calling thread's return addresses.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "text.hpp"
+
+namespace synclab::profiler {
+
+class NativeStack {
+ public:
+  // Valid until this thread's next call.
+  static const NativeStack& here();
+
+  [[nodiscard]] std::uint64_t hash() const { return hash_; }
+  void describe(Text& text) const;
+
+ private:
+  void unwind(const void* top);
+  [[nodiscard]] bool is_still_there(const void* top) const;
+
+  static constexpr std::size_t kDeepest = 48;
+  std::array<std::uintptr_t, kDeepest> addresses_;
+  std::array<std::uintptr_t, kDeepest> slots_;  // Where on the stack each was.
+  std::size_t size_;
+  const void* top_;
+  std::uint64_t hash_;
+};
+
+}  // namespace synclab::profiler
