@@ -108,8 +108,9 @@ void count_at(Site& site, Phase phase, Int wall, Int cpu) {
   add(site.lengths[std::min(bits, site.lengths.size() - 1)], 1);
 }
 
-void trace(const Thread& self, const Site& site, Int begin, Int end, Int correlation) {
-  if (self.window != 0 && take_room_in_window()) {
+void trace(const Thread& self, const Site& site, Int begin, Int end, Int correlation,
+           Int calls = 1) {
+  if (self.window != 0 && take_room_in_window(calls)) {
     append(ledger->calls, process().calls, [&](CallRow& row) {
       row.window = self.window;
       row.tid = self.tid;
@@ -147,6 +148,7 @@ void count_call(Thread& self, const Call& call, const cupti::CallbackData& data,
   const Int wall = ended - self.began;
   const bool is_slow = self.has_loaded || wall >= kSlowLaunch;
   const bool is_launch = !has_site(call.role);
+  const Int size = call.role == Role::graph ? kCallsInGraph : 1;
   if (self.gap < kClose) {
     add(self.row->between_ns[phase], self.gap);
   }
@@ -159,7 +161,8 @@ void count_call(Thread& self, const Call& call, const cupti::CallbackData& data,
     add(self.row->launches[phase], call.role == Role::mark ? 0 : 1);
     add(self.row->launch_ns[phase], wall);
     if (self.window != 0 && call.role != Role::mark) {
-      trace(self, site_here(call.name, call.role, How::plain), self.began, ended, data.correlation);
+      trace(self, site_here(call.name, call.role, How::plain), self.began, ended, data.correlation,
+            size);
     }
     return;
   }
@@ -171,7 +174,7 @@ void count_call(Thread& self, const Call& call, const cupti::CallbackData& data,
   count_at(site, phase, wall, cpu);
   site.last_call.store(ended, std::memory_order_relaxed);
   add((waits(call.role) ? self.row->wait_cpu_ns : self.row->other_cpu_ns)[phase], cpu);
-  trace(self, site, self.began, ended, data.correlation);
+  trace(self, site, self.began, ended, data.correlation, size);
   if (call.has_size) {
     add(site.bytes[phase], cupti::field<Int>(data.arguments, cupti::kCopyBytes));
   }
@@ -209,11 +212,7 @@ void enter(const Call& call, const cupti::CallbackData& /*data*/) {
   self.window = open_window;
   self.has_loaded = false;
   self.site = nullptr;
-  if (self.began - self.cpu_read > kRecent) {
-    // An error of this thread's is another profiler's, since this library's calls are elsewhere.
-    if (const cupti::Result error = cupti::api.GetLastError(); error != cupti::kSuccess) {
-      process().others_error = error;
-    }
+  if (self.began - self.cpu_read > (has_site(call.role) ? kRecent : 5 * kRecent)) {
     read_cpu(self);
     self.began = self.cpu_read;
   }

@@ -36,7 +36,6 @@ struct Activity {
 inline constexpr Activity kCopy{1, 16, 24, 32, 40, 44};
 inline constexpr Activity kMemset{2, 16, 24, 32, 40, 44};
 inline constexpr Activity kKernel{10, 16, 24, 40, 48, 92};
-inline constexpr Activity kGraph{51, 8, 16, 24, 36, 4};
 inline constexpr std::size_t kKernelName = 104, kCopySource = 5, kCopyTarget = 6;
 inline constexpr std::uint8_t kPageable = 1;
 inline constexpr unsigned kForcedFlush = 1;
@@ -63,7 +62,6 @@ struct Functions {
   Result (*Subscribe)(void** subscriber, Callback callback, void* user);
   Result (*EnableCallback)(unsigned enable, void* subscriber, unsigned domain, unsigned id);
   Result (*GetCallbackName)(unsigned domain, unsigned id, const char** name);
-  Result (*GetLastError)();
   Result (*GetTimestamp)(std::uint64_t* ns);
   Result (*GetStreamIdEx)(void* context, void* stream, std::uint8_t per_thread, std::uint32_t* id);
   Result (*ActivityRegisterCallbacks)(BufferRequest request, BufferReturn give_back);

@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 #include <link.h>
 #include <pthread.h>
+#include <sys/prctl.h>
 
 #include <cerrno>
 #include <csignal>
@@ -41,7 +42,6 @@ void note_stream(const cupti::CallbackData& data) {
     row.stream = id;
     row.default_stream = default_id;
   }
-  api.GetLastError();
 }
 
 void note_result(const Call& call, const cupti::CallbackData& data) {
@@ -113,7 +113,6 @@ void start(const char* folder, Int from) {
     }
     switch_callbacks(1);
     start_windows(from, [] { switch_callbacks(0); });
-    api.GetLastError();  // Most of those numbers have no name.
   }
   publish_ledger();
 }
@@ -126,13 +125,18 @@ extern "C" __attribute__((visibility("default"))) int InitializeInjection() {
   const char* folder = std::getenv("SYNCLAB_PROFILE");
   const char* from = std::getenv("SYNCLAB_PROFILE_FROM");
   if (folder != nullptr && !has_started.exchange(true)) {
-    // The threads that start here inherit this, and so take none of the program's signals.
+    // The threads that start here inherit these. So they take none of the program's signals, and
+    // their CPU counts as the profiler's.
+    std::array<char, 16> name{};
+    prctl(PR_GET_NAME, name.data());
+    prctl(PR_SET_NAME, "synclab");
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     synclab::profiler::start(folder, from != nullptr ? std::strtoll(from, nullptr, 10) : 0);
     pthread_sigmask(SIG_SETMASK, &before, nullptr);
+    prctl(PR_SET_NAME, name.data());
     dlerror();  // A CUPTI that was not there is no error of the program's.
   }
   return 1;

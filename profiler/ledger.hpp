@@ -45,7 +45,6 @@ using Histogram = std::array<Cell, 16>;
   X(Cell, launches)                                                                         \
   X(Cell, rounds)           /* Waits that followed a launch */                              \
   X(Cell, loads)                                                                            \
-  X(Cell, others_error)     /* What CUPTI last refused another client */                    \
   X(Cell, switching_ns)     /* Spent opening, closing and flushing windows */               \
   X(Cell, activity_error)   /* CUPTI's answer, if it refused to trace the GPU */            \
   X(Cell, activity_taken)   /* Another client receives the GPU's records */                 \

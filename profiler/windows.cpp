@@ -17,7 +17,9 @@ namespace {
 using cupti::api;
 using cupti::field;
 
-constexpr std::array kActivities{cupti::kKernel, cupti::kCopy, cupti::kMemset, cupti::kGraph};
+// A graph is traced kernel by kernel. Tracing it whole is cheaper, but with CUPTI 13.0 that crashes
+// the launch of a graph that was made while tracing was off.
+constexpr std::array kActivities{cupti::kKernel, cupti::kCopy, cupti::kMemset};
 constexpr std::size_t kBufferBytes = 1U << 20U;
 constexpr Int kMostBuffers = 16;
 
@@ -47,9 +49,7 @@ void keep(const void* record, const cupti::Activity& activity, Int clock_offset)
     return;  // It had not run yet.
   }
   const bool is_copy = activity.kind == cupti::kCopy.kind;
-  const char* name = is_copy                               ? "[copy]"
-                     : activity.kind == cupti::kGraph.kind ? "[graph]"
-                                                           : "[memset]";
+  const char* name = is_copy ? "[copy]" : "[memset]";
   if (activity.kind == cupti::kKernel.kind) {
     name = field<const char*>(record, cupti::kKernelName);
   }
@@ -193,7 +193,8 @@ class Schedule {
       }
     });
     is_open_ = true;
-    since_ = calls_in_window = 0;
+    calls_in_window = 0;
+    since_ = process().launches == 0 ? 0 : now();
     rounds_ = process().rounds;
     launches_at_open_ = process().launches;
     had_buffer_ = buffers_out > 0;
@@ -247,7 +248,6 @@ std::atomic<bool> has_ended;
 void (*stop_callbacks)() = nullptr;
 
 void* run(void* /*nothing*/) {
-  pthread_setname_np(pthread_self(), "synclab");
   for (Int pause = kTick; !has_ended;) {
     usleep(pause / kMicrosecond);
     pthread_mutex_lock(&scheduling);
@@ -276,7 +276,7 @@ void end_at_exit() {
 
 }  // namespace
 
-bool take_room_in_window() { return calls_in_window++ < kCallsInWindow; }
+bool take_room_in_window(Int calls) { return calls_in_window.fetch_add(calls) < kCallsInWindow; }
 
 void start_windows(Int from, void (*stop)()) {
   stop_callbacks = stop;

@@ -13,9 +13,10 @@ inline Cell open_window;
 // No window opens or closes during a stream capture.
 inline Cell captures;
 
-inline constexpr Int kCallsInWindow = 3000;
-// Whether the open window has room for one more call.
-bool take_room_in_window();
+// Tracing a graph costs as much as tracing its kernels, which are taken to be this many.
+inline constexpr Int kCallsInWindow = 3000, kCallsInGraph = 600;
+// Whether the open window still had room.
+bool take_room_in_window(Int calls);
 
 // No window opens before `from`. `stop` is called when synclab ends the measuring.
 void start_windows(Int from, void (*stop)());

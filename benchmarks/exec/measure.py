@@ -49,7 +49,7 @@ PROGRAMS = {
     "resnet_training": Program("with_pytorch.py", "resnet_training", "torch torchvision", 8),
     "solver": Program("solver.cu", "4096 200 250", "nvcc", 1),
     "cupy": Program("with_cupy.py", "", "cupy", 2),
-    "full_queue": Program("with_pytorch.py", "full_queue", "torch", 1.5, turns=1),
+    "full_queue": Program("with_pytorch.py", "full_queue", "torch", 1.5, turns=2),
     "short_waits": Program("solver.cu", "1024 50 6000", "nvcc", 1),
     "gpt2": Program("with_pytorch.py", "gpt2", "torch transformers", 2),
     "jax": Program("with_jax.py", "", "jax", 2),

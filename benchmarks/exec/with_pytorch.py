@@ -64,7 +64,7 @@ def full_queue() -> None:
     product = torch.empty_like(left)
     serve(
         lambda: torch.mm(left, right, out=product),
-        1000,
+        250,
         lambda: bytes_of(product),
         lead_in=1120,
         drain=torch.cuda.synchronize,

@@ -138,7 +138,11 @@ def costs(keep: Path, scratch: Path, pattern: str, repetitions: int) -> Iterator
             row.setdefault(f"{way}_step_us", []).append(1e6 * process.wall_s / process.steps)
             row.setdefault(f"{way}_cpu_pct", []).append(100 * process.cpu_s / process.wall_s)
         saved_s, cpu_s = (at_end[key] - at_start[key] for key in ("exec_saves_cpu_s", "cpu_s"))
-        yield row | {"predicted_cpu_pct": row["profile_cpu_pct"][0] * (1 - saved_s / cpu_s)}
+        own_s = at_end["cpu_parts_s"]["profiler"] - at_start["cpu_parts_s"]["profiler"]
+        # Without the profiler, neither its CPU nor its time would be spent.
+        wall_s = cpu_s * 100 / row["profile_cpu_pct"][0]
+        wall_s -= at_end["own_time_s"] - at_start["own_time_s"]
+        yield row | {"predicted_cpu_pct": 100 * (cpu_s - own_s - saved_s) / wall_s}
 
 
 def size(keep: Path, scratch: Path) -> Iterator[Row]:

@@ -146,7 +146,7 @@ void idle_wait() {
   for (int step = 0; step < 100; ++step) {
     work<<<1, 1, 0, stream>>>(2000);
     check(cudaStreamSynchronize(stream));
-    for (int result = 0; result < 1000 && !fixed; ++result) {
+    for (int result = 0; result < 4000 && !fixed; ++result) {
       check(cudaDeviceSynchronize());  // FAULT idle_wait
     }
   }

@@ -37,8 +37,6 @@ static_assert(describes<CUpti_ActivityKernel9>(cupti::kKernel,
 static_assert(describes<CUpti_ActivityMemcpy5>(cupti::kCopy, CUPTI_ACTIVITY_KIND_MEMCPY));
 static_assert(describes<CUpti_ActivityMemcpy6>(cupti::kCopy, CUPTI_ACTIVITY_KIND_MEMCPY));
 static_assert(describes<CUpti_ActivityMemset4>(cupti::kMemset, CUPTI_ACTIVITY_KIND_MEMSET));
-static_assert(describes<CUpti_ActivityGraphTrace>(cupti::kGraph, CUPTI_ACTIVITY_KIND_GRAPH_TRACE));
-static_assert(describes<CUpti_ActivityGraphTrace2>(cupti::kGraph, CUPTI_ACTIVITY_KIND_GRAPH_TRACE));
 static_assert(cupti::kKernelName == offsetof(CUpti_ActivityKernel9, name));
 static_assert(cupti::kCopySource == offsetof(CUpti_ActivityMemcpy6, srcKind));
 static_assert(cupti::kCopyTarget == offsetof(CUpti_ActivityMemcpy6, dstKind));

@@ -20,7 +20,6 @@ std::array<std::atomic<bool>, CUPTI_DRIVER_TRACE_CBID_SIZE> enabled;
 std::atomic<bool> traces;
 std::atomic<std::uint32_t> correlation;
 thread_local bool loads_next;
-thread_local CUptiResult last_error;
 
 std::mutex mutex;
 CUpti_BuffersCallbackRequestFunc ask_for_buffer;
@@ -164,10 +163,8 @@ CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* /*handle*/, CUpti_CallbackFun
                            void* /*user*/) {
   CUpti_CallbackFunc none = nullptr;
   const bool is_first = subscriber.compare_exchange_strong(none, callback);
-  return last_error = is_first ? CUPTI_SUCCESS : CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+  return is_first ? CUPTI_SUCCESS : CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
 }
-
-CUptiResult cuptiGetLastError() { return std::exchange(last_error, CUPTI_SUCCESS); }
 
 CUptiResult cuptiEnableCallback(std::uint32_t on, CUpti_SubscriberHandle /*handle*/,
                                 CUpti_CallbackDomain domain, CUpti_CallbackId id) {
@@ -191,7 +188,7 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain /*domain*/, std::uint32_t 
   NAMED(cuStreamQuery)
   NAMED(cuStreamBeginCapture_v2)
   NAMED(cuStreamEndCapture)
-  return last_error = CUPTI_ERROR_INVALID_PARAMETER;
+  return CUPTI_ERROR_INVALID_PARAMETER;
 }
 
 CUptiResult cuptiGetTimestamp(std::uint64_t* time) {

@@ -17,27 +17,24 @@ PARTS = {
     "unseen": "Threads and processes too brief to see",
 }
 DRIVERS = re.compile(r"cuda-EvtHandlr|cuda[0-9a-f]{8,}")
-PROFILERS = re.compile(r"synclab$")
+PROFILERS = "synclab"
+Parts = dict[str, float]
 
 
-def split(
-    thread: Row, counts: Row | None, process: Row, queue_share: float, stages: Stages
-) -> dict[str, float]:
-    """Most launches are timed by the wall clock, so the parts are held to the thread's CPU."""
-    cuda = process["cuda"]
-    if DRIVERS.match(thread["name"]) and not counts:
-        return {"driver": thread["cpu_s"]}
-    if cuda and PROFILERS.match(thread["name"]) and not counts and thread["tid"] != process["pid"]:
-        return {"profiler": thread["cpu_s"]}
+def split(thread: Row, counts: Row | None, shares: dict[str, float], stages: Stages) -> Parts:
+    """Most launches are timed by the wall clock, so the parts are held to the thread's CPU.
+
+    `shares` are those of the time in launches that belong to other parts.
+    """
 
     def total_s(*keys: str) -> float:
         return sum(sum(counts[key]) for key in keys) / 1e9 if counts else 0
 
     calls_s = total_s("launch_ns", "other_cpu_ns")
     wanted = {
-        "waiting": total_s("wait_cpu_ns") + queue_share * calls_s,
-        "launching": (1 - queue_share) * calls_s,
-        "profiler": total_s("own_ns"),
+        "waiting": total_s("wait_cpu_ns") + shares["waiting"] * calls_s,
+        "launching": max(1 - sum(shares.values()), 0) * calls_s,
+        "profiler": total_s("own_ns") + shares["profiler"] * calls_s,
         "between": total_s("between_ns"),
         "outside": thread["cpu_s"],
     }
@@ -52,16 +49,21 @@ def split(
     return parts
 
 
-def threads_of(process: Row, full_queue_s: float, stages: Stages) -> Iterator[Row]:
+def threads_of(process: Row, in_launches_s: Parts, stages: Stages) -> Iterator[Row]:
     rows = {row["tid"]: row for row in process["cuda"]["threads"]} if process["cuda"] else {}
     calls_s = sum(sum(row["launch_ns"]) + sum(row["other_cpu_ns"]) for row in rows.values()) / 1e9
-    queue_share = min(full_queue_s / calls_s, 1) if calls_s else 0
+    shares = {name: min(s / calls_s, 1) if calls_s else 0 for name, s in in_launches_s.items()}
     seen = {thread["tid"] for thread in process["threads"]}
     brief = {"name": process["name"], "cpu_s": 0, "system_s": 0, "sleeps": 0}
     for thread in [*process["threads"], *(brief | {"tid": tid} for tid in rows.keys() - seen)]:
-        parts = split(thread, rows.pop(thread["tid"], None), process, queue_share, stages)
-        parts = {name: part for name, part in parts.items() if part > 0}
-        if parts:
+        counts = rows.pop(thread["tid"], None)
+        parts = split(thread, counts, shares, stages)
+        if not counts and thread["tid"] != process["pid"]:
+            if DRIVERS.match(thread["name"]):
+                parts["driver"] = parts.pop("outside")
+            elif process["cuda"] and thread["name"] == PROFILERS:
+                parts["profiler"] = parts.pop("outside")
+        if parts := {name: part for name, part in parts.items() if part > 0}:
             known = {key: thread[key] for key in ("name", "tid", "system_s", "sleeps")}
             yield known | {"pid": process["pid"], "cpu_s": sum(parts.values()), "parts": parts}
 

@@ -34,6 +34,8 @@ def site_row(site: Site, study: Study) -> Row:
             / 1e9
         )
         counts = [round(share * launches), *[share * launches * each_s] * 2]
+    elif overhead_s := study.graph_overhead_s(site) * (site.does == SLOW_LAUNCH):
+        counts[1:] = [max(length - overhead_s, 0) for length in counts[1:]]
     idle_s = None if site.does in (LAUNCH, SLOW_LAUNCH) else site.idle_s
     return (
         site.place
@@ -95,7 +97,7 @@ def finding_rows(findings: list[Finding], span_s: float) -> Iterator[Row]:
                 "saves_time_at_most_s": min(finding.saves_time_s, span_s),
                 "share": largest_s / span_s,
                 "also": finding.also[:5],
-            } | {key: finding.place.get(key, "") for key in ("source", "beneath")}
+            } | {key: finding.place.get(key, "") for key in ("source", "beneath", "called")}
 
 
 def own_time_s(study: Study) -> float:
@@ -107,7 +109,7 @@ def own_time_s(study: Study) -> float:
             for phase in (RUNNING, TRACED)
         ]
         own_ns += max(spent[1] - spent[0] * study.of_threads("launches", TRACED) // plain, 0)
-    return own_ns / 1e9
+    return own_ns / 1e9 + study.graph_overhead_s()
 
 
 def span_of(recording: Row, stages: list[Stages]) -> float:
@@ -134,7 +136,7 @@ def analyse(recording: Row) -> Row:
     findings: list[list[Finding]] = []
     studies = []
     for process, its_stages in zip(processes, stages, strict=True):
-        cuda, queue_s = process["cuda"], 0.0
+        cuda, in_launches_s = process["cuda"], {"waiting": 0.0, "profiler": 0.0}
         if cuda and not cuda["cupti"]:
             each = sites_of(cuda)
             gpu = study_windows(cuda, each, began_ns, its_stages.loop_began_ns)
@@ -143,7 +145,8 @@ def analyse(recording: Row) -> Row:
             sites += [site_row(site, study) for site in study.sites]
             timeline += windows_of(process, study, each, began_ns)
             queue_s = sum(found.cpu_s for found in findings[-1] if found.kind == "full_queue")
-        threads += accounts.threads_of(process, queue_s, its_stages)
+            in_launches_s = {"waiting": queue_s, "profiler": study.graph_overhead_s()}
+        threads += accounts.threads_of(process, in_launches_s, its_stages)
     threads.sort(key=lambda thread: -thread["cpu_s"])
     findings.append(list(thread_findings(processes, threads, span_s)))
     findings.append(list(quota_findings(recording["quota"], threads, wall_s)))

@@ -17,7 +17,7 @@ SHORT_WAIT_NS = 100_000
 LATE_NS = 20_000  # A wait that spins returns within a few microseconds.
 LATE_SHARE = 0.1  # Of the work.
 LARGE_COPY = 256 << 10
-QUICK_LAUNCH_NS = 6000
+QUICK_LAUNCH_NS, GRAPH_LAUNCH_NS = 6000, 10_000
 GAP_NS = 1000  # The GPU leaves about this much between two kernels, even in a graph.
 SLEEPS = 0.85  # A wait with a smaller share of CPU has slept.
 REPEATED = 3
@@ -40,12 +40,10 @@ class Study:
         return sum(thread[key][phase] for thread in self.cuda["threads"] for phase in phases)
 
     def is_full_queue(self, site: Site) -> bool:
-        if site.having(
-            "graph"
-        ).parts:  # Tracing makes a graph's launch slow, and a queue holds few.
+        if site.having("graph").parts:  # CUPTI slows their launches, and a queue holds few.
             mean_ns = site.total("wall_ns", [RUNNING]) / max(site.total("calls", [RUNNING]), 1)
             step_ns = self.gpu.busy_ns / max(self.gpu.launches, 1)
-            return self.gpu.share(self.gpu.busy_ns) > 0.9 and mean_ns > step_ns / 2 > 0
+            return self.gpu.share(self.gpu.busy_ns) > 0.85 and mean_ns > step_ns / 2 > 0
         if site.seen.calls:
             return site.share_of_calls(site.seen.queue_was_full) >= 0.5
         return self.gpu.behind_full_queue > self.gpu.launches / 4
@@ -54,6 +52,12 @@ class Study:
         if self.cuda["under_exec"] or (site.does == SLOW_LAUNCH and not self.is_full_queue(site)):
             return 0
         return saved_by_exec_s(site)
+
+    def graph_overhead_s(self, site: Site | None = None) -> float:
+        """While CUPTI is attached, a graph's launch takes time for each node. Alone it does not."""
+        sites = [site] if site else self.doing(SLOW_LAUNCH)
+        graphs = [each.having("graph") for each in sites if not self.is_full_queue(each)]
+        return sum(g.total("cpu_ns") - GRAPH_LAUNCH_NS * g.total("calls") for g in graphs) / 1e9
 
     def short_spins_s(self) -> float:
         """In a full queue of short kernels, no single launch is slow."""
@@ -76,13 +80,15 @@ def at(site: Site, kind: str, cost: str, cpu_saved_s: float = 0, time_s: float =
 def spent(site: Site, verb: str = "waited") -> str:
     wall_s, cpu_s = (site.total(key) / 1e9 for key in ("wall_ns", "cpu_ns"))
     calls = max(site.having(part["role"]).total("calls") for part in site.parts)
-    return f"{site.cuda_calls[0]} {verb} {seconds(wall_s)} in {counted(calls)}, with {seconds(cpu_s)} of CPU"
+    how_long = f"{seconds(wall_s)} in {counted(calls)}"
+    return f"{site.cuda_calls[0]} {verb} {how_long}, with {seconds(cpu_s)} of CPU"
 
 
 def host_s(site: Site) -> float:
     """The most that the thread could gain if the line were gone."""
-    beside_ns = max(site.in_loop("beside_ns") - CUPTI_NS * site.in_loop("calls"), 0)
-    return (site.in_loop("wall_ns") + OWN_LINE * beside_ns) / 1e9
+    calls = site.in_loop("calls")
+    beside_ns = max(site.in_loop("beside_ns") - CUPTI_NS * calls, 0)
+    return (site.in_loop("wall_ns") - CUPTI_NS / 2 * calls + OWN_LINE * beside_ns) / 1e9
 
 
 def copy_finding(site: Site, study: Study) -> Finding | None:
@@ -107,11 +113,12 @@ def copy_finding(site: Site, study: Study) -> Finding | None:
 def wait_finding(site: Site, study: Study) -> Finding:
     seen, saved_s = site.seen, study.exec_saves_s(site)
     calls, idle_s = site.in_loop("calls"), site.idle_s or 0
-    if site.share_of_calls(seen.found_idle) >= 0.8 and not seen.copy_ns:
+    is_short = site.in_loop("wall_ns") < SHORT_WAIT_NS * calls
+    if site.share_of_calls(seen.found_idle) >= 0.8 and is_short and not seen.copy_ns:
         cost = f"{spent(site, 'took')}, with nothing to wait for"
         return at(site, "idle_wait", cost, 0, host_s(site))
 
-    if not seen.calls and site.in_loop("wall_ns") < SHORT_WAIT_NS * calls:
+    if is_short and not seen.calls:
         return at(site, "small_waits", spent(site), saved_s, host_s(site))
 
     work_ns = seen.work_ns / max(len(seen.late_ns), seen.calls / 2, 1)
@@ -182,7 +189,8 @@ def launch_findings(study: Study) -> Iterator[Finding]:
     # A launch's cost is taken from outside the windows, since tracing adds to it.
     launches = study.of_threads("launches", RUNNING)
     threads = [thread for thread in study.cuda["threads"] if thread["launches"][RUNNING]]
-    if launches and gpu.launches:
+    graphs = sum(site.seen.calls for site in study.sites if site.having("graph").parts)
+    if launches and gpu.launches > 2 * graphs:  # A graph's launch is mostly CUPTI's cost.
         launching_ns = sum(t["launch_ns"][RUNNING] + t["between_ns"][RUNNING] for t in threads)
         host_ns, work_ns = launching_ns / launches - CUPTI_NS, gpu.busy_ns / gpu.launches
         starved = gpu.share(gpu.starved_ns)
@@ -200,7 +208,7 @@ def launch_findings(study: Study) -> Iterator[Finding]:
     tying = max(study.sites, key=lambda site: site.seen.on_default_stream)
     if tying.seen.on_default_stream:
         share = gpu.share(gpu.serialised_ns)
-        cost = f"This work is in the default stream. Streams took turns for about {percent(share)} of the time"
+        cost = f"This work is in the default stream, and costs about {percent(share)} of the time"
         yield at(tying, "default_stream", cost, 0, MARGIN * share * study.stages.loop_s)
 
 

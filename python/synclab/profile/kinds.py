@@ -73,7 +73,7 @@ KINDS = {
         "bound by launches",
         "05",
         "Capture the loop in a CUDA graph, or launch fewer and longer kernels.",
-        'Capture the step in a CUDA graph (torch.cuda.graph, or torch.compile with "reduce-overhead").',
+        "Capture the step in a CUDA graph (torch.cuda.graph, torch.compile), or batch the work.",
     ),
     "late_wake": Kind(
         "a sleeping wait that wakes too late for such short work",
@@ -99,7 +99,7 @@ KINDS = {
     "thread_pool": Kind(
         "a thread pool, outside CUDA",
         "07",
-        "A pool spins between jobs. Try OMP_WAIT_POLICY=PASSIVE, or fewer threads (OMP_NUM_THREADS).",
+        "A pool may spin between its jobs. Try OMP_WAIT_POLICY=PASSIVE, or OMP_NUM_THREADS=1.",
     ),
     "polling_thread": Kind(
         "a loop of system calls, outside CUDA",

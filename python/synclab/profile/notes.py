@@ -1,11 +1,13 @@
 """What a profile lacks, and why."""
 
+import re
 from collections.abc import Iterator
 
 from synclab.profile.accounts import has_driver
 from synclab.profile.ledger import Row
 
 NOT_FOUND, HAS_SUBSCRIBER = -1, 39
+TORCH_PROFILER = re.compile(r"torch/(autograd/)?profiler")
 
 
 def on_process(process: Row, recording: Row) -> Iterator[str]:
@@ -14,8 +16,8 @@ def on_process(process: Row, recording: Row) -> Iterator[str]:
         if has_driver(process) and not recording["attached"] and not recording["notes"]:
             yield (
                 "A process used CUDA without loading the profiler, so only its CPU was recorded. "
-                "Another tool may have replaced CUDA_INJECTION64_PATH, or the variable was cleared, "
-                "or the process could not write to the profile's folder."
+                "Another profiler may have replaced CUDA_INJECTION64_PATH, and then lost nothing. "
+                "Or the variable was cleared, or the process could not write to the profile."
             )
         return
     if cuda["cupti"] == NOT_FOUND:
@@ -45,14 +47,14 @@ def on_process(process: Row, recording: Row) -> Iterator[str]:
             "windows, but still counted every wait. The other got no callbacks, and may have lost "
             "some of the GPU's work."
         )
-    elif cuda["others_error"]:
+    elif any(TORCH_PROFILER.search(place["called"] + place["beneath"]) for place in places):
         yield (
-            "Another profiler, such as torch.profiler, asked for CUPTI too. synclab had it first "
-            "and lost nothing. The other lost CUDA's calls and the GPU's work."
+            "torch.profiler ran too. synclab had CUPTI first and lost nothing, and torch.profiler "
+            "lost CUDA's calls and the GPU's work."
         )
     if cuda["python"] < 0:
         major, minor = divmod(-cuda["python"], 100)
-        yield f"The lines of this Python ({major}.{minor}) cannot be read, so its sites are native ones."
+        yield f"The lines of Python {major}.{minor} cannot be read, so its sites are native ones."
     if any(place["is_users"] and not place["line"] for place in places) and not cuda["python"]:
         yield "Some sites have no line. Compile with -g for those, and install binutils."
     if any(place["site"] == "another place" for place in places):

@@ -92,7 +92,7 @@ class Signals:
         def listen() -> None:
             while not os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
                 received = signal.sigwaitinfo({*self.wanted, signal.SIGCHLD})
-                # The terminal sends its Ctrl-C to the whole job. It sends a hang-up only to a leader.
+                # A terminal sends Ctrl-C to the whole job, but a hang-up only to a leader.
                 is_shared = received.si_pid == 0 and received.si_signo != signal.SIGHUP
                 if received.si_signo != signal.SIGCHLD and not is_shared:
                     with suppress(OSError):

@@ -20,9 +20,9 @@ class Watched:
     process: Process
     ledger: Ledger | None = None
     places: list[Row] = field(default_factory=list)
-    # Each thread's CPU outside CUDA: [when, {tid: seconds}], ever more thinly from the first launch.
+    # Each thread's CPU outside CUDA: when, and seconds by thread. It thins out as time goes by.
     history: list[tuple[int, dict[str, float]]] = field(default_factory=list)
-    when_last_active: dict[str, float] = field(default_factory=dict)
+    when_last_active: tuple[int, dict[str, float]] = field(default_factory=lambda: (0, {}))
     launches: int = 0
 
     def cpu_s(self) -> dict[int, float]:
@@ -44,7 +44,7 @@ class Watched:
         outside = {tid: round(cpu_s, 3) for tid, cpu_s in outside.items()}
         self.history += [(now_ns, outside)] if is_due else []
         if launches != self.launches:
-            self.launches, self.when_last_active = launches, outside
+            self.launches, self.when_last_active = launches, (now_ns, outside)
 
 
 class Recorder:
@@ -100,7 +100,7 @@ class Recorder:
         self.throttled_before, self.ended, self.left_out = self.throttled, [], 0
         for watched in self.live.values():
             watched.process.restart()
-            watched.history, watched.when_last_active = [], {}
+            watched.history, watched.when_last_active = [], (0, {})
             if watched.ledger:
                 watched.ledger.restart(self.sampled_ns, watched.cpu_s())
 

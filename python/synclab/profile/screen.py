@@ -8,7 +8,7 @@ from synclab.profile.ledger import Row
 from synclab.profile.words import percent, seconds
 
 WIDTH = 100
-MOST_FINDINGS = 4
+MOST_FINDINGS = 3
 NOT_CUDAS = ("busy_thread", "thread_pool", "polling_thread", "maybe_cuda")
 SPINS = ("spinning_wait", "spinning_event", "full_queue", "query_loop")
 
@@ -55,7 +55,7 @@ def verdicts(profile: Row) -> Iterator[str]:
     elif profile["uses_cuda"]:
         yield "synclab exec would save next to nothing here."
     if profile["cpu_parts_s"]["start_up"] > profile["cpu_s"] / 2:
-        yield "Most of the CPU went into the start-up and exit. --skip SECONDS leaves the start-up out."
+        yield "Most of the CPU went into the start-up and exit. --skip leaves out the start-up."
 
 
 def method(profile: Row) -> str:
@@ -69,8 +69,8 @@ def method(profile: Row) -> str:
     if profile["gpu_busy"] is None:
         return f"{text}."
     return (
-        f"The GPU was busy for {percent(profile['gpu_busy'])} of {seconds(profile['traced_s'])} that "
-        f"were traced. Its figures, and so the bounds on time, are estimates from those. {text}."
+        f"The GPU was busy for {percent(profile['gpu_busy'])} of the {seconds(profile['traced_s'])}"
+        f" that were traced. Its idle times and the bounds on time are estimates from that. {text}."
     )
 
 
@@ -94,10 +94,19 @@ def lines(profile: Row) -> Iterator[str]:
         yield wrapped("; ".join(busiest), "  Busiest: ", "    ")
     for number, finding in enumerate(profile["findings"][:MOST_FINDINGS], 1):
         yield ""
-        yield wrapped(f"{finding['site']}: {finding['title']}", f"{number}. ", "   ")
-        beneath = f"in {finding['beneath']}" if "(" in finding["beneath"] else ""
-        if code := "   ".join(filter(None, [finding["source"][:60], beneath])):
-            yield f"   > {code}"[:WIDTH]
+        site = finding["site"] if len(finding["site"]) < 50 else f"...{finding['site'][-46:]}"
+        yield wrapped(
+            f"{site if finding['source'] else finding['site']}: {finding['title']}",
+            f"{number}. ",
+            "   ",
+        )
+        if finding["source"]:
+            yield f"   > {finding['source']}"[:WIDTH]
+        if "(" in finding["beneath"]:  # In Python. A native one is the CUDA call, as a rule.
+            called = finding["called"].partition(" ")[0]
+            yield wrapped(
+                f"in {called}{' > ' * bool(called)}{finding['beneath']}", "     ", "     "
+            )
         also = f" Also at {', '.join(finding['also'][:2])}." if finding["also"] else ""
         yield wrapped(finding["cost"] + also, "   ", "   ")
         why = f"Why: synclab\0lesson\0{finding['lesson']}"

@@ -39,10 +39,11 @@ def stages_of(process: Row, recording: Row) -> Stages:
     lasting = (since for since, length in lives if length >= LASTING * longest_ns)
     first_ns = min(lasting, default=cuda["first_launch"])
     last_ns = max(ended_ns if t["in_since"] else t["last_call"] for t in cuda["threads"])
+    noted_ns, at_end = cuda["when_last_active"]
     later = [outside for when_ns, outside in cuda["history"] if when_ns >= first_ns]
-    at_start = {} if first_ns < began_ns else (later or [cuda["when_last_active"]])[0]
+    at_start = {} if first_ns < began_ns else (later or [at_end])[0]
     has_ended = process["has_ended"] or recording["state"] == "ended"
     exit_s = (PYTHON_EXIT_S if cuda["python"] else EXIT_S) * has_ended
-    return Stages(
-        max(first_ns, began_ns), min(last_ns, ended_ns), exit_s, at_start, cuda["when_last_active"]
-    )
+    late_s = max(noted_ns - last_ns, 0) / 1e9  # The exit may have begun before that sample.
+    at_end = {tid: cpu_s - late_s for tid, cpu_s in at_end.items()}
+    return Stages(max(first_ns, began_ns), min(last_ns, ended_ns), exit_s, at_start, at_end)

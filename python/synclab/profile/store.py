@@ -45,7 +45,8 @@ def refuse_foreign_files(folder: Path, names: tuple[str, ...] = tuple(SIGNATURES
 
 
 def file_of(path: Path) -> Path:
-    path = paths.run_named(path)
+    if not path.exists() and paths.ROOT / path in paths.EXAMPLES.glob("*"):
+        path = paths.ROOT / path
     return path / PROFILE if path.is_dir() else path
 
 

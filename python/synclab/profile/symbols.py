@@ -45,7 +45,8 @@ class Place:
     line: int = 0
     function: str = ""
     source: str = ""
-    beneath: str = ""
+    beneath: str = ""  # The library's innermost function.
+    called: str = ""  # The one that the line itself called, where that is another.
     is_users: bool = False
 
 
@@ -68,7 +69,7 @@ def lines_of(file: str) -> list[str]:
 
 @cache
 def has_symbols(module: str) -> bool:
-    """Without them, addr2line gives the nearest name that is exported. Sections' names come last."""
+    """Without them, addr2line gives the nearest exported name. Sections' names come last."""
     try:
         with Path(module).open("rb") as file:
             file.seek(max(file.seek(0, os.SEEK_END) - 16384, 0))
@@ -77,12 +78,10 @@ def has_symbols(module: str) -> bool:
         return False
 
 
-def at_line(frame: Frame, beneath: str, is_users: bool) -> Place:
+def at_line(frame: Frame, is_users: bool, beneath: str, called: str = "") -> Place:
     source = "".join(lines_of(frame.file)[frame.line - 1 : frame.line]).strip()[:200]
-    file = shortened(frame.file)
-    return Place(
-        f"{file}:{frame.line}", file, frame.line, frame.function, source, beneath, is_users
-    )
+    file, line = shortened(frame.file), frame.line
+    return Place(f"{file}:{line}", file, line, frame.function, source, beneath, called, is_users)
 
 
 def python_place(stack: list[Frame], ends_in_users: bool) -> Place:
@@ -91,11 +90,13 @@ def python_place(stack: list[Frame], ends_in_users: bool) -> Place:
     def package(frame: Frame) -> str:
         return shortened(frame.file).partition("/")[0]
 
-    callers = [frame for frame in stack if package(frame) != package(stack[0])]
-    chosen = stack[-1] if ends_in_users else (callers or stack)[0]
-    inner = stack[0]
-    beneath = f"{inner.function} ({shortened(inner.file)}:{inner.line})"
-    return at_line(chosen, "" if chosen is inner else beneath, ends_in_users)
+    def named(frame: Frame) -> str:
+        return f"{frame.function} ({shortened(frame.file)}:{frame.line})"
+
+    callers = [index for index, frame in enumerate(stack) if package(frame) != package(stack[0])]
+    index = len(stack) - 1 if ends_in_users else (callers or [0])[0]
+    beneath, called = named(stack[0]) * (index > 0), named(stack[index - 1]) * (index > 1)
+    return at_line(stack[index], ends_in_users, beneath, called)
 
 
 def bare(function: str) -> str:
@@ -109,7 +110,7 @@ def native_place(stack: list[Frame]) -> Place:
     stubs = [frame.function for frame in stack if "device_stub" in frame.function]
 
     def is_users(frame: Frame) -> bool:
-        # nvcc makes a host function with the kernel's name, which calls a stub that is named after it.
+        # nvcc makes a host function with the kernel's name, and a stub that is named after it.
         name = bare(frame.function).rpartition("::")[2]
         is_kernel = any(f"{len(name)}{name}" in stub or f"_stub_{name}" in stub for stub in stubs)
         return not (
@@ -133,12 +134,12 @@ def native_place(stack: list[Frame]) -> Place:
     frame = stack[index]
     beneath = bare(stack[index - 1].function) if index else ""
     if frame.line:
-        return at_line(frame, beneath, bool(own))
+        return at_line(frame, bool(own), beneath)
     module = Path(frame.module).name
     if frame.function and has_symbols(frame.module):
         site = f"{bare(frame.function)} ({module}+{frame.address:#x})"
         return Place(site, function=frame.function, beneath=beneath, is_users=bool(own))
-    # With no symbols, a static runtime cannot be told from the program, so the callers are named too.
+    # With no symbols, a static runtime cannot be told from the program, so callers are named too.
     addresses = [f"{f.address:#x}" for f in stack[index : index + 4] if f.module == frame.module]
     return Place(f"{module}+{' < '.join(addresses)}", beneath=beneath, is_users=bool(own))
 

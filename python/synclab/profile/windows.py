@@ -72,7 +72,7 @@ def window_of(stored: Row, since_ns: int) -> Window | None:
     work = sorted((Work(*row) for row in stored["work"] if row[5] >= first), key=lambda w: w.begin)
     if not calls or not work:
         return None
-    # CUPTI's conversion of the GPU's clock can be a few microseconds off. No work precedes its call.
+    # CUPTI's conversion of the GPU's clock can be microseconds off. No work precedes its call.
     early = max(
         (launched[w.correlation].begin - w.begin for w in work if w.correlation in launched),
         default=0,
@@ -140,7 +140,8 @@ def study_waits(window: Window, sites: list[Site], gpu: Gpu) -> None:
         if site.does == LAUNCH or call.end < first or call.end >= last:
             continue
         seen, own = site.seen, own_work.get(call.correlation)
-        seen.found_idle += not own and gaps.found_idle(call, site)
+        saw_work_end = bisect_right(ends, call.end) > bisect_right(ends, call.begin)
+        seen.found_idle += not own and not saw_work_end and gaps.found_idle(call, site)
         gaps.charge(call, site)
         if site.does == SLOW_LAUNCH:
             continue
@@ -168,7 +169,7 @@ def study_order(window: Window, sites: list[Site], roles: list[str]) -> None:
 
 
 def study_launches(window: Window, sites: list[Site], gpu: Gpu) -> None:
-    by_number = {work.correlation: work for work in window.work}
+    by_number = {work.correlation: work for work in reversed(window.work)}  # A graph's first.
     spacing = (window.work[-1].end - window.work[0].begin) / len(window.work)
     for call in window.calls:
         site, work = sites[call.site], by_number.get(call.correlation)
