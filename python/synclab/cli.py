@@ -106,10 +106,10 @@ def doctor(device: Device = None) -> None:
 
 @app.command()
 def lesson(choice: Annotated[str, typer.Argument(metavar="LAB")]) -> None:
-    """Print a lab's lesson, and where its file is."""
+    """Print a lab's lesson, or that of `profile`, and where its file is."""
     from synclab.catalog import lab_named
 
-    name = lab_named(choice)
+    name = "profile-lesson" if choice == "profile" else lab_named(choice)
     page = paths.ROOT / (f"labs/{name}/README.md" if name[0].isdigit() else f"docs/{name}.md")
     show_page(page)
     say_where(page, "With its figures")

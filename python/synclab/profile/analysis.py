@@ -15,7 +15,7 @@ from synclab.profile.store import FORMAT
 from synclab.profile.timeline import MOST_WINDOWS, windows_of
 from synclab.profile.windows import study as study_windows
 
-SMALLEST_SHARE = 0.03  # Of the time since the first launch. A smaller finding is left out.
+SMALLEST_SHARE = 0.03  # A smaller finding is left out.
 SMALLEST_S = 0.02
 MOST_SITES = 200
 MOST_THREADS = 200
@@ -80,11 +80,12 @@ def merged_findings(by_process: list[list[Finding]]) -> list[Finding]:
     return sorted(merged, key=lambda finding: -finding.weight)
 
 
-def finding_rows(findings: list[Finding], span_s: float) -> Iterator[Row]:
+def finding_rows(findings: list[Finding], span_s: float, active_s: float) -> Iterator[Row]:
     for finding in findings:
         kind, largest_s = KINDS[finding.kind], max(finding.saves_cpu_s, finding.saves_time_s)
         is_python = finding.place.get("file", "").endswith((".py", ">"))
-        if largest_s >= max(SMALLEST_SHARE * span_s, SMALLEST_S):
+        whole_s = min(span_s, max(active_s, largest_s))
+        if largest_s >= max(SMALLEST_SHARE * whole_s, SMALLEST_S):
             yield {
                 "kind": finding.kind,
                 "site": finding.site,
@@ -95,7 +96,7 @@ def finding_rows(findings: list[Finding], span_s: float) -> Iterator[Row]:
                 "cpu_s": finding.cpu_s,
                 "saves_cpu_s": finding.saves_cpu_s,
                 "saves_time_at_most_s": min(finding.saves_time_s, span_s),
-                "share": largest_s / span_s,
+                "share": largest_s / whole_s,
                 "also": finding.also[:5],
             } | {key: finding.place.get(key, "") for key in ("source", "beneath", "called")}
 
@@ -113,7 +114,7 @@ def own_time_s(study: Study) -> float:
 
 
 def span_of(recording: Row, stages: list[Stages]) -> float:
-    """From the first launch to the exit. A finding's share is of this."""
+    """From the first launch to the exit."""
     ledgers = (process["cuda"] for process in recording["processes"] if process["cuda"])
     first_ns = min(filter(None, (cuda["first_launch"] for cuda in ledgers)), default=0)
     ended_ns = recording["ended_ns"]
@@ -153,6 +154,9 @@ def analyse(recording: Row) -> Row:
 
     cpu_s = max(recording["cpu_s"], sum(thread["cpu_s"] for thread in threads))
     parts = accounts.totals(threads, cpu_s)
+    # A server may be idle most of the time, and what counts is the time in which it is not.
+    asleep_ns = sum(s.total("wall_ns") - s.total("cpu_ns") for each in studies for s in each.sites)
+    active_s = cpu_s - parts["start_up"] + max(asleep_ns, 0) / 1e9
     traced_ns = sum(study.gpu.span_ns for study in studies)
     return {
         "format": FORMAT,
@@ -174,7 +178,7 @@ def analyse(recording: Row) -> Row:
         "own_time_s": max(map(own_time_s, studies), default=0),
         "own_cpu_s": parts["profiler"] + recording["sampling_cpu_s"],
         "notes": [*recording["notes"], *notes_on(recording)],
-        "findings": list(finding_rows(merged_findings(findings), span_s)),
+        "findings": list(finding_rows(merged_findings(findings), span_s, active_s)),
         "sites": merged_sites(sites)[:MOST_SITES],
         "processes": [{key: p[key] for key in ("pid", "name", "cpu_s")} for p in processes],
         "threads": threads[:MOST_THREADS],

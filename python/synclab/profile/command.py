@@ -55,8 +55,6 @@ def profile(
         raise BadInput(f"there is no process {pid}.")
     if pid and pid not in map(int, filter(str.isdigit, os.listdir("/proc"))):  # noqa: PTH208
         raise BadInput(f"{pid} is a thread. Name its process.")
-    if skip != skip or duration != duration:
-        raise BadInput("--skip and --duration take a number of seconds.")
     os.environ["OPENBLAS_NUM_THREADS"] = (
         "1"  # For this process alone, which must have no threads yet.
     )
@@ -77,7 +75,8 @@ def profile(
             ledgers.mkdir()
             try:
                 began_ns = time.monotonic_ns()
-                pid = program.start(command, environment, signals)
+                child = program.start(command, environment, signals)
+                pid = child.pid
             except OSError as error:
                 shutil.rmtree(ledgers if out else folder)
                 say(f"synclab: {command[0]}: {error.strerror}", error=True)
@@ -87,5 +86,6 @@ def profile(
         assert pid
         name = name_of(command) if command else f"process {pid}"
         watch = Watch(pid, name, folder, bool(command), signals, notes)
-        status = watch.run(began_ns, skip, duration or (None if command else ATTACHED_S))
-    raise typer.Exit(status)
+        watch.run(began_ns, skip, duration or (None if command else ATTACHED_S))
+    status = child.wait() if command else 0
+    raise typer.Exit(status if status >= 0 else 128 - status)  # As a shell gives it.

@@ -95,7 +95,8 @@ def copy_finding(site: Site, study: Study) -> Finding | None:
     seen, copies, saved_s = site.seen, site.having("async_copy"), study.exec_saves_s(site)
     if not (count := copies.in_loop("calls")):
         return None
-    if not seen.calls and copies.in_loop("wall_ns") > SHORT_WAIT_NS * count:
+    is_alone = len(copies.parts) == len(site.parts) and count >= REPEATED
+    if not seen.calls and is_alone and copies.in_loop("wall_ns") > SHORT_WAIT_NS * count:
         # No window saw it, but a copy from pinned memory would have returned at once.
         return at(site, "pageable_copy", spent(site, "blocked for"), saved_s, host_s(site))
     if seen.pageable <= seen.pinned:

@@ -4,6 +4,7 @@ import ctypes
 import os
 import shutil
 import signal
+import subprocess
 import sys
 import threading
 import time
@@ -103,15 +104,19 @@ class Signals:
         threading.Thread(target=listen, daemon=True).start()
 
 
-def start(command: list[str], environment: dict[bytes, bytes], signals: Signals) -> int:
+def start(
+    command: list[str], environment: dict[bytes, bytes], signals: Signals
+) -> "subprocess.Popen[bytes]":
     # Workers that outlive their parent then stay in the tree.
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, ctypes.c_ulong(1), 0, 0, 0)
-    restored = (signal.SIGPIPE, signal.SIGXFSZ)  # Python ignores these.
-    pid = os.posix_spawnp(
-        command[0], command, environment, setsigmask=signals.blocked_before, setsigdef=restored
+    child = subprocess.Popen(
+        command,
+        env=environment,
+        close_fds=False,
+        preexec_fn=lambda: signal.pthread_sigmask(signal.SIG_SETMASK, signals.blocked_before),
     )
-    signals.pass_on_to(pid)
-    return pid
+    signals.pass_on_to(child.pid)
+    return child
 
 
 def reap_orphans(main: int) -> float:
@@ -124,9 +129,3 @@ def reap_orphans(main: int) -> float:
             usage = os.wait4(ended.si_pid, 0)[2]
             cpu_s += usage.ru_utime + usage.ru_stime
     return cpu_s
-
-
-def exit_status(pid: int) -> int:
-    """As a shell gives it."""
-    status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
-    return status if status >= 0 else 128 - status

@@ -47,10 +47,11 @@ def verdicts(profile: Row) -> Iterator[str]:
         yield "Nothing here is worth fixing."
     elif findings[0]["kind"] in ("busy_thread", "thread_pool", "polling_thread", "cpu_quota"):
         yield "The largest finding is not CUDA's doing."
-    if saved_s >= 0.03 * profile["cpu_s"] > 0:
+    after_start_s = profile["cpu_s"] - profile["cpu_parts_s"]["start_up"]
+    if saved_s >= max(0.05 * after_start_s, 0.02):
         yield (
-            f"With no change to the program, synclab exec would save about {seconds(saved_s)} of "
-            f"CPU ({percent(saved_s, profile['cpu_s'])})."
+            f"With no change to it, synclab exec would save about {seconds(saved_s)} of "
+            f"CPU ({percent(saved_s, after_start_s)} of all but the start-up and exit)."
         )
     elif profile["uses_cuda"]:
         yield "synclab exec would save next to nothing here."

@@ -27,8 +27,7 @@ class Watch:
     signals: program.Signals
     notes: list[str]
 
-    def run(self, began_ns: int, skip_s: float, duration_s: float | None) -> int:
-        """Returns the exit status."""
+    def run(self, began_ns: int, skip_s: float, duration_s: float | None) -> None:
         try:
             self.measure(began_ns, skip_s, duration_s or math.inf)
         except OSError as error:
@@ -39,7 +38,6 @@ class Watch:
             shutil.rmtree(self.folder / LEDGERS, ignore_errors=True)
             while self.is_child and not self.signals.over.wait(LONGEST_S):
                 program.reap_orphans(self.pid)
-        return program.exit_status(self.pid) if self.is_child else 0
 
     def measure(self, began_ns: int, skip_s: float, duration_s: float) -> None:
         recorder = Recorder(self.pid, self.folder / LEDGERS if self.is_child else None)

@@ -11,6 +11,7 @@ from synclab.profile.sites import LAUNCH, LOAD, SLOW_LAUNCH, Site
 
 LONG_IDLE_NS = 50_000  # A wait that comes this long after the work has ended was not needed.
 BESIDE_NS = 20_000  # So much of the time before a call is its line's.
+START_NS = 30_000  # On a free GPU, work begins within this time of its launch.
 STARVED_NS = 250_000  # A longer gap is the program's own work, and not a launch's cost.
 FULL_QUEUE = 600  # Operations ahead. A queue holds about 1,000.
 
@@ -40,11 +41,13 @@ class Window:
     work: list[Work]
 
     def gaps(self) -> list[tuple[int, int]]:
-        """When no stream had anything running."""
+        """When the GPU had nothing to run. Queued work may be waiting for another process."""
+        queued = {call.correlation: call.end + START_NS for call in self.calls}
         ends = accumulate((work.end for work in self.work), max)
-        return [
-            (end, w.begin) for end, w in zip(ends, self.work[1:], strict=False) if w.begin > end
-        ]
+        starts = (
+            min(work.begin, queued.get(work.correlation, work.begin)) for work in self.work[1:]
+        )
+        return [(end, start) for end, start in zip(ends, starts, strict=False) if start > end]
 
 
 @dataclass
