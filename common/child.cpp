@@ -21,12 +21,16 @@ constexpr std::string_view kChildFlag = "--child";
 }  // namespace
 
 std::vector<double> ask_child(const std::vector<int>& arguments) {
-  std::string command =
-      "exec /proc/" + std::to_string(getpid()) + "/exe " + std::string(kChildFlag);
+  return ask_child(arguments, "");
+}
+
+std::vector<double> ask_child(const std::vector<int>& arguments, const std::string& variable) {
+  std::string command = "exec env " + variable + " /proc/" + std::to_string(getpid()) + "/exe " +
+                        std::string(kChildFlag);
   for (const int argument : arguments) {
     command.append(" ").append(std::to_string(argument));
   }
-  // NOLINTNEXTLINE(bugprone-command-processor): the command holds nothing but numbers of our own.
+  // NOLINTNEXTLINE(bugprone-command-processor): the command holds nothing but words of our own.
   FILE* child = popen(command.c_str(), "r");
   require(child != nullptr, "could not start a child process");
   std::vector<double> answer(16);

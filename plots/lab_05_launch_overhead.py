@@ -3,7 +3,21 @@ from itertools import pairwise
 
 import numpy as np
 
-from synclab.catalog import TIMELINE, Axis, Bar, Bars, Lab, Lanes, Lines, Panel, Series, size
+from synclab.catalog import (
+    SAMPLED,
+    TIMELINE,
+    Axis,
+    Bar,
+    Bars,
+    Lab,
+    Lanes,
+    Lines,
+    Panel,
+    Point,
+    Series,
+    duration,
+    size,
+)
 from synclab.results import Estimate, Finding, LabResult, Missing, Reading, number
 
 LAB = Lab("05_launch_overhead", "What does a launch cost, and when does that start to matter?")
@@ -82,6 +96,28 @@ def timeline(lab: LabResult) -> list[Panel]:
     return [Lanes(WAYS[c.params["way"]][0].capitalize(), c.spans) for c in lab.find("timeline")]
 
 
+@LAB.figure("Is a launch slower after a pause?", f"{SAMPLED} Pauses from 1 s on are sampled once.")
+def rest(lab: LabResult) -> list[Panel]:
+    def series(metric: str) -> list[Series]:
+        return [
+            Series(
+                f"host {host}",
+                look,
+                [
+                    Point.sampled(float(c.params["rest_us"]), c, metric)
+                    for c in lab.find("rest", host=host)
+                ],
+            )
+            for host, look in (("asleep", "first"), ("computing", "second"))
+        ]
+
+    pause, time = Axis("The pause", log=True, kind="time"), Axis("Time", log=True, kind="time")
+    return [
+        Lines("The launch call", pause, time, series("launch_us")),
+        Lines("An empty kernel, with its sync", pause, time, series("round_trip_us")),
+    ]
+
+
 LAB.headline("A queued launch (µs)", "empty/way:queued", "per_launch_us")
 
 
@@ -119,6 +155,26 @@ def overhead_matters(lab: LabResult) -> str:
 @LAB.summary
 def queue_depth(lab: LabResult) -> str:
     return f"A launch blocks once {number(lab.case('depth')['queued'].value)} are queued."
+
+
+@LAB.summary
+def scaled_depth(lab: LabResult) -> str:
+    depths = [f"{number(c['queued'].value)} with {c.params['scale']}" for c in lab.find("scaled")]
+    if not depths:
+        raise Missing("the queue was not scaled")
+    return f"CUDA_SCALE_LAUNCH_QUEUES makes that {', '.join(depths)}."
+
+
+@LAB.summary
+def after_rest(lab: LabResult) -> str:
+    at_once, asleep, computing = (
+        duration(lab.case("rest", host=host, rest_us=rest_us)["launch_us"].value)
+        for host, rest_us in (("computing", 10), ("asleep", 100_000), ("computing", 100_000))
+    )
+    return (
+        f"A launch call takes {at_once} right after a sync, {asleep} after 100 ms of sleep, and "
+        f"{computing} after 100 ms of computing."
+    )
 
 
 def launch_waits(lab: LabResult) -> Finding:

@@ -1,4 +1,4 @@
-from synclab.catalog import Cell, Lab, Matrix, Panel, gate_cell, words
+from synclab.catalog import Cell, Lab, Matrix, Panel, gate_cell, size, words
 from synclab.results import Case, Estimate, Finding, LabResult, Missing, Reading
 
 LAB = Lab(
@@ -15,6 +15,21 @@ RACES = {
     "shared_buffer": "one buffer for four streams",
     "stream_order": "a copy out in another stream",
 }
+VERSIONS = {
+    "faulty": "no sync",
+    "busy_bus": "no sync, beside\nanother copy",
+    "fixed": "with a sync",
+}
+LOADINGS = {
+    "lazy": "lazy loading",
+    "eager": "eager loading",
+    "warmed_up": "lazy loading and a warm-up",
+}
+
+
+def count_cell(case: Case) -> Cell:
+    text = f"wrong in {case['wrong'].value:.0f} of {case['tries'].value:.0f}"
+    return Cell(text, dark=case["wrong"].value > 0)
 
 
 def call_of(case: Case) -> str:
@@ -35,11 +50,19 @@ def census(lab: LabResult) -> list[Panel]:
 @LAB.figure("How often does a missing sync give wrong data?", "Every try checks every word.")
 def races(lab: LabResult) -> list[Panel]:
     cells = {
-        (RACES[case.params["race"]], case.params["version"]): Cell(
-            f"wrong in {case['wrong'].value:.0f} of {case['tries'].value:.0f}",
-            dark=case["wrong"].value > 0,
-        )
-        for case in lab.find("races")
+        (RACES[c.params["race"]], c.params["version"]): count_cell(c) for c in lab.find("races")
+    }
+    return [Matrix("", cells)]
+
+
+@LAB.figure(
+    "Does a non-blocking stream see the data once cudaMemcpy has returned?",
+    "The source is pageable. No gate forces this race, so a count of 0 proves nothing.",
+)
+def early_return(lab: LabResult) -> list[Panel]:
+    cells = {
+        (size(case.params["bytes"]), VERSIONS[case.params["version"]]): count_cell(case)
+        for case in lab.find("early_return")
     }
     return [Matrix("", cells)]
 
@@ -51,6 +74,30 @@ def wait_for_everything(lab: LabResult) -> str:
         raise Missing("there is no census")
     calls = [call_of(case) for case in cases if gate_cell(case).dark]
     return f"These wait even for a non-blocking stream: {', '.join(calls) or 'none'}."
+
+
+@LAB.summary
+def hangs(lab: LabResult) -> str:
+    fates = [
+        f"{'hangs' if case['hung'].value else 'ends'} with {LOADINGS[case.params['loading']]}"
+        for case in lab.find("loading")
+    ]
+    if not fates:
+        raise Missing("loading was not measured")
+    return f"A kernel that waits for the first launch from another module {', '.join(fates)}."
+
+
+@LAB.summary
+def returns_early(lab: LabResult) -> str:
+    cases = [case for case in lab.find("early_return") if case.params["version"] != "fixed"]
+    if not cases:
+        raise Missing("the copy's return was not measured")
+    old, tries = (sum(case[metric].value for case in cases) for metric in ("wrong", "tries"))
+    never = " The race never showed on this GPU, but CUDA allows it." * (not old)
+    return (
+        f"After cudaMemcpy from pageable memory, a non-blocking stream read old data in {old:.0f} "
+        f"of {tries:.0f} tries.{never}"
+    )
 
 
 def wrong(lab: LabResult, race: str, version: str, label: str) -> Estimate:

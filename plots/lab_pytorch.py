@@ -1,14 +1,92 @@
-from synclab.catalog import MODES, Axis, Bar, Bars, Lab, Panel
-from synclab.results import Finding, LabResult, Reading
+from synclab.catalog import MODES, Axis, Bar, Bars, Cell, Lab, Matrix, Panel, duration, gate_cell
+from synclab.results import Finding, LabResult, Missing, Reading
 
-LAB = Lab("pytorch", "Can a PyTorch program choose how it waits?")
+LAB = Lab("pytorch", "Which lines of a PyTorch program wait for the GPU, and how?")
 
 WAITS = {
     "synchronize": "torch.cuda.synchronize()",
     "item": "tensor.item()",
-    "event": "Event().synchronize()",
-    "blocking_event": "Event(blocking=True).synchronize()",
+    "event": "torch.cuda.Event()",
+    "blocking_event": "torch.cuda.Event(blocking=True)",
+    "torch_event": "torch.Event()",
+    "blocking_torch_event": "torch.Event(blocking=True)",
 }
+OPERATIONS = {
+    "add": "x + x",
+    "item": "x.item()",
+    "cpu": "x.cpu()",
+    "print": "print(x)",
+    "if": "if x:",
+    "mask": "x[mask]",
+    "nonzero": "x.nonzero()",
+    "unique": "x.unique()",
+    "from_list": "a tensor from a list",
+    "to": "to the GPU",
+    "to_non_blocking": "to the GPU, non_blocking",
+    "to_pinned": "to the GPU, pinned",
+    "to_pinned_non_blocking": "to the GPU, pinned, non_blocking",
+    "cpu_non_blocking": "to the host, non_blocking",
+    "empty_cache": "empty_cache()",
+    "synchronize": "synchronize()",
+    "event": "event.synchronize()",
+}
+TIMERS = {"no_sync": "with no sync", "sync": "with a sync", "events": "between two events"}
+
+
+@LAB.figure(
+    "Which operations wait for the GPU?",
+    "Each wait was proved with a gate. Tensors are small. CuPy runs its own spelling.",
+)
+def census(lab: LabResult) -> list[Panel]:
+    cells = {}
+    for operation, label in OPERATIONS.items():
+        for case in lab.find("census", library="pytorch", operation=operation):
+            cells[label, "PyTorch"] = waits = gate_cell(case)
+            text = "notices" if case["noticed"].value else "misses it" if waits.dark else "silent"
+            cells[label, "set_sync_debug_mode"] = Cell(text, dark=text == "misses it")
+        for case in lab.find("census", library="cupy", operation=operation):
+            cells[label, "CuPy"] = gate_cell(case)
+    return [Matrix("", cells)]
+
+
+@LAB.summary
+def unnoticed(lab: LabResult) -> str:
+    if not (cases := lab.find("census", library="pytorch")):
+        raise Missing("there is no census")
+    waiting = [case for case in cases if gate_cell(case).dark]
+    missed = [OPERATIONS[c.params["operation"]] for c in waiting if not c["noticed"].value]
+    return (
+        f"Of {len(cases)} operations, {len(waiting)} wait. The sync debug mode misses these: "
+        f"{'; '.join(missed) or 'none'}."
+    )
+
+
+@LAB.summary
+def early_read(lab: LabResult) -> str:
+    faulty, fixed = (lab.case("early_read", version=version) for version in ("faulty", "fixed"))
+    return (
+        f"Read at once after a copy to the host with non_blocking=True, the value is wrong in "
+        f"{faulty['wrong'].value:.0f} of {faulty['tries'].value:.0f} tries, and after a sync in "
+        f"{fixed['wrong'].value:.0f}."
+    )
+
+
+@LAB.summary
+def timers(lab: LabResult) -> str:
+    readings = (
+        f"{duration(lab.case('timer', way=way)['reading_us'].value)} {words}"
+        for way, words in TIMERS.items()
+    )
+    return f"One kernel is timed at {', '.join(readings)}."
+
+
+@LAB.summary
+def blocking_events(lab: LabResult) -> str:
+    shares = (
+        f"{lab.case('waits', wait=wait, mode='auto')['cpu_pct'].value:.0f}% on {WAITS[wait]}"
+        for wait in ("blocking_event", "blocking_torch_event")
+    )
+    return f"Of a core, a wait takes {' and '.join(shares)}."
 
 
 @LAB.figure("Which of PyTorch's waits obey the mode?")

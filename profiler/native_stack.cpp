@@ -3,7 +3,6 @@
 #include <link.h>
 #include <unwind.h>
 
-#include <climits>
 #include <cstdlib>
 
 #include "sites.hpp"
@@ -85,10 +84,10 @@ void NativeStack::describe(Text& text) const {
   for (std::size_t index = 0; index < size_; ++index) {
     Place place{addresses_[index] - 1, nullptr};  // Within the call.
     if (dl_iterate_phdr(locate, &place) != 0) {
-      std::array<char, PATH_MAX> path{};
       const char* given = *place.module == '\0' ? "/proc/self/exe" : place.module;
-      const char* module = realpath(given, path.data()) != nullptr ? path.data() : given;
-      text.print("%s[%ld,%zu]", comma, number_of(module), place.address);
+      char* path = realpath(given, nullptr);
+      text.print("%s[%ld,%zu]", comma, number_of(path != nullptr ? path : given), place.address);
+      std::free(path);
       comma = ",";
     }
   }

@@ -75,10 +75,8 @@ struct NoStack {
   static void describe(Text& text) { text.print(R"("native":[])"); }
 };
 
-// Apart, so that a site that is known takes no space on the stack for its text.
 template <typename Stack>
-__attribute__((noinline)) Int describe(std::uint64_t hash, const Stack& stack, const char* call,
-                                       Role role, How how) {
+Int describe(std::uint64_t hash, const Stack& stack, const char* call, Role role, How how) {
   Text text;
   text.print(R"("call":"%s","role":"%s","how":"%s",)", call, kRoleNames[static_cast<int>(role)],
              kHowNames[static_cast<int>(how)]);

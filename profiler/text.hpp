@@ -2,23 +2,31 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cstdarg>
 #include <cstdint>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 
 namespace synclab::profiler {
 
 class Text {
  public:
+  Text() = default;
+  ~Text() { std::free(chars_); }
+  Text(const Text&) = delete;
+  Text& operator=(const Text&) = delete;
+
   // NOLINTNEXTLINE(modernize-avoid-variadic-functions): the compiler checks this one's arguments.
   __attribute__((format(printf, 2, 3))) void print(const char* format, ...) {
+    if (!is_whole()) {
+      return;
+    }
     va_list arguments;
     va_start(arguments, format);
-    const int length = std::vsnprintf(&chars_[size_], chars_.size() - size_, format, arguments);
+    const int length = std::vsnprintf(&chars_[size_], kSize - size_, format, arguments);
     va_end(arguments);
-    size_ = std::min(size_ + static_cast<std::size_t>(length), chars_.size() - 1);
+    size_ = std::min(size_ + static_cast<std::size_t>(length), kSize - 1);
   }
 
   // Python's text, where `at` gives each code point.
@@ -45,15 +53,16 @@ class Text {
     print("\"");
   }
 
-  [[nodiscard]] bool is_whole() const { return size_ < chars_.size() - 1; }
-  [[nodiscard]] const char* c_str() const { return chars_.data(); }
+  [[nodiscard]] bool is_whole() const { return chars_ != nullptr && size_ < kSize - 1; }
+  [[nodiscard]] const char* c_str() const { return chars_ != nullptr ? chars_ : ""; }
   [[nodiscard]] std::size_t size() const { return size_; }
 
  private:
-  static constexpr std::size_t kLongest = 1000;
+  static constexpr std::size_t kSize = 8192, kLongest = 1000;
   static bool is_plain(unsigned code) { return code >= ' ' && code != '"' && code != '\\'; }
 
-  std::array<char, 8192> chars_{};
+  // Not on the stack, since the program's threads may have little.
+  char* chars_ = static_cast<char*>(std::calloc(kSize, 1));
   std::size_t size_ = 0;
 };
 

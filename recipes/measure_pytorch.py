@@ -1,4 +1,4 @@
-"""Does PyTorch obey `set_wait_mode`? Measures the CPU cost of each of its waits, in both modes.
+"""The lab `pytorch`: which operations wait for the GPU, and what each wait costs the CPU.
 
 Takes the labs' flags, writes their format and exits as they do, so `synclab run` can include it.
 """
@@ -15,30 +15,50 @@ from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
 
+import census
 from cuda_wait_mode import set_wait_mode
+from gate import Gate
 
 KERNEL_CYCLES = 80_000_000  # 40 to 80 ms on most GPUs
-DEADLINE_S = 120
-WAITS = ("synchronize", "item", "event", "blocking_event")
+DEADLINE_S = 300
+WAITS = ("synchronize", "item", "event", "blocking_event", "torch_event", "blocking_torch_event")
 CASES = {f"waits/wait:{w}/mode:{m}": (w, m) for w in WAITS for m in ("auto", "blocking")}
 COUNTER = "cpu_pct"
 Row = dict[str, Any]
+LISTED = {name: [COUNTER] for name in CASES}
+for library, operations in census.OPERATIONS.items():
+    counters = ["blocked", "control_blocked", *["noticed"] * (library == "pytorch")]
+    LISTED |= {f"census/library:{library}/operation:{name}": counters for name in operations}
+LISTED |= {f"early_read/version:{name}": ["wrong", "tries"] for name in ("faulty", "fixed")}
+LISTED |= {f"timer/way:{way}": ["reading_us"] for way in census.TIMERS}
+
+
+def row_of(name: str, repetition: int = 0, repetitions: int = 1) -> Row:
+    return (
+        {"name": name, "run_name": name, "run_type": "iteration", "iterations": 1}
+        | {"repetitions": repetitions, "repetition_index": repetition, "time_unit": "us"}
+        | {"real_time": 0, "cpu_time": 0}
+    )
 
 
 def pytorch_waits(torch: Any) -> dict[str, Callable[[], object]]:
     one = torch.ones(1, device="cuda")
 
-    def event(blocking: bool) -> None:
-        marker = torch.cuda.Event(blocking=blocking)
+    def event(kind: Any, blocking: bool) -> None:
+        marker = kind(blocking=blocking)
         marker.record()
         marker.synchronize()
 
-    return {
+    waits = {
         "synchronize": torch.cuda.synchronize,
         "item": one.item,
-        "event": lambda: event(blocking=False),
-        "blocking_event": lambda: event(blocking=True),
+        "event": lambda: event(torch.cuda.Event, blocking=False),
+        "blocking_event": lambda: event(torch.cuda.Event, blocking=True),
     }
+    if hasattr(torch, "accelerator"):  # From then on, torch.Event takes the GPU by default.
+        waits["torch_event"] = lambda: event(torch.Event, blocking=False)
+        waits["blocking_torch_event"] = lambda: event(torch.Event, blocking=True)
+    return waits
 
 
 def measure(torch: Any, repetitions: int) -> list[Row]:
@@ -48,19 +68,56 @@ def measure(torch: Any, repetitions: int) -> list[Row]:
         wait()
 
     rows = []
+    cases = [(name, case) for name, case in CASES.items() if case[0] in waits]
     for repetition in range(repetitions):
-        for name, (wait_name, mode) in random.sample([*CASES.items()], len(CASES)):
+        for name, (wait_name, mode) in random.sample(cases, len(cases)):
             set_wait_mode(mode, torch.cuda.current_device())
             torch.cuda._sleep(KERNEL_CYCLES)
             wall, cpu = time.perf_counter(), time.process_time()
             waits[wait_name]()
             wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
-            rows.append(
-                {"name": name, "run_name": name, "run_type": "iteration", "iterations": 1}
-                | {"repetitions": repetitions, "repetition_index": repetition, "time_unit": "us"}
-                | {"real_time": wall * 1e6, "cpu_time": cpu * 1e6, COUNTER: 100 * cpu / wall}
-            )
+            times = {"real_time": wall * 1e6, "cpu_time": cpu * 1e6, COUNTER: 100 * cpu / wall}
+            rows.append(row_of(name, repetition, repetitions) | times)
     return rows
+
+
+def measure_order(torch: Any, repetitions: int) -> list[Row]:
+    set_wait_mode("auto", torch.cuda.current_device())
+    rows = [
+        row_of(f"timer/way:{way}", repetition, repetitions)
+        | census.timer(torch, way, KERNEL_CYCLES // 4)
+        for repetition in range(repetitions)
+        for way in census.TIMERS
+    ]
+    gate = Gate()
+    if gate.blocks(lambda: None):
+        skip = {"error_occurred": True, "error_message": "skipped: launches are synchronous here"}
+        return rows + [
+            row_of(name) | skip for name in LISTED if name.startswith(("census", "early"))
+        ]
+    for version in ("faulty", "fixed"):
+        wrong = census.early_read(gate, torch, version == "fixed")
+        rows.append(row_of(f"early_read/version:{version}") | wrong)
+    rows += [row_of(name) | found for name, found in census.census(gate, "pytorch", torch)]
+    try:
+        import cupy
+
+        cupy.cuda.Device(torch.cuda.current_device()).use()
+        rows += [row_of(name) | found for name, found in census.census(gate, "cupy", cupy)]
+    except (ImportError, OSError, RuntimeError) as error:  # It may lack its compiler.
+        reason = f"skipped: CuPy is not usable here ({type(error).__name__})"
+        skip = {"error_occurred": True, "error_message": reason}
+        rows += [row_of(name) | skip for name in LISTED if "library:cupy" in name]
+    return rows
+
+
+def print_rows(rows: list[Row]) -> None:
+    for name, counters in LISTED.items():
+        if found := [row for row in rows if row["name"] == name]:
+            values = (
+                f"{key} {statistics.median(row[key] for row in found):.5g}" for key in counters
+            )
+            print(f"  {name:56}{found[0].get('error_message') or ', '.join(values)}")
 
 
 def main() -> int:
@@ -74,7 +131,7 @@ def main() -> int:
     parser.add_argument("--list", action="store_true", help="list the cases with their counters")
     options = parser.parse_args()
     if options.list:
-        print(*(f"{name}\t{COUNTER}" for name in CASES), sep="\n")
+        print(*("\t".join([name, *counters]) for name, counters in LISTED.items()), sep="\n")
         return 0
 
     out = options.benchmark_out
@@ -96,15 +153,16 @@ def main() -> int:
     try:
         torch.cuda.set_device(options.device)
         rows = measure(torch, options.repetitions or 5)
+        rows += measure_order(torch, options.repetitions or 5)
     except RuntimeError as error:
         if "out of memory" not in str(error):
             raise
         print("pytorch: no usable GPU: it has too little free memory.", file=sys.stderr)
         return 77
-    print(f"PyTorch {torch.__version__} on {torch.cuda.get_device_name()}: CPU, in % of a core\n")
-    for name in sorted({row["name"] for row in rows}):
-        share = statistics.median(row[COUNTER] for row in rows if row["name"] == name)
-        print(f"  {name:42}{share:6.1f}")
+    print(
+        f"PyTorch {torch.__version__} on {torch.cuda.get_device_name()}. 1 is yes, and 0 is no.\n"
+    )
+    print_rows(rows)
 
     if options.benchmark_out:
         context = {

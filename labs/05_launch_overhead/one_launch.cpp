@@ -1,6 +1,4 @@
 // What a single launch waits for, and what its cost depends on.
-#include <utility>
-
 #include "experiments.hpp"
 
 namespace lab {
@@ -10,32 +8,6 @@ namespace {
 void launch_returns(Trial& trial) {
   const Stream stream;
   record_blocked(trial, stream, blocks(stream, [&] { empty_kernel(stream); }));
-}
-
-// How many launches return while nothing can run? The one that returns only after the gate gave up
-// found the queue full, or else the host ran out of time. So the count must hold with more time.
-void queue_depth(Trial& trial) {
-  need_async_launches();
-  const auto depth_within = [](Micros deadline) {
-    const Stream stream;
-    const Gate gate(stream, deadline);
-    long returned = -1;
-    spin_until("the gate to give up", [&] {
-      empty_kernel(stream);
-      ++returned;
-      return gate.gave_up();
-    });
-    return returned;
-  };
-  long depth = depth_within(30ms);
-  for (const Micros deadline : {90ms, 270ms, 810ms}) {
-    const long before = std::exchange(depth, depth_within(deadline));
-    if (depth <= before + before / 10) {
-      trial.set("queued", std::max(before, depth));
-      return;
-    }
-  }
-  throw Skip("the queue never filled, or the host was too busy to fill it");
 }
 
 // Do large arguments make a launch cost more? Too few launches to fill the queue are timed.
@@ -77,9 +49,6 @@ void add_one_launch(Lab& lab) {
       .also_records({"control_blocked"})
       .once()
       .add({}, launch_returns);
-  lab.experiment("depth", "How many launches can be queued before one blocks?", {"queued"})
-      .once()
-      .add({}, queue_depth);
 
   auto& sizes =
       lab.experiment("arguments", "What does a launch cost, by the size of its arguments?",

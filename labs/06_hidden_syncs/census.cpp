@@ -43,6 +43,9 @@ void add_census(Lab& lab) {
     const std::vector<Suspect> suspects = suspects_with(per_thread);
     for (int index = 0; index < std::ssize(suspects); ++index) {
       for (const int flags : {cudaStreamDefault, cudaStreamNonBlocking}) {
+        if (lab.quick() && suspects[index].once_a_process && flags == cudaStreamDefault) {
+          continue;  // Each takes a process.
+        }
         census.add({{"default", per_thread ? "per_thread" : "legacy"},
                     {"call", suspects[index].name},
                     {"busy", flags == cudaStreamDefault ? "blocking" : "non_blocking"}},

@@ -7,9 +7,12 @@
 namespace lab {
 
 void add_census(Lab& lab);
+void add_loading(Lab& lab);
 void add_races(Lab& lab);
+void add_early_return(Lab& lab);
 
 std::vector<double> interrogate_in_child(const std::vector<int>& arguments);
+std::vector<double> load_in_child(bool warms_up);
 
 struct Suspect {
   const char* name;

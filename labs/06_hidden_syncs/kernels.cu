@@ -8,6 +8,7 @@ namespace {
 
 __global__ void unloaded() {}
 __global__ void sibling(int) {}
+__global__ void set(volatile std::uint32_t* flag) { *flag = 1; }
 
 }  // namespace
 
@@ -18,6 +19,11 @@ void unloaded_kernel(cudaStream_t stream) {
 
 void sibling_kernel(cudaStream_t stream) {
   sibling<<<1, 1, 0, stream>>>(0);
+  CUDA_CHECK(cudaGetLastError());
+}
+
+void setting_kernel(cudaStream_t stream, volatile std::uint32_t* flag) {
+  set<<<1, 1, 0, stream>>>(flag);
   CUDA_CHECK(cudaGetLastError());
 }
 

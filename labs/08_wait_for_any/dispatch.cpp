@@ -89,7 +89,7 @@ void add_dispatch(Lab& lab) {
                      {"over_ideal", "total_us", "cpu_pct"});
   // Each repetition has an order of its own, the same for every way. Round-robin's luck varies a
   // lot from one to the next, so it takes more of them.
-  dispatches.repetitions = 2 * lab.repetitions();
+  dispatches.repetitions = lab.quick() ? lab.repetitions() : lab.repetitions() * 3 / 2;
   for (const bool uneven : {false, true}) {
     for (const Dispatcher& dispatcher : kDispatchers) {
       dispatches.add({{"jobs", uneven ? "uneven" : "even"}, {"way", dispatcher.name}},

@@ -168,6 +168,10 @@ void add_workloads(Lab& lab) {
     if (load.lengths == steady && (load.middle == 1ms || load.middle == 10ms)) {
       ways.push_back(notifier());
     }
+    if (lab.quick() && load.lengths != steady) {
+      std::erase_if(ways,
+                    [](const Way& way) { return way.name == "yield" || way.name == "poll_15us"; });
+    }
     for (const Way& way : ways) {
       waits.add({{"length", load.name}, {"kernel_us", load.middle}, {"way", way.name}}, load.waits,
                 [=](Trial& trial) { timed_kernels(trial, way, load); });

@@ -43,7 +43,7 @@ def call(tmp_path_factory):
 def test_the_wheel_holds_what_users_need_and_no_cheats():
     with zipfile.ZipFile(WHEEL) as wheel:
         names = set(wheel.namelist())
-    for lab in (ROOT / "labs").glob("0*"):
+    for lab in (ROOT / "labs").glob("[0-9]*"):
         assert {f"synclab/bin/{lab.name}", f"synclab/share/labs/{lab.name}/README.md"} <= names
     assert {"synclab/bin/synclab-exec", "synclab/bin/libsynclab_exec.so"} <= names
     assert {name.split("/")[0].partition("-")[0] for name in names} == {"synclab"}

@@ -11,7 +11,8 @@ PARTS = {
     "launching": "Launching, and CUDA's other calls",
     "between": "The program's code between launches",
     "driver": "CUDA's own threads",
-    "start_up": "Start-up and exit",
+    "start_up": "Start-up",
+    "exit": "Exit",
     "outside": "Outside CUDA",
     "profiler": "The profiler",
     "unseen": "Threads and processes too brief to see",
@@ -44,8 +45,9 @@ def split(thread: Row, counts: Row | None, shares: dict[str, float], stages: Sta
     for name, part in wanted.items():
         parts[name] = min(part, left)
         left -= parts[name]
-    parts["start_up"] = stages.start_up_and_exit_s(thread["tid"], parts["outside"])
-    parts["outside"] -= parts["start_up"]
+    ends = stages.start_up_and_exit_s(thread["tid"], thread["is_main"], parts["outside"])
+    parts["start_up"], parts["exit"] = ends
+    parts["outside"] -= sum(ends)
     return parts
 
 
@@ -57,8 +59,9 @@ def threads_of(process: Row, in_launches_s: Parts, stages: Stages) -> Iterator[R
     brief = {"name": process["name"], "cpu_s": 0, "system_s": 0, "sleeps": 0}
     for thread in [*process["threads"], *(brief | {"tid": tid} for tid in rows.keys() - seen)]:
         counts = rows.pop(thread["tid"], None)
-        parts = split(thread, counts, shares, stages)
-        if not counts and thread["tid"] != process["pid"]:
+        is_main = thread["tid"] == process["pid"]
+        parts = split(thread | {"is_main": is_main}, counts, shares, stages)
+        if not counts and not is_main:
             if DRIVERS.match(thread["name"]):
                 parts["driver"] = parts.pop("outside")
             elif process["cuda"] and thread["name"] == PROFILERS:
@@ -74,7 +77,7 @@ def has_driver(process: Row) -> bool:
 
 def label(thread: Row) -> str:
     if not thread["tid"]:
-        return f"ended threads {thread['name']} of process {thread['pid']}"
+        return f"ended threads of {thread['name']}"
     if thread["tid"] == thread["pid"]:
         return f"main thread of {thread['name']} ({thread['pid']})"
     return f"thread {thread['name']} ({thread['tid']})"

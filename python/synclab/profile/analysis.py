@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from synclab.profile import accounts
 from synclab.profile.cuda_findings import Study, cuda_findings
-from synclab.profile.host_findings import quota_findings, thread_findings
+from synclab.profile.host_findings import brief_findings, quota_findings, thread_findings
 from synclab.profile.kinds import KINDS, Finding
 from synclab.profile.ledger import RUNNING, START_UP, TRACED, Row
 from synclab.profile.notes import notes_on
 from synclab.profile.sites import LAUNCH, SLOW_LAUNCH, Site, distinct, sites_of
-from synclab.profile.stages import Stages, stages_of
+from synclab.profile.stages import Stages, launched, loop_began_ns, stages_of
 from synclab.profile.store import FORMAT
 from synclab.profile.timeline import MOST_WINDOWS, windows_of
 from synclab.profile.windows import study as study_windows
@@ -55,8 +55,17 @@ def merged_sites(rows: list[Row]) -> list[Row]:
     return sorted((row for row in merged.values() if row["calls"]), key=lambda row: -row["wall_s"])
 
 
-def merged_findings(by_process: list[list[Finding]]) -> list[Finding]:
-    """CPU adds up. Time adds up within a process, while processes run side by side."""
+def side_by_side(stages: list[Stages]) -> float:
+    """How many of these processes' loops ran at once, on average."""
+    covered_s, until_ns = 0.0, 0
+    for each in sorted(stages, key=lambda each: each.loop_began_ns):
+        covered_s += max(each.loop_ended_ns - max(each.loop_began_ns, until_ns), 0) / 1e9
+        until_ns = max(until_ns, each.loop_ended_ns)
+    return sum(each.loop_s for each in stages) / covered_s if covered_s else 1
+
+
+def merged_findings(by_process: list[list[Finding]], stages: list[Stages]) -> list[Finding]:
+    """CPU adds up. So does time, but not over processes that run side by side."""
     groups: dict[tuple[str, str], list[tuple[int, Finding]]] = {}
     for number, findings in enumerate(by_process):
         for finding in findings:
@@ -64,6 +73,8 @@ def merged_findings(by_process: list[list[Finding]]) -> list[Finding]:
     merged = []
     for group in groups.values():
         numbers = {number for number, _ in group}
+        times = [sum(f.saves_time_s for n, f in group if n == one) for one in numbers]
+        at_once = side_by_side([stages[number] for number in numbers if number < len(stages)])
         largest = max((finding for _, finding in group), key=lambda finding: finding.weight)
         elsewhere = f" (in one of {len(numbers)} processes)" if len(numbers) > 1 else ""
         merged.append(
@@ -72,9 +83,7 @@ def merged_findings(by_process: list[list[Finding]]) -> list[Finding]:
                 cost=largest.cost + elsewhere,
                 cpu_s=sum(finding.cpu_s for _, finding in group),
                 saves_cpu_s=sum(finding.saves_cpu_s for _, finding in group),
-                saves_time_s=max(
-                    sum(f.saves_time_s for n, f in group if n == one) for one in numbers
-                ),
+                saves_time_s=max(*times, sum(times) / at_once),
             )
         )
     return sorted(merged, key=lambda finding: -finding.weight)
@@ -128,7 +137,9 @@ def analyse(recording: Row) -> Row:
     began_ns = recording["began_ns"]
     wall_s = max((recording["ended_ns"] - began_ns) / 1e9, 1e-6)
     processes = sorted(recording["processes"], key=lambda process: -process["cpu_s"])
-    stages = [stages_of(process, recording) for process in processes]
+    loops = (loop_began_ns(process["cuda"]) for process in filter(launched, processes))
+    first_loop_ns = min(loops, default=0)
+    stages = [stages_of(process, recording, first_loop_ns) for process in processes]
     span_s = span_of(recording, stages)
 
     threads: list[Row] = []
@@ -154,9 +165,10 @@ def analyse(recording: Row) -> Row:
 
     cpu_s = max(recording["cpu_s"], sum(thread["cpu_s"] for thread in threads))
     parts = accounts.totals(threads, cpu_s)
+    findings.append(list(brief_findings(processes, parts["unseen"], wall_s)))
     # A server may be idle most of the time, and what counts is the time in which it is not.
     asleep_ns = sum(s.total("wall_ns") - s.total("cpu_ns") for each in studies for s in each.sites)
-    active_s = cpu_s - parts["start_up"] + max(asleep_ns, 0) / 1e9
+    active_s = cpu_s - parts["start_up"] - parts["exit"] + max(asleep_ns, 0) / 1e9
     traced_ns = sum(study.gpu.span_ns for study in studies)
     return {
         "format": FORMAT,
@@ -178,7 +190,11 @@ def analyse(recording: Row) -> Row:
         "own_time_s": max(map(own_time_s, studies), default=0),
         "own_cpu_s": parts["profiler"] + recording["sampling_cpu_s"],
         "notes": [*recording["notes"], *notes_on(recording)],
-        "findings": list(finding_rows(merged_findings(findings), span_s, active_s)),
+        "findings": list(
+            finding_rows(
+                merged_findings(findings, [study.stages for study in studies]), span_s, active_s
+            )
+        ),
         "sites": merged_sites(sites)[:MOST_SITES],
         "processes": [{key: p[key] for key in ("pid", "name", "cpu_s")} for p in processes],
         "threads": threads[:MOST_THREADS],

@@ -14,7 +14,8 @@ from synclab.console import say
 from synclab.errors import BadInput
 from synclab.files import locked
 from synclab.profile import program
-from synclab.profile.store import LEDGERS, new_folder, refuse_foreign_files
+from synclab.profile.signals import Signals
+from synclab.profile.store import LEDGERS, SIGNATURES, new_folder, refuse_foreign_files
 
 ATTACHED_S = 10
 
@@ -55,15 +56,14 @@ def profile(
         raise BadInput(f"there is no process {pid}.")
     if pid and pid not in map(int, filter(str.isdigit, os.listdir("/proc"))):  # noqa: PTH208
         raise BadInput(f"{pid} is a thread. Name its process.")
-    os.environ["OPENBLAS_NUM_THREADS"] = (
-        "1"  # For this process alone, which must have no threads yet.
-    )
+    # For this process alone, which must have no threads yet.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
     from synclab.profile.watch import Watch
 
-    signals = program.Signals()
+    signals = Signals()
     if out:
         refuse_foreign_files(out)
-    folder = out or new_folder()
+    folder = (out or new_folder()).resolve()
     ledgers = folder / LEDGERS
     folder.mkdir(parents=True, exist_ok=True)
     with locked(folder, 0):
@@ -78,14 +78,18 @@ def profile(
                 child = program.start(command, environment, signals)
                 pid = child.pid
             except OSError as error:
+                signals.dismiss_witness()
                 shutil.rmtree(ledgers if out else folder)
                 say(f"synclab: {command[0]}: {error.strerror}", error=True)
                 raise typer.Exit(127 if error.errno == errno.ENOENT else 126) from error
         else:
             signals.end_on_any()
         assert pid
+        for earlier in SIGNATURES:
+            (folder / earlier).unlink(missing_ok=True)
         name = name_of(command) if command else f"process {pid}"
         watch = Watch(pid, name, folder, bool(command), signals, notes)
         watch.run(began_ns, skip, duration or (None if command else ATTACHED_S))
+    signals.dismiss_witness()
     status = child.wait() if command else 0
     raise typer.Exit(status if status >= 0 else 128 - status)  # As a shell gives it.

@@ -63,17 +63,20 @@ class Process:
     started: int
     name: str = ""
     cpu_s: float = 0
+    children_s: float = 0  # Of those that it has waited for.
     libraries: set[str] = field(default_factory=set)
     threads: dict[int, Thread] = field(default_factory=dict)
     ended_threads: list[Thread] = field(default_factory=list)
     readings: dict[int, Thread] = field(default_factory=dict)  # Since each thread began.
     reading_s: float = 0
+    children_reading_s: float = 0
     next_maps_s: float = 0.2
 
     def update(self, stat: Stat) -> None:
         self.name = stat.name
         self.cpu_s += stat.cpu_s - self.reading_s
-        self.reading_s = stat.cpu_s
+        self.children_s += stat.children_s - self.children_reading_s
+        self.reading_s, self.children_reading_s = stat.cpu_s, stat.children_s
         tids = numbers_in(f"/proc/{self.pid}/task")
         for tid in self.threads.keys() - tids:
             self.ended_threads.append(self.threads.pop(tid))
@@ -108,7 +111,7 @@ class Process:
             self.readings = {tid: self.readings[tid] for tid in self.threads}
 
     def restart(self) -> None:
-        self.cpu_s, self.ended_threads = 0, []
+        self.cpu_s, self.children_s, self.ended_threads = 0, 0, []
         self.threads = {tid: Thread(tid, thread.name) for tid, thread in self.threads.items()}
 
 

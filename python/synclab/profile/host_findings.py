@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from operator import itemgetter
 
 from synclab.profile.accounts import has_driver, label
 from synclab.profile.kinds import Finding
@@ -10,6 +11,7 @@ from synclab.profile.ledger import Row
 from synclab.profile.words import counted, percent, seconds
 
 BUSY = 0.15  # Of a core. A thread that uses less outside CUDA is no finding.
+BRIEF_S = 0.5  # Less may be only the last moments of threads that were seen.
 POOL = 3  # Threads.
 MANY_SLEEPS = 2000  # In a second of CPU.
 
@@ -61,3 +63,16 @@ def quota_findings(quota: Row | None, threads: list[Row], wall_s: float) -> Iter
             f"{seconds(stopped_s)}. This thread used the most"
         )
         yield Finding("cpu_quota", label(threads[0]), cost, saves_time_s=stopped_s)
+
+
+def brief_findings(processes: list[Row], unseen_s: float, wall_s: float) -> Iterator[Finding]:
+    def in_threads_s(process: Row) -> float:
+        return float(process["cpu_s"] - sum(thread["cpu_s"] for thread in process["threads"]))
+
+    if processes and unseen_s >= max(BUSY * wall_s, BRIEF_S):
+        threads_s = sum(map(in_threads_s, processes))
+        what = "threads" if threads_s > unseen_s / 2 else "child processes"
+        parent = max(processes, key=in_threads_s if what == "threads" else itemgetter("children_s"))
+        cost = f"They used {seconds(unseen_s)} of CPU ({percent(unseen_s, wall_s)} of a core)"
+        site = f"{what} of {parent['name']} ({parent['pid']})"
+        yield Finding("brief_tasks", site, cost, unseen_s, unseen_s)

@@ -88,7 +88,7 @@ KINDS = {
     ),
     "thread_stall": Kind(
         "a call that stalls other threads' launches",
-        "06",
+        "10",
         "Allocate and load before the threads start, and reuse what they have.",
     ),
     "busy_thread": Kind(
@@ -105,6 +105,11 @@ KINDS = {
         "a loop of system calls, outside CUDA",
         "04",
         "If it polls, block on what it waits for, or sleep for longer between looks.",
+    ),
+    "brief_tasks": Kind(
+        "many brief threads or processes",
+        "07",
+        "Start fewer and keep them. If a loop starts them to poll, let it sleep in between.",
     ),
     "maybe_cuda": Kind(
         "CPU that may be CUDA's spinning, or not",

@@ -68,5 +68,5 @@ def notes_on(recording: Row) -> list[str]:
     if recording["attached"]:
         notes.append("With --pid, CUDA's calls cannot be seen: only the CPU of each thread.")
     if recording["left_out"]:
-        notes.append(f"{recording['left_out']:,} small processes count only in the total.")
+        notes.append(f"{recording['left_out']:,} small processes are not listed one by one.")
     return list(dict.fromkeys(notes))

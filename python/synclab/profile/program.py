@@ -1,4 +1,4 @@
-"""Starts the user's command with the profiler's library, and stands between it and its caller."""
+"""Starts the user's command with the profiler's library."""
 
 import ctypes
 import os
@@ -6,25 +6,16 @@ import shutil
 import signal
 import subprocess
 import sys
-import threading
-import time
 from contextlib import suppress
 from pathlib import Path
 
 from synclab import paths
 from synclab.launch import first_environment
+from synclab.profile.signals import Signals
 
 LIBRARY = "libsynclab_profile.so"
 INJECTION = b"CUDA_INJECTION64_PATH"
 PR_SET_CHILD_SUBREAPER = 36
-PASSED_ON = {
-    signal.SIGINT,
-    signal.SIGQUIT,
-    signal.SIGTERM,
-    signal.SIGHUP,
-    signal.SIGUSR1,
-    signal.SIGUSR2,
-}
 
 
 def library() -> Path | None:
@@ -68,47 +59,12 @@ def environment_for(ledgers: Path, from_ns: int) -> tuple[dict[bytes, bytes], li
     }, []
 
 
-class Signals:
-    """Make this before any other thread starts. From then on, no signal interrupts this process."""
-
-    def __init__(self) -> None:
-        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-        self.wanted = {s for s in PASSED_ON if signal.getsignal(s) != signal.SIG_IGN}
-        self.blocked_before = signal.pthread_sigmask(
-            signal.SIG_BLOCK, {*self.wanted, signal.SIGCHLD}
-        )
-        self.over = threading.Event()
-        self.over_ns = 0
-
-    def end_on_any(self) -> None:
-        def listen() -> None:
-            signal.sigwait(self.wanted)
-            self.over.set()
-
-        threading.Thread(target=listen, daemon=True).start()
-
-    def pass_on_to(self, pid: int) -> None:
-        """`over` is set when that process ends."""
-
-        def listen() -> None:
-            while not os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
-                received = signal.sigwaitinfo({*self.wanted, signal.SIGCHLD})
-                # A terminal sends Ctrl-C to the whole job, but a hang-up only to a leader.
-                is_shared = received.si_pid == 0 and received.si_signo != signal.SIGHUP
-                if received.si_signo != signal.SIGCHLD and not is_shared:
-                    with suppress(OSError):
-                        os.kill(pid, received.si_signo)
-            self.over_ns = time.monotonic_ns()
-            self.over.set()
-
-        threading.Thread(target=listen, daemon=True).start()
-
-
 def start(
     command: list[str], environment: dict[bytes, bytes], signals: Signals
 ) -> "subprocess.Popen[bytes]":
     # Workers that outlive their parent then stay in the tree.
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, ctypes.c_ulong(1), 0, 0, 0)
+    signals.call_witness()
     child = subprocess.Popen(
         command,
         env=environment,

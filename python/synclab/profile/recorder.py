@@ -6,12 +6,11 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from synclab.profile.cpu import Process, Tree
+from synclab.profile.ended import Ended
 from synclab.profile.ledger import Ledger, Row
 from synclab.profile.quota import find_quota
 from synclab.profile.symbols import Symbols
 
-MOST_PROCESSES = 64  # Of those that have ended. The CPU of the rest is still in the total.
-MOST_WITH_WINDOWS = 8
 IN_CUDA = ("launch_ns", "between_ns", "wait_cpu_ns", "other_cpu_ns", "own_ns")
 
 
@@ -28,19 +27,18 @@ class Watched:
     def cpu_s(self) -> dict[int, float]:
         return {tid: thread.cpu_s for tid, thread in self.process.readings.items()}
 
-    def note_history(self, now_ns: int) -> None:
-        assert self.ledger
-        first_ns, launches = (int(self.ledger.process[key]) for key in ("first_launch", "launches"))
+    def note_history(self, now_ns: int, first_ns: int) -> None:
+        """`first_ns` is the first launch of any process."""
+        launches = int(self.ledger.process["launches"]) if self.ledger else 0
         is_due = not self.history or now_ns - first_ns > 1.15 * (self.history[-1][0] - first_ns)
-        if not first_ns or not (is_due or launches != self.launches):
+        if not is_due and launches == self.launches:
             return
         threads = [*self.process.threads.values(), *self.process.ended_threads]
-        outside = {
-            str(thread.tid): thread.cpu_s for thread in threads if thread.tid and thread.cpu_s
-        }
-        for row in self.ledger.since_restart(now_ns, self.cpu_s(), "threads")["threads"]:
-            if str(row["tid"]) in outside:
-                outside[str(row["tid"])] -= sum(sum(row[key]) for key in IN_CUDA) / 1e9
+        outside = {str(t.tid): t.cpu_s for t in threads if t.tid and t.cpu_s}
+        if self.ledger:
+            for row in self.ledger.since_restart(now_ns, self.cpu_s(), "threads")["threads"]:
+                if str(row["tid"]) in outside:
+                    outside[str(row["tid"])] -= sum(sum(row[key]) for key in IN_CUDA) / 1e9
         outside = {tid: round(cpu_s, 3) for tid, cpu_s in outside.items()}
         self.history += [(now_ns, outside)] if is_due else []
         if launches != self.launches:
@@ -55,49 +53,52 @@ class Recorder:
         self.folder = folder
         self.symbols = Symbols()
         self.live: dict[int, Watched] = {}
-        self.ended: list[Row] = []
-        self.left_out = 0
+        self.ended = Ended()
+        self.first_launch_ns = 0
         self.reaped_s = self.total_s = self.total_before_s = 0.0
         self.began_ns = self.sampled_ns = time.monotonic_ns()
         self.quota = find_quota(pid)
         self.throttled = self.throttled_before = self.quota.throttled() if self.quota else (0, 0.0)
 
     def sample(self) -> None:
-        arrived = sorted(self.folder.glob("*.bin")) if self.folder else []
+        arrived = list(self.folder.glob("*.bin")) if self.folder else []
         gone = self.tree.sample()
         self.sampled_ns = time.monotonic_ns()
-        for path in arrived:
+        for path in sorted(arrived, key=lambda path: int(path.stem.partition("-")[2])):
             ledger = Ledger(path)
             path.unlink()  # The mapping stays, and a kill now leaves no large file.
-            process = self.tree.live.get(ledger.pid)
-            if not process and ledger.pid not in self.live:  # It ended between two samples.
-                gone.append(process := Process(ledger.pid, 0, "unknown"))
-            if process:
-                self.live.setdefault(ledger.pid, Watched(process))
+            if ledger.pid not in self.live:
+                if not (process := self.tree.live.get(ledger.pid)):  # It was too brief to see.
+                    gone.append(process := Process(ledger.pid, 0, "unknown"))
+                self.live[ledger.pid] = Watched(process)
+            if self.live[ledger.pid].ledger:  # It has become another program, with exec.
+                process = self.retire(self.live[ledger.pid].process)
+                process.restart()
+                self.live[ledger.pid] = Watched(process)
             self.live[ledger.pid].ledger = ledger
+        for ledger in filter(None, (watched.ledger for watched in self.live.values())):
+            ledger.collect()
+            self.first_launch_ns = self.first_launch_ns or int(ledger.process["first_launch"])
         for process in gone:
-            row = self.row_of(self.live.pop(process.pid, Watched(process)))
-            self.ended.append(row | {"has_ended": True})
+            self.retire(process)
         for pid, process in self.tree.live.items():
             watched = self.live.setdefault(pid, Watched(process))
-            if watched.ledger:
-                watched.ledger.collect()
-                watched.note_history(self.sampled_ns)
-        if gone:
-            self.ended.sort(key=lambda row: -row["cpu_s"])
-            self.left_out += len(self.ended[MOST_PROCESSES:])
-            del self.ended[MOST_PROCESSES:]
-            for row in [row for row in self.ended if row["cuda"]][MOST_WITH_WINDOWS:]:
-                row["cuda"]["windows"] = row["cuda"]["windows"][-1:]
+            if self.first_launch_ns:
+                watched.note_history(self.sampled_ns, self.first_launch_ns)
         if self.folder or self.tree.root in self.tree.live:
             self.total_s = self.tree.cpu_s + self.reaped_s
         if self.quota:
             self.throttled = max(self.throttled, self.quota.throttled())
 
+    def retire(self, process: Process) -> Process:
+        row = self.row_of(self.live.pop(process.pid, Watched(process)))
+        self.ended.add(row | {"has_ended": True})
+        return process
+
     def restart(self) -> None:
         """Forgets what came before the last sample."""
         self.began_ns, self.total_before_s = self.sampled_ns, self.total_s
-        self.throttled_before, self.ended, self.left_out = self.throttled, [], 0
+        self.throttled_before, self.ended = self.throttled, Ended()
         for watched in self.live.values():
             watched.process.restart()
             watched.history, watched.when_last_active = [], (0, {})
@@ -126,8 +127,6 @@ class Recorder:
             "threads": tables["threads"],
             "sites": sites,
             "windows": windows,
-            "history": watched.history,
-            "when_last_active": watched.when_last_active,
             "names": self.symbols.demangled(names),
             "streams": ledger.blocking_streams(),
         }
@@ -139,7 +138,10 @@ class Recorder:
             "pid": process.pid,
             "name": process.name,
             "cpu_s": process.cpu_s,
+            "children_s": process.children_s,
             "has_ended": False,
+            "history": watched.history,
+            "when_last_active": watched.when_last_active,
             "libraries": sorted(process.libraries),
             "threads": threads,
             "cuda": watched.ledger and self.cuda_of(watched, watched.ledger),
@@ -154,11 +156,11 @@ class Recorder:
             "ended_ns": max(ended_ns or self.sampled_ns, self.began_ns),
             "cpu_s": max(self.total_s - self.total_before_s, 0),
             "attached": not self.folder,
-            "left_out": self.left_out,
+            "left_out": self.ended.left_out,
             "quota": self.quota
             and {
                 "cores": self.quota.cores,
                 "throttled_s": min(seconds, periods * self.quota.period_s),
             },
-            "processes": [*map(self.row_of, self.live.values()), *self.ended],
+            "processes": [*map(self.row_of, self.live.values()), *self.ended.rows()],
         }

@@ -9,7 +9,7 @@ from synclab.profile.words import percent, seconds
 
 WIDTH = 100
 MOST_FINDINGS = 3
-NOT_CUDAS = ("busy_thread", "thread_pool", "polling_thread", "maybe_cuda")
+NOT_CUDAS = ("busy_thread", "thread_pool", "polling_thread", "brief_tasks", "maybe_cuda")
 SPINS = ("spinning_wait", "spinning_event", "full_queue", "query_loop")
 
 
@@ -43,11 +43,15 @@ def saving(finding: Row) -> str:
 
 def verdicts(profile: Row) -> Iterator[str]:
     findings, saved_s = profile["findings"], profile["exec_saves_cpu_s"]
+    start_up_s, exit_s = (profile["cpu_parts_s"][key] for key in ("start_up", "exit"))
+    after_start_s = profile["cpu_s"] - start_up_s - exit_s
     if not findings:
-        yield "Nothing here is worth fixing."
-    elif findings[0]["kind"] in ("busy_thread", "thread_pool", "polling_thread", "cpu_quota"):
+        where = (
+            "between the start-up and the exit" if after_start_s < profile["cpu_s"] / 2 else "here"
+        )
+        yield f"Nothing {where} is worth fixing."
+    elif findings[0]["kind"] in {*NOT_CUDAS, "cpu_quota"} - {"maybe_cuda"}:
         yield "The largest finding is not CUDA's doing."
-    after_start_s = profile["cpu_s"] - profile["cpu_parts_s"]["start_up"]
     if saved_s >= max(0.05 * after_start_s, 0.02):
         yield (
             f"With no change to it, synclab exec would save about {seconds(saved_s)} of "
@@ -55,8 +59,9 @@ def verdicts(profile: Row) -> Iterator[str]:
         )
     elif profile["uses_cuda"]:
         yield "synclab exec would save next to nothing here."
-    if profile["cpu_parts_s"]["start_up"] > profile["cpu_s"] / 2:
-        yield "Most of the CPU went into the start-up and exit. --skip leaves out the start-up."
+    if start_up_s > profile["cpu_s"] / 2:
+        thread = max(profile["threads"], key=lambda thread: thread["parts"].get("start_up", 0))
+        yield f"Most of the CPU is start-up, on the {label(thread)}. --skip leaves that out."
 
 
 def method(profile: Row) -> str:

@@ -14,7 +14,7 @@ from synclab.files import write_text
 from synclab.profile import screen
 from synclab.profile.accounts import PARTS, label
 from synclab.profile.ledger import Row
-from synclab.profile.store import TRACE, file_of, load_profile, refuse_foreign_files
+from synclab.profile.store import PROFILE, TRACE, file_of, load_profile, refuse_foreign_files
 from synclab.profile.timeline import chrome_trace, stretch
 from synclab.profile.words import percent, seconds
 from synclab.templating import write_index
@@ -44,7 +44,8 @@ def blaming(*files: Path) -> Iterator[None]:
         raise BadInput(f"{names}: a field is missing or wrong ({error})") from error
 
 
-def show(profile: Row, out: Path, on_stderr: bool = False) -> None:
+def write_pages(profile: Row, out: Path) -> str:
+    """Returns the screen."""
     text = "\n".join(screen.lines(profile))
     trace = json.dumps(chrome_trace(profile))
     values = {
@@ -59,7 +60,7 @@ def show(profile: Row, out: Path, on_stderr: bool = False) -> None:
     }
     page = write_index("profile.html", out, FILTERS, values)
     write_text(out / TRACE, trace)
-    say(f"{chr(10) * on_stderr}{text}\nProfile: {page.resolve()}", error=on_stderr)
+    return f"{text}\nProfile: {page.resolve()}"
 
 
 def show_again(path: Path, out: Path | None) -> None:
@@ -68,6 +69,8 @@ def show_again(path: Path, out: Path | None) -> None:
     if not out:
         is_example = file.resolve().is_relative_to(paths.EXAMPLES)
         out = paths.PROFILES / file.parent.name if is_example else file.parent
+        out = file.with_name(f"{file.stem}_report") if file.name != PROFILE else out
     refuse_foreign_files(out, ("index.html", TRACE))
     with blaming(path):
-        show(profile, out)
+        text = write_pages(profile, out)
+    say(text)

@@ -3,11 +3,13 @@
 import gzip
 import json
 import time
+import zipfile
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-from synclab import paths
+from synclab import paths, zips
 from synclab.errors import BadInput
 from synclab.files import refuse_foreign, whole, write_text
 from synclab.templating import PAGE
@@ -50,12 +52,22 @@ def file_of(path: Path) -> Path:
     return path / PROFILE if path.is_dir() else path
 
 
+def content_of(file: Path) -> bytes:
+    """Of a zip, its one profile, if it has one."""
+    most = (LARGEST_MIB << 20) + 1
+    with suppress(*zips.ZIP_ERRORS, zips.Locked), zipfile.ZipFile(file) as archive:
+        found = [member for parts, member in zips.members(archive) if parts[-1] == PROFILE]
+        if len(found) != 1:
+            return b""
+        with zips.open_file(archive, found[0]) as packed:
+            return packed.read(most)
+    with file.open("rb") as plain:
+        return plain.read(most)
+
+
 def is_profile(path: Path) -> bool:
     file = file_of(path)
-    if not file.is_file():
-        return False
-    with file.open("rb") as opened:
-        return file.name == PROFILE or b'"synclab profile"' in opened.read(256)
+    return file.is_file() and (file.name == PROFILE or b'"synclab profile"' in content_of(file))
 
 
 def rounded(value: Any) -> Any:
@@ -86,10 +98,10 @@ def load_recording(file: Path) -> dict[str, Any]:
 
 def load_profile(path: Path) -> dict[str, Any]:
     file = file_of(path)
-    if file.stat().st_size > LARGEST_MIB << 20:
+    if len(content := content_of(file)) > LARGEST_MIB << 20:
         raise BadInput(f"{file}: is larger than the limit of {LARGEST_MIB} MiB")
     try:
-        profile = json.loads(file.read_bytes())
+        profile = json.loads(content)
     except (ValueError, RecursionError) as error:
         raise BadInput(f"{file}: is empty, cut short or not JSON ({error})") from error
     if not isinstance(profile, dict) or not isinstance(profile.get("format"), int):

@@ -5,6 +5,7 @@ import re
 import subprocess
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
@@ -12,6 +13,9 @@ from pathlib import Path
 from synclab.profile.ledger import Row
 
 DEADLINE_S = 20
+START = Path("/nowhere")
+with suppress(OSError):
+    START = Path.cwd()  # The command may remove it.
 LARGEST_SOURCE = 4 << 20
 PLUMBING = re.compile(
     r"/(lib(cuda|cupti|c|pthread|stdc\+\+|synclab_\w+|python[\d.]*)\.so|ld-)[^/]*$"
@@ -54,7 +58,7 @@ def shortened(file: str) -> str:
     if inside := re.search(r".*/(?:site-packages|dist-packages|lib/python3[^/]*)/(.*)", file):
         return inside[1]
     path = Path(file)
-    return str(path.relative_to(Path.cwd())) if path.is_relative_to(Path.cwd()) else file
+    return str(path.relative_to(START)) if path.is_relative_to(START) else file
 
 
 @cache
@@ -84,6 +88,13 @@ def at_line(frame: Frame, is_users: bool, beneath: str, called: str = "") -> Pla
     return Place(f"{file}:{line}", file, line, frame.function, source, beneath, called, is_users)
 
 
+def is_launcher(frame: Frame, called: Frame) -> bool:
+    """The script that pip writes for a command, or the line that starts a spawned worker."""
+    line = "".join(lines_of(frame.file)[frame.line - 1 : frame.line]).strip()
+    is_script = Path(frame.file).parent.name == "bin" and line.startswith("sys.exit(")
+    return is_script or called.file.endswith("multiprocessing/spawn.py")
+
+
 def python_place(stack: list[Frame], ends_in_users: bool) -> Place:
     """The stack is innermost first. With no line of the user's, it is the library's caller's."""
 
@@ -93,6 +104,8 @@ def python_place(stack: list[Frame], ends_in_users: bool) -> Place:
     def named(frame: Frame) -> str:
         return f"{frame.function} ({shortened(frame.file)}:{frame.line})"
 
+    if ends_in_users and len(stack) > 1 and is_launcher(stack[-1], stack[-2]):
+        stack, ends_in_users = stack[:-1], False
     callers = [index for index, frame in enumerate(stack) if package(frame) != package(stack[0])]
     index = len(stack) - 1 if ends_in_users else (callers or [0])[0]
     beneath, called = named(stack[0]) * (index > 0), named(stack[index - 1]) * (index > 1)
@@ -101,8 +114,10 @@ def python_place(stack: list[Frame], ends_in_users: bool) -> Place:
 
 def bare(function: str) -> str:
     """Without its arguments, those of its template, and its type."""
-    name = function.replace("(anonymous namespace)::", "").partition("(")[0].partition("<")[0]
-    return name.rpartition(" ")[2]
+    name, changes = function.replace("(anonymous namespace)::", ""), 1
+    while changes:
+        name, changes = re.subn(r"<[^<>()]*>|\([^()]*\)", "", name)
+    return name.removesuffix(" const").partition(" [clone")[0].rpartition(" ")[2]
 
 
 def native_place(stack: list[Frame]) -> Place:
@@ -116,7 +131,7 @@ def native_place(stack: list[Frame]) -> Place:
         return not (
             INSTALLED.search(frame.module)
             or HEADERS.search(frame.file)
-            or RUNTIME.match(frame.function)
+            or (RUNTIME.match(frame.function) and not frame.line)
             or (name and is_kernel)
         )
 

@@ -1,21 +1,31 @@
 """Follows a program to its end, and keeps its profile on the disk up to date meanwhile."""
 
+import locale
 import math
+import os
 import shutil
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timezone
 from pathlib import Path
 
-from synclab.console import say
+from synclab.console import printable, say
 from synclab.profile import program
 from synclab.profile.analysis import analyse
 from synclab.profile.ledger import Row
 from synclab.profile.recorder import Recorder
+from synclab.profile.signals import Signals
 from synclab.profile.store import LEDGERS, save_profile, save_recording
 
 SHORTEST_S, LONGEST_S = 0.05, 1.0  # Between two samples.
 SHARE_OF_A_CORE = 0.02  # For the samples, and as much again for saving.
+
+
+def tell(text: str) -> None:
+    """The command's exit status must not be lost to a standard error that is full or closed."""
+    with suppress(OSError):
+        os.write(2, f"{printable(text)}\n".encode(locale.getpreferredencoding(), "replace"))
 
 
 @dataclass
@@ -24,7 +34,7 @@ class Watch:
     name: str
     folder: Path
     is_child: bool
-    signals: program.Signals
+    signals: Signals
     notes: list[str]
 
     def run(self, began_ns: int, skip_s: float, duration_s: float | None) -> None:
@@ -33,7 +43,7 @@ class Watch:
         except OSError as error:
             if not self.is_child:
                 raise
-            say(f"synclab: the profile was not written: {error}", error=True)
+            tell(f"synclab: the profile was not written: {error}")
         finally:
             shutil.rmtree(self.folder / LEDGERS, ignore_errors=True)
             while self.is_child and not self.signals.over.wait(LONGEST_S):
@@ -42,6 +52,7 @@ class Watch:
     def measure(self, began_ns: int, skip_s: float, duration_s: float) -> None:
         recorder = Recorder(self.pid, self.folder / LEDGERS if self.is_child else None)
         recorder.began_ns = began_ns
+        recorder.tree.strangers |= {self.signals.witness.pid} if self.signals.witness else set()
         facts = {"name": self.name, "notes": self.notes, "skipped_s": 0.0}
         facts["date"] = datetime.now(timezone.utc).isoformat(timespec="seconds")
         is_skipping = skip_s > 0 or not self.is_child
@@ -77,6 +88,11 @@ class Watch:
             recorder.stop()
         if is_skipping and skip_s:
             self.notes.append(f"It ended within --skip {skip_s:g}, so the whole run is shown.")
+        if self.signals.over_ns and (others := sorted(recorder.tree.live.keys() - {self.pid})):
+            self.notes.append(
+                f"The command ended before {len(others)} of its processes, which count only "
+                f"until then. To watch one that goes on: synclab profile --pid {others[0]}"
+            )
         self.finish(recording("ended" if self.signals.over_ns else "stopped"))
 
     def save_so_far(self, recording: Row) -> None:
@@ -87,9 +103,10 @@ class Watch:
             return
 
     def finish(self, recording: Row) -> None:
-        from synclab.profile.show import show
+        from synclab.profile.show import write_pages
 
         save_recording(recording, self.folder)
         profile = analyse(recording)
         save_profile(profile, self.folder)
-        show(profile, self.folder, on_stderr=self.is_child)
+        text = write_pages(profile, self.folder)
+        tell(f"\n{text}") if self.is_child else say(text)

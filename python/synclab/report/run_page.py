@@ -27,6 +27,7 @@ class Section:
     tables: list[Table]
     targets: list[Target] = field(default_factory=list)
     spoiled: str = ""  # Why its times or CPU costs cannot be trusted.
+    unmeasured: list[str] = field(default_factory=list)  # The titles of figures with no data.
 
 
 def section_of(run: Run, name: str) -> Section:
@@ -36,7 +37,8 @@ def section_of(run: Run, name: str) -> Section:
     summaries = list(lab.summarize(result))
     spoiled = " ".join(condition.cause for condition in spoilers(run, result, TIMED))
     targets = [] if spoiled else targets_of(lab, run)
-    return Section(lab, summaries, sheets, experiment_tables(result), targets, spoiled)
+    unmeasured = [chart.title for chart in lab.charts if not chart.panels(result)]
+    return Section(lab, summaries, sheets, experiment_tables(result), targets, spoiled, unmeasured)
 
 
 def write_report(run: Run, out: Path) -> Path:
@@ -58,6 +60,7 @@ def write_report(run: Run, out: Path) -> Path:
         choice_rule=advice.RULE,
         tips=advice.tips(run),
         sections=sections,
+        absent=[name for name, lab in labs().items() if lab.by_default and name not in run.labs],
         threads=THREADS,
         verdicts=verdicts,
         tally=tally(verdicts),

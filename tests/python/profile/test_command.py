@@ -2,9 +2,12 @@
 
 import gzip
 import json
+import os
+import re
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from stand_ins import wait_for
@@ -112,7 +115,7 @@ def test_its_own_profile_is_replaced_and_the_default_folder_is_new(profiled, syn
         ([], 2, "name a command"),
         (["--pid", 1, "true"], 2, "not both"),
         (["--pid", 2**23], 2, "there is no process"),
-        (["--skip", "nan", "true"], 2, "range"),
+        (["--skip", "nan", "true"], 2, "--skip"),
         (["--skip", 1, "--durations", 1, "true"], 2, "--duration"),
         (["no-such-program"], 127, "No such file"),
         (["/etc/passwd"], 126, "Permission denied"),
@@ -122,3 +125,46 @@ def test_bad_usage_names_its_cause_and_leaves_nothing(synclab, tmp_path, argumen
     done = synclab("profile", *arguments)
     assert (done.returncode, words in done.stderr) == (status, True)
     assert not list(tmp_path.glob("profiles/*"))
+
+
+COUNTS = """import os, signal, sys, time
+got = []
+signal.signal(signal.SIGTERM, lambda *_: got.append(1))
+if sys.argv[1] == "leaves":
+    os.setpgid(0, 0)
+print(flush=True)
+while not got:
+    time.sleep(0.01)
+time.sleep(1)
+sys.exit(len(got))"""
+
+
+@pytest.mark.parametrize("group", ["stays", "leaves"])
+def test_a_signal_to_the_whole_job_arrives_once(tmp_path, group):
+    command = [*PROFILE, sys.executable, "-c", COUNTS, group]
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, cwd=tmp_path, stdout=pipe, start_new_session=True) as process:
+        process.stdout.readline()
+        wait_for((tmp_path / "out/profile.json").exists)
+        os.killpg(process.pid, signal.SIGTERM)
+        assert process.wait(60) == 1
+
+
+def test_the_status_survives_a_full_standard_error_and_the_profile_a_removed_folder(tmp_path):
+    (tmp_path / "gone").mkdir()
+    command = [*PROFILE[:-1], "../out", "sh", "-c", "rmdir ../gone; exit 7"]
+    with Path("/dev/full").open("w") as full:
+        assert (
+            subprocess.run(command, cwd=tmp_path / "gone", stderr=full, timeout=60).returncode == 7
+        )
+    assert (tmp_path / "out/index.html").exists()
+
+
+def test_a_loop_of_brief_children_is_a_finding_and_a_daemon_is_a_note(profiled):
+    loop = (
+        "sleep 60 >/dev/null 2>&1 & for i in $(seq 1500); do /bin/true; seq 20000 >/dev/null; done"
+    )
+    profile = profiled("sh", "-c", loop)
+    os.kill(int(re.search(r"--pid (\d+)", profile["screen"])[1]), signal.SIGKILL)
+    sites = {finding["kind"]: finding["site"] for finding in profile["findings"]}
+    assert sites["brief_tasks"].startswith("child processes of sh")

@@ -218,3 +218,37 @@ def test_under_exec_it_does_not_advise_exec(profiled, script, toy):
 
 def test_a_limit_on_file_size_does_not_kill_the_program(profiled, cupti):
     assert profiled("sh", "-c", f"ulimit -f 100; {cupti} 1")["sites"] == []
+
+
+def test_a_process_that_becomes_another_program_keeps_both_ones_lines(profiled, script):
+    script(LOOP, "next.py")
+    profile = profiled(*script(LOOP + "os.execv(sys.executable, [sys.executable, 'next.py'])"))
+    assert counts(profile) == {"main.py:5": 100, "next.py:5": 100}
+
+
+def test_any_number_of_processes_loses_no_wait(profiled, cupti):
+    profile = profiled("sh", "-c", f"for i in $(seq 80); do {cupti} brief; done")
+    assert sum(counts(profile).values()) == 80 * 5
+    assert len(profile["processes"]) <= 66
+
+
+def test_cpu_before_the_loop_is_start_up_in_any_process_and_a_later_spin_is_not_the_exit(
+    profiled, script
+):
+    burn = "import time\nwhile time.thread_time() < 1.5: pass"
+    later = f"import threading; threading.Thread(target=exec, args=({burn!r},)).start()"
+    python, name = script(LOOP + later)
+    profile = profiled("sh", "-c", f"{python} -c '{burn}'; {python} {name}")
+    assert profile["cpu_parts_s"]["start_up"] > 1.4
+    outside = [f["site"] for f in profile["findings"] if f["kind"].endswith("_thread")]
+    assert [site.split()[0] for site in outside] == ["thread"]
+
+
+def test_an_installed_commands_site_is_inside_it(profiled, script, tmp_path):
+    for folder in ("bin", "site-packages"):
+        (tmp_path / folder).mkdir()
+    script(
+        "def main():\n    cuda.stand_in_init(); cuda.stand_in_synchronize()", "site-packages/app.py"
+    )
+    launcher = "sys.path.append(os.path.abspath('site-packages')); import app\nsys.exit(app.main())"
+    assert counts(profiled(*script(launcher, "bin/app"))) == {"app.py:3": 1}
