@@ -71,7 +71,7 @@ Int cpu_spent(Thread& self, Int began, Int ended) {
   }
   const Int before = cpu_at(self, began);
   read_cpu(self);
-  return cpu_at(self, ended) - before;
+  return std::max<Int>(cpu_at(self, ended) - before, 0);
 }
 
 void begin_loop(Int at) {

@@ -101,48 +101,73 @@ def findings(keep: Path, scratch: Path, pattern: str) -> Iterator[Row]:
             yield row
 
 
-def profile_as_of_now(folder: Path) -> Row:
+def profiles_as_of_now(folders: list[Path]) -> list[Row]:
     """A profile is written again every so often while its program runs."""
     now, deadline = time.time(), time.monotonic() + 60
-    while (folder / "profile.json").stat().st_mtime < now + 0.3 and time.monotonic() < deadline:
-        time.sleep(0.05)
-    return profile_in(folder)
+    for file in (folder / "profile.json" for folder in folders):
+        while file.stat().st_mtime < now + 0.3 and time.monotonic() < deadline:
+            time.sleep(0.05)
+    return list(map(profile_in, folders))
 
 
-def costs(keep: Path, scratch: Path, pattern: str, repetitions: int) -> Iterator[Row]:
-    for name, program in PROGRAMS.items():
-        if not re.search(pattern, name):
-            continue
-        command = command_of(program, scratch)
-        count = min(repetitions, int(30 / program.gpu_gib))
-        ways = [("plain", command)] * count + [("exec", [*SYNCLAB, "exec", "--", *command])]
-        ways += [("profile", profiled(keep / f"{name}-{n}", command)) for n in range(count)]
-        if "torch" in program.needs:
-            ways += [("torch", [command[0], str(HERE / "under_torch_profiler.py"), *command[1:]])]
+def ways_of(name: str, keep: Path, scratch: Path, count: int) -> list[tuple[str, list[str]]]:
+    command = command_of(PROGRAMS[name], scratch)
+    ways = [("plain", command)] * count + [("exec", [*SYNCLAB, "exec", "--", *command])]
+    ways += [("profile", profiled(keep / f"{name}-{n}", command)) for n in range(count)]
+    if "torch" in PROGRAMS[name].needs:
+        ways += [("torch", [command[0], str(HERE / "under_torch_profiler.py"), *command[1:]])]
+    return ways
+
+
+def predicted_pct(before: Row, after: Row, profiled_pct: float) -> float:
+    """Under exec, neither the profiler's CPU nor its time would be spent."""
+    cpu_s, saved_s, own_time_s = (
+        after[key] - before[key] for key in ("cpu_s", "exec_saves_cpu_s", "own_time_s")
+    )
+    own_cpu_s = after["cpu_parts_s"]["profiler"] - before["cpu_parts_s"]["profiler"]
+    return float(100 * (cpu_s - own_cpu_s - saved_s) / (100 * cpu_s / profiled_pct - own_time_s))
+
+
+def costs(keep: Path, scratch: Path, pattern: str, count: int, gpu_gib: float) -> Iterator[Row]:
+    batches: list[list[str]] = []
+    for name in sorted(PROGRAMS, key=lambda name: -PROGRAMS[name].gpu_gib):
+        if re.search(pattern, name):
+            room = gpu_gib / (2 * count + 2) - PROGRAMS[name].gpu_gib
+            fits = [b for b in batches if sum(PROGRAMS[other].gpu_gib for other in b) <= room]
+            fits[0].append(name) if fits else batches.append([name])
+    for batch in batches:
+        commands = {name: ways_of(name, keep, scratch, count) for name in batch}
         with ExitStack() as stack:
-            processes = [(way, Process(stack, words)) for way, words in ways]
-            for _, process in processes:
+            groups = {
+                name: [(way, Process(stack, words)) for way, words in ways]
+                for name, ways in commands.items()
+            }
+            everyone = [process for group in groups.values() for _, process in group]
+            for process in everyone:
                 process.line()
-            at_start = profile_as_of_now(keep / f"{name}-0")
-            for _ in range(program.turns):
-                for _, process in random.sample(processes, len(processes)):
-                    process.take_turn()
-            at_end = profile_as_of_now(keep / f"{name}-0")
-            for _, process in processes:
+            at_start = profiles_as_of_now([keep / f"{name}-0" for name in batch])
+            for name, group in groups.items():
+                for _ in range(PROGRAMS[name].turns):
+                    for _, process in random.sample(group, len(group)):
+                        process.take_turn()
+            at_end = profiles_as_of_now([keep / f"{name}-0" for name in batch])
+            for process in everyone:
                 process.finish()
-            outputs = {tuple(process.line()) for _, process in processes}
-            for way, process in processes:
-                process.child.wait(60) if way == "profile" else None
-        row: Row = {"program": name, "same_output": len(outputs) == 1}
-        for way, process in processes:
-            row.setdefault(f"{way}_step_us", []).append(1e6 * process.wall_s / process.steps)
-            row.setdefault(f"{way}_cpu_pct", []).append(100 * process.cpu_s / process.wall_s)
-        saved_s, cpu_s = (at_end[key] - at_start[key] for key in ("exec_saves_cpu_s", "cpu_s"))
-        own_s = at_end["cpu_parts_s"]["profiler"] - at_start["cpu_parts_s"]["profiler"]
-        # Without the profiler, neither its CPU nor its time would be spent.
-        wall_s = cpu_s * 100 / row["profile_cpu_pct"][0]
-        wall_s -= at_end["own_time_s"] - at_start["own_time_s"]
-        yield row | {"predicted_cpu_pct": 100 * (cpu_s - own_s - saved_s) / wall_s}
+            for (name, group), before, after in zip(groups.items(), at_start, at_end, strict=True):
+                row: Row = {"program": name}
+                row["same_output"] = len({tuple(process.line()) for _, process in group}) == 1
+                for way, process in group:
+                    step_us, cpu_pct = (
+                        1e6 * process.wall_s / process.steps,
+                        100 * process.cpu_s / process.wall_s,
+                    )
+                    row.setdefault(f"{way}_step_us", []).append(step_us)
+                    row.setdefault(f"{way}_cpu_pct", []).append(cpu_pct)
+                yield row | {
+                    "predicted_cpu_pct": predicted_pct(before, after, row["profile_cpu_pct"][0])
+                }
+            for process in everyone:
+                process.child.wait(60)
 
 
 def size(keep: Path, scratch: Path) -> Iterator[Row]:
@@ -164,17 +189,18 @@ def main() -> None:
     parser.add_argument("out", type=Path, help="a new folder, for accuracy.json and the profiles")
     parser.add_argument("--parts", default="findings costs size")
     parser.add_argument("--filter", default="", metavar="REGEX", help="of programs")
-    parser.add_argument("--repetitions", type=int, default=4, metavar="N", help="for the costs")
+    parser.add_argument("--repetitions", type=int, default=3, metavar="N", help="for the costs")
     options = parser.parse_args()
     options.out.mkdir(parents=True)
-    result: Row = {"context": context_of(open_gpu(0)[0])}
+    gpu, gpu_gib = open_gpu(0)
+    result: Row = {"context": context_of(gpu)}
     del result["context"]["synclab_format"], result["context"]["lab"]
     os.environ.update(ENVIRONMENT)
     with tempfile.TemporaryDirectory() as scratch:
         places = options.out, Path(scratch)
         parts = {
             "findings": findings(*places, options.filter),
-            "costs": costs(*places, options.filter, options.repetitions),
+            "costs": costs(*places, options.filter, options.repetitions, gpu_gib),
             "size": size(*places),
         }
         for part in options.parts.split():

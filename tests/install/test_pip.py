@@ -46,6 +46,7 @@ def test_the_wheel_holds_what_users_need_and_no_cheats():
     for lab in (ROOT / "labs").glob("[0-9]*"):
         assert {f"synclab/bin/{lab.name}", f"synclab/share/labs/{lab.name}/README.md"} <= names
     assert {"synclab/bin/synclab-exec", "synclab/bin/libsynclab_exec.so"} <= names
+    assert "synclab/bin/libsynclab_profile.so" in names
     assert {name.split("/")[0].partition("-")[0] for name in names} == {"synclab"}
     assert not [name for name in names if re.search(r"cheat_|__pycache__|index\.html", name)]
 
@@ -85,7 +86,7 @@ def test_the_notebook_installs_the_wheel_and_runs_on_the_recorded_run(call):
 
 
 def test_an_editable_install_runs_the_clones_own_files(call, tmp_path):
-    for part in ("cmake", "plots", "python", "recorded", "wait"):
+    for part in ("cmake", "plots", "profiler", "python", "recorded", "wait"):
         shutil.copytree(ROOT / part, tmp_path / part)
     for part in ("CMakeLists.txt", "README.md", "pyproject.toml"):
         shutil.copy(ROOT / part, tmp_path)
@@ -124,6 +125,17 @@ def test_with_only_gxx_pip_gives_a_working_exec(call, tmp_path):
         for wait, mode in (("adaptive", 2), ("blocking", 4)):
             command = ["synclab", "exec", "--wait", wait, "--", program]
             call(*command, status=10 * major + mode, LD_LIBRARY_PATH=str(driver))
+
+
+def test_with_only_gxx_pip_gives_a_working_profile(call, tmp_path):
+    """It is the install of the test before. One build also suits CUPTI 12's headers."""
+    printed = call("synclab", "profile", "--", ROOT / "build/test/test_bin/profiled", "1")
+    assert "program.cpp:12: a wait that spins" in " ".join(printed.split())
+    assert "train.py:12" in call("synclab", "report", "examples/slow")
+    packages = (f"nvidia-cuda-{name}-cu12" for name in ("cupti", "runtime", "nvcc"))
+    call("pip", "install", "--quiet", "--target", tmp_path, *packages)
+    folders = (f"-I{folder}" for folder in (ROOT, *tmp_path.glob("nvidia/*/include")))
+    call("g++", "-std=c++17", "-fsyntax-only", *folders, ROOT / "tests/profiler/declarations.cpp")
 
 
 def test_a_git_url_without_nvcc_gives_what_needs_no_gpu(call, tmp_path):

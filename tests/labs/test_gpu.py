@@ -106,3 +106,12 @@ if os.fork():
 set_wait_mode('blocking')"""
     done = subprocess.run([sys.executable, "-c", code], cwd=RECIPES, timeout=60)
     assert done.returncode == status
+
+
+def test_lazy_loading_hangs_a_kernel_that_waits_for_another_and_eager_does_not(run):
+    cases = run.lab("06_hidden_syncs").find("loading")
+    assert {c.params["loading"]: c["hung"].value for c in cases} == {"lazy": 1, "eager": 0}
+
+
+def test_a_slow_host_function_does_not_hold_up_another_streams_kernel(run):
+    assert min(run.lab("10_host_threads").case("behind", work="kernel")["held_up"].values) == 0

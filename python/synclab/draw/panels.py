@@ -43,9 +43,14 @@ def dress(axis: MatplotlibAxis, spec: Axis) -> None:
         axis.set_minor_locator(NullLocator())
     elif axis.get_scale() == "symlog":
         axis.set_minor_locator(NullLocator())
+    elif spec.log and spec.kind == "count":
+        axis.set_major_locator(LogLocator(2, numticks=12))
+        axis.set_minor_locator(NullLocator())
     elif spec.log:
         low, high = axis.get_view_interval()
         axis.set_major_locator(LogLocator(10, (1, 2, 5) if high / low < 60 else (1,), numticks=12))
+        if axis.get_label().get_rotation() == 0 and spec.kind == "time" and high / low > 1e6:
+            axis.set_major_locator(LogLocator(100, numticks=12))  # Their labels would touch.
         axis.set_minor_formatter(NullFormatter())
     elif spec.kind == "count":
         axis.set_major_locator(MaxNLocator(integer=True))

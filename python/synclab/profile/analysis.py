@@ -165,6 +165,10 @@ def analyse(recording: Row) -> Row:
 
     cpu_s = max(recording["cpu_s"], sum(thread["cpu_s"] for thread in threads))
     parts = accounts.totals(threads, cpu_s)
+    if first_loop_ns >= began_ns:  # Such as the compilers that a framework runs.
+        early = [s for when_ns, s in recording["unseen_history"] if when_ns >= first_loop_ns]
+        early_s = min(max((early or [parts["unseen"]])[0], 0), parts["unseen"])
+        parts["start_up"], parts["unseen"] = parts["start_up"] + early_s, parts["unseen"] - early_s
     findings.append(list(brief_findings(processes, parts["unseen"], wall_s)))
     # A server may be idle most of the time, and what counts is the time in which it is not.
     asleep_ns = sum(s.total("wall_ns") - s.total("cpu_ns") for each in studies for s in each.sites)

@@ -25,11 +25,13 @@ class Ended:
         self.kept: list[Row] = []
         self.rest: Row | None = None
         self.left_out = 0
+        self.cpu_s = 0.0
 
     def rows(self) -> list[Row]:
         return [*self.kept, *filter(None, [self.rest])]
 
     def add(self, row: Row) -> None:
+        self.cpu_s += row["cpu_s"]
         self.kept = sorted([*self.kept, row], key=lambda kept: -kept["cpu_s"])
         for cuda in [kept["cuda"] for kept in self.kept if kept["cuda"]][MOST_WITH_WINDOWS:]:
             cuda["windows"] = cuda["windows"][-1:]

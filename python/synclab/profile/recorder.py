@@ -55,6 +55,7 @@ class Recorder:
         self.live: dict[int, Watched] = {}
         self.ended = Ended()
         self.first_launch_ns = 0
+        self.unseen_history: list[tuple[int, float]] = []  # The CPU of processes too brief to see.
         self.reaped_s = self.total_s = self.total_before_s = 0.0
         self.began_ns = self.sampled_ns = time.monotonic_ns()
         self.quota = find_quota(pid)
@@ -87,6 +88,12 @@ class Recorder:
                 watched.note_history(self.sampled_ns, self.first_launch_ns)
         if self.folder or self.tree.root in self.tree.live:
             self.total_s = self.tree.cpu_s + self.reaped_s
+        history, since_ns = self.unseen_history, self.sampled_ns - self.first_launch_ns
+        if self.first_launch_ns and (
+            not history or since_ns > 1.15 * (history[-1][0] - self.first_launch_ns)
+        ):
+            seen_s = self.ended.cpu_s + sum(process.cpu_s for process in self.tree.live.values())
+            history.append((self.sampled_ns, self.total_s - self.total_before_s - seen_s))
         if self.quota:
             self.throttled = max(self.throttled, self.quota.throttled())
 
@@ -98,7 +105,7 @@ class Recorder:
     def restart(self) -> None:
         """Forgets what came before the last sample."""
         self.began_ns, self.total_before_s = self.sampled_ns, self.total_s
-        self.throttled_before, self.ended = self.throttled, Ended()
+        self.throttled_before, self.ended, self.unseen_history = self.throttled, Ended(), []
         for watched in self.live.values():
             watched.process.restart()
             watched.history, watched.when_last_active = [], (0, {})
@@ -155,6 +162,7 @@ class Recorder:
             "began_ns": self.began_ns,
             "ended_ns": max(ended_ns or self.sampled_ns, self.began_ns),
             "cpu_s": max(self.total_s - self.total_before_s, 0),
+            "unseen_history": self.unseen_history,
             "attached": not self.folder,
             "left_out": self.ended.left_out,
             "quota": self.quota

@@ -155,7 +155,8 @@ def native_place(stack: list[Frame]) -> Place:
         site = f"{bare(frame.function)} ({module}+{frame.address:#x})"
         return Place(site, function=frame.function, beneath=beneath, is_users=bool(own))
     # With no symbols, a static runtime cannot be told from the program, so callers are named too.
-    addresses = [f"{f.address:#x}" for f in stack[index : index + 4] if f.module == frame.module]
+    callers = stack[index : index + (4 if own else 1)]
+    addresses = [f"{f.address:#x}" for f in callers if f.module == frame.module]
     return Place(f"{module}+{' < '.join(addresses)}", beneath=beneath, is_users=bool(own))
 
 

@@ -1,0 +1,21 @@
+"""`synclab profile` with the real CUPTI."""
+
+import json
+import subprocess
+
+import pytest
+
+
+@pytest.mark.parametrize("scene", ["flags", "fault", "captures", "host_and_children"])
+def test_a_program_behaves_as_without_it_and_is_recorded(why_no_gpu, toy, synclab, tmp_path, scene):
+    if why_no_gpu:
+        pytest.skip(why_no_gpu)
+    command = [toy.with_name("gpu_program_static"), scene]
+    done = synclab("profile", "--out", "out", "--", *command)
+    assert (done.returncode, done.stdout) == (
+        0,
+        subprocess.check_output(command, text=True, timeout=60),
+    )
+    if "CUPTI was not found" in done.stderr:
+        pytest.skip("there is no CUPTI")
+    assert json.loads((tmp_path / "out/profile.json").read_text())["uses_cuda"]
