@@ -27,7 +27,7 @@ foreach(file IN LISTS files)
     set(alone ALONE)
   endif()
   set(shards 1)
-  if(file MATCHES "/test_(run|resume|compare|loading|library|command)\\.py") # Alone, each would outlast the rest.
+  if(file MATCHES "/test_(run|resume|compare|loading|library|handout)\\.py") # Alone, each would outlast the rest.
     set(shards 4)
   endif()
   foreach(shard RANGE 1 ${shards})
@@ -39,5 +39,10 @@ foreach(file IN LISTS files)
       COMMAND "${SYNCLAB_PYTHON}" -m pytest -q -rs -p no:cacheprovider "tests/${file}" --shard=${shard}/${shards}
       PROPERTIES WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}" SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in ")
     set_tests_properties(${part} PROPERTIES ENVIRONMENT "${environment}")
+    if(alone)
+      set_tests_properties(${part} PROPERTIES COST 1000)
+    elseif(file MATCHES "/test_(run|compare|report|new_lab|released|other_machines)\\.py")
+      set_tests_properties(${part} PROPERTIES COST 100) # The longest start first.
+    endif()
   endforeach()
 endforeach()

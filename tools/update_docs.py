@@ -16,6 +16,7 @@ from functools import cache
 from importlib import import_module
 from pathlib import Path
 
+import profile_tables
 from PIL import Image
 
 from synclab.catalog import Target, duration
@@ -151,6 +152,12 @@ def machines(names: str) -> str:
     return table(["", *(f"recorded/{run}" for run in runs)], rows)
 
 
+def profile_table(which: str) -> str:
+    titles = {name: row[0] for name, row in import_module("synclab.lab_exec").PROGRAMS.items()}
+    head, *rows = profile_tables.findings() if which == "findings" else profile_tables.costs(titles)
+    return table(head, rows)
+
+
 BLOCKS: dict[str, Callable[[str], str]] = {
     "code": code,
     "summary": summary,
@@ -159,6 +166,8 @@ BLOCKS: dict[str, Callable[[str], str]] = {
     "exec": exec_table,
     "exec_headline": exec_headline,
     "machines": machines,
+    "accuracy": profile_table,
+    "profile": profile_tables.example,
 }
 
 

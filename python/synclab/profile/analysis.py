@@ -105,7 +105,7 @@ def finding_rows(findings: list[Finding], span_s: float, active_s: float) -> Ite
                 "cpu_s": finding.cpu_s,
                 "saves_cpu_s": finding.saves_cpu_s,
                 "saves_time_at_most_s": min(finding.saves_time_s, span_s),
-                "share": largest_s / whole_s,
+                "share": min(largest_s / whole_s, 1),
                 "also": finding.also[:5],
             } | {key: finding.place.get(key, "") for key in ("source", "beneath", "called")}
 

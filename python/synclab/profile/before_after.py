@@ -57,6 +57,16 @@ def fates(before: Row, after: Row) -> Iterator[tuple[str, Row]]:
         yield "Gone" if not new else "Still there" if old else "New", new or old or {}
 
 
+def lines(before: Row, after: Row) -> Iterator[str]:
+    for name, old, new, change in [("", "Before", "After", ""), *totals(before, after)]:
+        yield f"{name:42}{old:>10}{new:>10}{change:>8}".rstrip()
+    yield ""
+    yield from (
+        f"{fate}: {found['site']}: {found['title']}" for fate, found in fates(before, after)
+    )
+    yield "Each side is one run, so a small change may be noise."
+
+
 def compare_profiles(folders: Sequence[Path], out: Path | None) -> None:
     if others := [path for path in folders if not is_profile(path)]:
         raise BadInput(f"{others[0]} is not a profile. Name two profiles, or only runs.")
@@ -79,11 +89,7 @@ def compare_profiles(folders: Sequence[Path], out: Path | None) -> None:
             "sites": list(paired(before["sites"][:30], after["sites"][:30], "does")),
             "warnings": list(dict.fromkeys(before["notes"] + after["notes"])),
         }
-        lines = [
-            f"{n:42}{a:>10}{b:>10}{c:>8}" for n, a, b, c in [("", "Before", "After", ""), *rows]
-        ]
-        lines += ["", *(f"{fate}: {f['site']}: {f['title']}" for fate, f in findings)]
+        text = "\n".join(lines(before, after))
         page = write_index("before_after.html", out, FILTERS, values)
-    say("\n".join(line.rstrip() for line in lines))
-    say("Each side is one run, so a small change may be noise.")
+    say(text)
     say_where(page, "Comparison")

@@ -115,7 +115,10 @@ def wait_finding(site: Site, study: Study) -> Finding:
     seen, saved_s = site.seen, study.exec_saves_s(site)
     calls, idle_s = site.in_loop("calls"), site.idle_s or 0
     is_short = site.in_loop("wall_ns") < SHORT_WAIT_NS * calls
-    if site.share_of_calls(seen.found_idle) >= 0.8 and is_short and not seen.copy_ns:
+    # Most of its calls followed no launch at all, or came long after the work had ended.
+    is_repeat = sum(part["rounds"] for part in site.parts) < site.total("calls") / 10
+    found_idle = is_repeat or site.share_of_calls(seen.found_idle) >= 0.8
+    if found_idle and is_short and not site.having("copy", "async_copy").parts:
         cost = f"{spent(site, 'took')}, with nothing to wait for"
         return at(site, "idle_wait", cost, 0, host_s(site))
 
@@ -215,7 +218,7 @@ def launch_findings(study: Study) -> Iterator[Finding]:
 
 def cuda_findings(study: Study) -> Iterator[Finding]:
     for site in study.doing(WAIT):
-        if site.total("calls"):
+        if site.total("calls") > site.having("query").total("calls"):  # One query is no wait.
             yield copy_finding(site, study) or wait_finding(site, study)
     for site in study.doing(POLLING):
         cpu_s = site.total("cpu_ns") / 1e9

@@ -7,7 +7,7 @@ from synclab.profile.cuda_findings import Study
 from synclab.profile.ledger import Row
 from synclab.profile.sites import LAUNCH, Site, runtime_name
 
-MOST_SPANS = 1500  # Of each side, in a window.
+MOST_SPANS = 1000  # Of each side, in a window.
 MOST_WINDOWS = 6
 
 

@@ -1,0 +1,111 @@
+"""The analysis, on recordings from an H100."""
+
+import json
+import random
+from pathlib import Path
+
+import pytest
+
+from synclab.catalog import lab_named
+from synclab.paths import RECORDED, ROOT
+from synclab.profile.analysis import analyse, side_by_side
+from synclab.profile.kinds import KINDS
+from synclab.profile.stages import Stages
+from synclab.profile.store import load_recording
+from synclab.profile.symbols import Frame, bare, native_place
+
+RECORDINGS = Path(__file__).with_name("recordings")
+STEMS = {"C++": "faults", "PyTorch": "faults_pytorch", "CuPy": "faults_cupy"}
+ROWS = json.loads((RECORDED / "profile_accuracy.json").read_text())["findings"]
+
+
+def profile_of(name):
+    return analyse(load_recording(RECORDINGS / f"{name}.json.gz"))
+
+
+def findings(row, way="faulty"):
+    return profile_of(f"{STEMS[row['language']]}-{row['program']}-{way}")["findings"]
+
+
+def cases(rows):
+    return pytest.mark.parametrize("row", rows, ids=lambda r: f"{r['language']}-{r['program']}")
+
+
+@cases([row for row in ROWS if row["lines"]])
+def test_a_planted_fault_is_found_first_bounded_and_gone_once_fixed(row):
+    first = findings(row)[0]
+    assert (first["kind"], Path(first["site"]).name in row["lines"]) == (row["program"], True)
+    assert row["program"] not in [finding["kind"] for finding in findings(row, "fixed")]
+    if (saved_s := row["loop_s"][0] - row["loop_s"][1]) > 0:
+        assert saved_s <= first["saves_time_at_most_s"] <= 1.5 * saved_s
+
+
+@cases([row for row in ROWS if not row["lines"]])
+def test_a_clean_program_has_no_finding_and_a_busy_thread_is_named(row):
+    large = [finding for finding in findings(row) if finding["share"] > 0.05]
+    assert [f["kind"] for f in large] == [row["program"]] * (row["program"] != "clean")
+    assert all(finding["site"].startswith("thread ") for finding in large)
+
+
+def test_cuptis_cost_for_a_graph_is_the_profilers_and_no_finding():
+    profile = profile_of("resnet_graph")
+    assert [finding["kind"] for finding in profile["findings"]] == ["spinning_wait"]
+    assert profile["cpu_parts_s"]["profiler"] > 0.03
+
+
+def test_torchrun_under_exec_adds_up_its_ranks_and_names_its_workers():
+    profile = profile_of("torchrun_under_exec")
+    assert "pt_data_worker" in profile["findings"][0]["site"]
+    assert max(site["calls"] for site in profile["sites"] if site["does"] == "wait") == 2 * 2 * 200
+    assert profile["exec_saves_cpu_s"] == 0
+
+
+def test_torch_profiler_is_noticed():
+    assert "torch.profiler lost" in " ".join(profile_of("beside_torch_profiler")["notes"])
+
+
+def test_whatever_part_of_the_windows_is_lost_the_accounts_add_up():
+    seeded = random.Random(5)
+    for file in seeded.sample(sorted(RECORDINGS.iterdir()), 15):
+        recording = load_recording(file)
+        for cuda in filter(None, (process["cuda"] for process in recording["processes"])):
+            for window in cuda["windows"]:
+                for key in window:
+                    share = seeded.choice([0, 0.02, 0.7])
+                    window[key] = [row for row in window[key] if seeded.random() < share]
+        profile = analyse(recording)
+        parts = profile["cpu_parts_s"].values()
+        assert (sum(parts), min(parts) >= 0) == (pytest.approx(profile["cpu_s"]), True), file
+        assert all(f["saves_time_at_most_s"] <= profile["wall_s"] for f in profile["findings"])
+
+
+def test_every_kind_has_a_lesson_and_is_in_the_docs():
+    page = (ROOT / "docs/profile.md").read_text()
+    for name, kind in KINDS.items():
+        row = next(line for line in page.splitlines() if f"`{name}`" in line)
+        assert lab_named(kind.lesson) in row
+
+
+def test_time_adds_up_only_over_processes_that_run_one_after_another():
+    assert side_by_side([Stages(0, 10), Stages(10, 20), Stages(50, 60)]) == pytest.approx(1)
+    assert side_by_side([Stages(0, 10)] * 4) == pytest.approx(4)
+
+
+def test_a_users_function_may_be_named_like_cudas():
+    stack = [
+        Frame("cudaStreamSynchronize", module="/app"),
+        Frame("cudaSolve()", "/a.cu", 9, "/app"),
+    ]
+    assert native_place([*stack, Frame("main", "/a.cu", 20, "/app")]).site == "/a.cu:9"
+
+
+@pytest.mark.parametrize(
+    ("symbol", "name"),
+    [
+        ("void V<std::vector<int> >::go<2>(int, float*) const", "V::go"),
+        ("(anonymous namespace)::solve(int) [clone .isra.0]", "solve"),
+        ("main::{lambda()#1}::operator()() const", "main::{lambda#1}::operator"),
+    ],
+)
+def test_a_functions_name_loses_only_its_types(symbol, name):
+    assert bare(symbol) == name
