@@ -57,7 +57,7 @@ def test_the_installed_labs_run_after_the_tree_has_moved(tmp_path):
     cmake("--install", program("").parent, "--prefix", tmp_path / "first")
     moved = (tmp_path / "first").rename(tmp_path / "moved here")
     assert [path.name for path in sorted(moved.glob("bin/*"))] == [
-        path.name for path in sorted(ROOT.glob("labs/0*"))
+        path.name for path in sorted(ROOT.glob("labs/[0-9]*"))
     ]
     assert (moved / "share/cmake/synclab/synclabConfig.cmake").exists()
     (launcher,) = moved.glob("lib*/synclab/synclab-exec")

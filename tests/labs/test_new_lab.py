@@ -57,7 +57,7 @@ def test_it_is_built_run_drawn_judged_and_compared(tmp_path):
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
-    for part in ("cmake", "common", "labs", "plots", "python", "wait"):
+    for part in ("cmake", "common", "labs", "plots", "profiler", "python", "wait"):
         shutil.copytree(ROOT / part, tmp_path / part)
     for part in ("CMakeLists.txt", "pyproject.toml"):
         shutil.copy(ROOT / part, tmp_path)

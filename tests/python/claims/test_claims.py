@@ -12,7 +12,7 @@ LONG = "kernel_us:100000"
 SHARED = "trade/core:shared/kernel_us"
 STEADY = "length:steady/kernel_us:10000"
 
-# The verdict from the recorded runs, and made-up data that must turn it: (cases, metric, value).
+# The usual verdict, and made-up data that must turn it: (cases, metric, value).
 OPPOSITES = {
     "A1": ("holds", "thread_a/program:as_asked", "blocked", 0),
     "A2": ("fails", "census/default:legacy/call:cudaMemcpy_to_host", "blocked", 1),
@@ -68,6 +68,12 @@ OPPOSITES = {
     "E6": ("fails", "offset/between:device_sync", "offset_change_us", -40),
     "E7": ("holds", "record", "blocked", 1),
 }
+# Where a recorded interval spans the threshold, and made-up data that must give the usual verdict.
+UNDECIDED = {"h100": ("A16", "B8"), "h200": ("A16",)}
+DECIDING = {
+    "A16": (f"{SHARED}:100/mode:blocking", "kept_pct", 85),
+    "B8": (f"waits/way:sleep_1000us/{STEADY}", "cpu_pct", 4),
+}
 
 
 def plant(run, claim, cases, metric, *values):
@@ -83,6 +89,13 @@ def verdict(run, claim):
     return judge(CLAIMS[claim], run)
 
 
+@pytest.fixture
+def decided(h100):
+    for claim in UNDECIDED["h100"]:
+        plant(h100, claim, *DECIDING[claim])
+    return h100
+
+
 def test_there_are_55_claims_and_only_two_have_no_opposite_here():
     counts = {"A": 16, "B": 10, "C": 11, "D": 10, "E": 8}
     assert list(CLAIMS) == [f"{t}{n}" for t, count in counts.items() for n in range(1, count + 1)]
@@ -92,21 +105,21 @@ def test_there_are_55_claims_and_only_two_have_no_opposite_here():
 
 @pytest.mark.parametrize("machine", ["h100", "h200"])
 def test_the_recorded_verdicts(machine):
-    found = {v.claim.id: v.verdict for v in judge_all(load_run(RECORDED / machine))}
+    found = {v.claim.id: v for v in judge_all(load_run(RECORDED / machine))}
     expected = {claim: row[0] for claim, row in OPPOSITES.items()}
-    assert found == expected | {"B10": "untested", "E8": "untested"}
+    expected |= dict.fromkeys(UNDECIDED[machine], "inconclusive")
+    expected |= {"B10": "untested", "E8": "untested"}
+    assert {claim: v.verdict for claim, v in found.items()} == expected
+    assert all("spans the threshold" in found[claim].why for claim in UNDECIDED[machine])
 
 
 @pytest.mark.parametrize("claim", OPPOSITES)
-def test_opposite_data_turns_the_verdict(h100, claim):
-    recorded, *change = OPPOSITES[claim]
-    before = verdict(h100, claim)
-    plant(h100, claim, *change)
-    after = verdict(h100, claim)
-    assert (before.verdict, after.verdict) == (
-        recorded,
-        "fails" if recorded == "holds" else "holds",
-    )
+def test_opposite_data_turns_the_verdict(decided, claim):
+    usual, *change = OPPOSITES[claim]
+    before = verdict(decided, claim)
+    plant(decided, claim, *change)
+    after = verdict(decided, claim)
+    assert (before.verdict, after.verdict) == (usual, "fails" if usual == "holds" else "holds")
     assert before.why != after.why
 
 
@@ -152,15 +165,15 @@ def test_a_control_that_misbehaves_makes_it_inconclusive(h100, claim, change):
         ("cpu_clock_tick_us", "1e+04", Reading.CPU, "steps of over 1 ms"),
     ],
 )
-def test_bad_conditions_spoil_what_rests_on_them_and_no_more(h100, key, value, spoils, cause):
-    for lab in h100.labs.values():
+def test_bad_conditions_spoil_what_rests_on_them_and_no_more(decided, key, value, spoils, cause):
+    for lab in decided.labs.values():
         lab.context[key] = value
-    for claim, (recorded, *_) in OPPOSITES.items():
-        found = verdict(h100, claim)
+    for claim, (usual, *_) in OPPOSITES.items():
+        found = verdict(decided, claim)
         if CLAIMS[claim].rests_on & spoils:
             assert (found.verdict, cause in found.why) == ("inconclusive", True), claim
         else:
-            assert found.verdict == recorded, claim
+            assert found.verdict == usual, claim
 
 
 def test_a_host_that_got_busy_after_the_start_is_noticed(h100):

@@ -90,11 +90,11 @@ def test_zero_and_less_are_drawn_on_any_log_axis():
 def test_coarse_cpu_time_gives_no_advice_on_waits_but_keeps_that_on_time(h100):
     coarse_cpu_clock(h100)
     assert advice.choices(h100) == []
-    assert len(advice.tips(h100)) == 3
+    assert [tip.split()[0] for tip in advice.tips(h100)] == ["Pinned", "A", "Overhead", "The"]
 
 
 def test_a_disturbed_lab_gives_no_advice_or_aim_and_says_so(h100, tmp_path):
-    for name in ("09_adaptive_wait", "05_launch_overhead"):
+    for name in ("09_adaptive_wait", "05_launch_overhead", "10_host_threads"):
         h100.lab(name).context["gpu_pause_us"] = "2100"
     assert {choice.library for choice in advice.choices(h100)} == {None}  # Lab 02's stand in.
     assert [tip.split()[0] for tip in advice.tips(h100)] == ["Pinned"]
