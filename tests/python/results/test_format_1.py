@@ -1,5 +1,6 @@
 """format_1/ is a small real run. Every later version must read it whole, so it is never edited."""
 
+import re
 from pathlib import Path
 
 from synclab.claims.verdicts import judge_all
@@ -31,3 +32,11 @@ def test_it_is_judged_and_drawn(tmp_path):
     assert decided == {"A5": "holds", "B9": "fails", "D2": "fails"}
     assert "NVIDIA H200" in write_report(run, tmp_path).read_text()
     assert (tmp_path / "figures/02_schedule_modes_trade.png").exists()
+
+
+def test_its_report_names_the_newer_parts_as_not_measured(tmp_path):
+    page = write_report(load_run(RUN), tmp_path).read_text()
+    labs, *figures = re.findall(r"Not measured in this run: ([^<]*)", page)
+    assert "10_host_threads" in labs
+    assert "05_launch_overhead" not in labs
+    assert "Is a launch slower after a pause?" in figures
