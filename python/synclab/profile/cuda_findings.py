@@ -127,7 +127,11 @@ def wait_finding(site: Site, study: Study) -> Finding:
 
     work_ns = seen.work_ns / max(len(seen.late_ns), seen.calls / 2, 1)
     late_ns = median(seen.late_ns or [0])
-    if site.total("cpu_ns") < SLEEPS * site.total("wall_ns") and late_ns > LATE_NS:
+    # A spinning wait that loses its core is late and takes little CPU too.
+    may_sleep = (
+        study.cuda["blocking_sync"] or study.cuda["under_exec"] or site.having("event_sync").parts
+    )
+    if may_sleep and site.total("cpu_ns") < SLEEPS * site.total("wall_ns") and late_ns > LATE_NS:
         late_s = site.share_of_calls(sum(seen.late_ns)) * calls / 1e9
         if late_s > idle_s / 3 and late_ns > LATE_SHARE * work_ns and not study.cuda["under_exec"]:
             cost = f"{spent(site)}. Each returned about {seconds(late_ns / 1e9)} after its work"

@@ -47,6 +47,14 @@ def test_a_clean_program_has_no_finding_and_a_busy_thread_is_named(row):
     assert all(finding["site"].startswith("thread ") for finding in large)
 
 
+def test_a_late_wait_that_cannot_have_slept_is_no_late_wake():
+    """That is how a spinning wait looks when other programs take its core."""
+    recording = load_recording(RECORDINGS / "faults-late_wake-faulty.json.gz")
+    for cuda in filter(None, (process["cuda"] for process in recording["processes"])):
+        cuda["blocking_sync"] = 0
+    assert [finding["kind"] for finding in analyse(recording)["findings"]] == ["small_waits"]
+
+
 def test_cuptis_cost_for_a_graph_is_the_profilers_and_no_finding():
     profile = profile_of("resnet_graph")
     assert [finding["kind"] for finding in profile["findings"]] == ["spinning_wait"]
