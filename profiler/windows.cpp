@@ -25,6 +25,8 @@ constexpr Int kMostBuffers = 16;
 
 // A window closes when it is full, has seen enough rounds of the program's loop, or is too long.
 constexpr Int kShortest = 20 * kMillisecond, kEnoughRounds = 5, kLongest = kSecond;
+// So many launches with no request for a buffer show that another profiler has the records.
+constexpr Int kTellingLaunches = 10;
 // The gaps grow, so that a short run has a few windows and a long one pays little for them.
 constexpr Int kFirstGap = 60 * kMillisecond, kGrowth = 4, kLongGap = 2 * kSecond;
 // Module loads show that the program has come to other work, and the gaps begin anew. Not for ever.
@@ -150,10 +152,17 @@ class Schedule {
     return process().activity_taken == 0 && process().activity_error == 0;
   }
 
+  [[nodiscard]] bool has_buffer() const { return had_buffer_ || buffers_asked_for != asked_; }
+
+  [[nodiscard]] bool was_busy() const {
+    return process().launches - launches_at_open_ >= kTellingLaunches;
+  }
+
   [[nodiscard]] bool has_seen_enough() const {
     const Int length = since_ == 0 ? 0 : now() - since_;
     return calls_in_window >= kCallsInWindow || length >= kLongest ||
-           (length >= kShortest && process().rounds - rounds_ >= kEnoughRounds);
+           (length >= kShortest && process().rounds - rounds_ >= kEnoughRounds &&
+            (has_buffer() || was_busy()));
   }
 
   template <typename Action>
@@ -206,8 +215,7 @@ class Schedule {
     open_window = 0;
     is_open_ = false;
     // The later of two clients gets the records. It is left its tracing.
-    const bool was_busy = process().launches - launches_at_open_ >= 10;
-    if (was_busy && !had_buffer_ && buffers_asked_for == asked_ && is_tracing_ours()) {
+    if (was_busy() && !has_buffer() && is_tracing_ours()) {
       process().activity_taken = 1;
     } else {
       timed([] {

@@ -1,4 +1,4 @@
-// A program for the stand-in. Its argument is the number of threads, "brief" or "forever".
+// A program for the stand-in. Its argument is the number of threads, or "brief".
 #include <cstdlib>
 #include <string>
 #include <thread>
@@ -15,8 +15,8 @@ __attribute__((noinline)) void solve(int steps) {
 
 int main(int /*count*/, char** words) {
   stand_in_init();
-  if (const std::string how = words[1]; how == "brief" || how == "forever") {
-    solve(how == "brief" ? 5 : 1'000'000);
+  if (std::string(words[1]) == "brief") {
+    solve(5);
   }
   std::vector<std::thread> threads(std::strtoul(words[1], nullptr, 10));
   for (std::thread& thread : threads) {

@@ -147,8 +147,10 @@ def test_a_wait_that_never_ends_is_counted(profiled, script):
     assert profile["sites"][0]["wall_s"] > 1.9
 
 
-def test_killing_synclab_itself_leaves_a_profile(synclab, cupti, tmp_path):
-    command = [sys.executable, "-m", "synclab", "profile", "--out", "out", cupti, "forever"]
+def test_killing_synclab_itself_leaves_a_profile(synclab, script, tmp_path):
+    # One long wait, since on a busy machine a loop of short ones leaves the GPU idle.
+    text = "cuda.stand_in_init(); cuda.stand_in_launch(100_000_000); cuda.stand_in_synchronize()"
+    command = [sys.executable, "-m", "synclab", "profile", "--out", "out", *script(text)]
     file = tmp_path / "out/profile.json"
     with subprocess.Popen(command, cwd=tmp_path, start_new_session=True) as process:
         try:
@@ -200,6 +202,17 @@ def test_with_another_profiler_the_report_says_who_lost_what(
     assert words in profile["screen"]
     assert sum(counts(profile).values()) == waits
     assert profile["stdout"] == f"{int(waits > 0)}\n"  # The other's tracing was not switched off.
+
+
+def test_another_profiler_is_noticed_in_a_loop_of_long_kernels(profiled, script):
+    text = """
+    cuda.stand_in_init(); cuda.stand_in_take_records()
+    for _ in range(12):
+        cuda.stand_in_launch(10_000); cuda.stand_in_synchronize()
+    print(cuda.stand_in_is_tracing())
+    """
+    profile = profiled(*script(text))
+    assert ("took over CUPTI's records" in profile["screen"], profile["stdout"]) == (True, "1\n")
 
 
 def test_another_tools_injection_is_left_alone(profiled):
