@@ -13,6 +13,7 @@ from synclab.profile.store import PROFILE, is_profile, load_profile, refuse_fore
 from synclab.profile.words import seconds
 from synclab.templating import write_index
 
+MOST_SITES = 30
 Pair = tuple[Row | None, Row | None]
 
 
@@ -34,6 +35,12 @@ def paired(before: list[Row], after: list[Row], what: str) -> Iterator[Pair]:
                 left.remove(same[0])
     yield from ((row, partners.get(index)) for index, row in enumerate(before))
     yield from ((None, row) for row in left)
+
+
+def largest_sites(before: Row, after: Row) -> list[Pair]:
+    """All are paired first, since a site that is large on one side may be small on the other."""
+    pairs = paired(before["sites"], after["sites"], "does")
+    return sorted(pairs, key=lambda pair: -max(row["wall_s"] for row in pair if row))[:MOST_SITES]
 
 
 def totals(before: Row, after: Row) -> list[tuple[str, str, str, str]]:
@@ -86,7 +93,7 @@ def compare_profiles(folders: Sequence[Path], out: Path | None) -> None:
             "after": after,
             "totals": rows,
             "findings": findings,
-            "sites": list(paired(before["sites"][:30], after["sites"][:30], "does")),
+            "sites": largest_sites(before, after),
             "warnings": list(dict.fromkeys(before["notes"] + after["notes"])),
         }
         text = "\n".join(lines(before, after))

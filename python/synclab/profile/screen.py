@@ -23,8 +23,8 @@ def headline(profile: Row) -> str:
 
 def parts(profile: Row) -> list[tuple[str, str, float]]:
     """Those worth a line, each with its key and its name."""
-    least_s = 0.005 * profile["cpu_s"]
-    return [(key, PARTS[key], s) for key, s in profile["cpu_parts_s"].items() if s > least_s]
+    least_s, spent = 0.005 * profile["cpu_s"], profile["cpu_parts_s"]
+    return [(key, name, spent[key]) for key, name in PARTS.items() if spent[key] > least_s]
 
 
 def saving(finding: Row) -> str:

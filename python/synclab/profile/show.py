@@ -14,15 +14,24 @@ from synclab.files import write_text
 from synclab.profile import screen
 from synclab.profile.accounts import PARTS, label
 from synclab.profile.ledger import Row
+from synclab.profile.sites import LOAD, POLLING, SLOW_LAUNCH
 from synclab.profile.store import PROFILE, TRACE, file_of, load_profile, refuse_foreign_files
 from synclab.profile.timeline import chrome_trace, stretch
 from synclab.profile.words import percent, seconds
 from synclab.templating import write_index
 
+MANNERS = {POLLING: ["in a loop"], SLOW_LAUNCH: ["held up"], LOAD: ["loading a module"]}
+
+
+def calls(site: Row) -> str:
+    return ", ".join(site["cuda_calls"][:3] + MANNERS.get(site["does"], []))
+
+
 FILTERS: dict[str, Callable[..., object]] = {
     "seconds": seconds,
     "percent": percent,
     "label": label,
+    "calls": calls,
     "saving": screen.saving,
 }
 

@@ -9,6 +9,7 @@ import pytest
 
 from synclab.profile import screen
 from synclab.profile.analysis import analyse
+from synclab.profile.before_after import largest_sites
 from synclab.profile.store import load_recording, save_profile
 
 HERE = Path(__file__).parent
@@ -93,6 +94,14 @@ def test_compare_shows_what_is_gone_and_new(synclab, stored, tmp_path):
     assert "Gone" in (tmp_path / "profiles/comparison/index.html").read_text()
     assert "not a profile" in synclab("compare", "before", "recorded/h100").stderr
     assert "would overwrite" in synclab("compare", "before", "after", "--out", "after").stderr
+
+
+def test_a_site_that_has_become_small_is_not_shown_as_gone():
+    rows = [
+        {"site": f"a.py:{n}", "source": "", "does": "wait", "wall_s": 99 - n} for n in range(50)
+    ]
+    small = rows[0] | {"wall_s": 1}
+    assert largest_sites({"sites": rows}, {"sites": [*rows[1:], small]})[0] == (rows[0], small)
 
 
 def test_a_finding_whose_line_has_moved_is_still_there(synclab, stored, tmp_path):
