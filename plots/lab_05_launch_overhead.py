@@ -111,7 +111,8 @@ def rest(lab: LabResult) -> list[Panel]:
             for host, look in (("asleep", "first"), ("computing", "second"))
         ]
 
-    pause, time = Axis("The pause", log=True, kind="time"), Axis("Time", log=True, kind="time")
+    pause = Axis("The pause", log=True, kind="time")
+    time = Axis("Time", log=True, kind="time", shared=True)
     return [
         Lines("The launch call", pause, time, series("launch_us")),
         Lines("An empty kernel, with its sync", pause, time, series("round_trip_us")),

@@ -35,7 +35,7 @@ def tail_us(lab: LabResult, neighbour: str) -> float:
 )
 def beside(lab: LabResult) -> list[Panel]:
     cases = {name: found[0] for name in NEIGHBOURS if (found := lab.find("beside", neighbour=name))}
-    time = Axis("The launch call", log=True, kind="time")
+    time = Axis("The launch call", log=True, kind="time", shared=True)
     medians = [Bar(NEIGHBOURS[name], "second", case["launch_us"]) for name, case in cases.items()]
     tails = {name: case.tail("launch_us") for name, case in cases.items() if case.samples}
     bars = [

@@ -49,6 +49,7 @@ class Axis:
     label: str
     log: bool = False
     kind: str = "number"  # Or "count", "percentile", "bytes", or "time" for microseconds.
+    shared: bool = False  # Whether a figure's panels have one range on this axis of values.
 
 
 @dataclass(frozen=True)

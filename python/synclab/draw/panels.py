@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Literal, get_args
 
 from matplotlib.axes import Axes
@@ -16,7 +17,7 @@ from matplotlib.ticker import (
     NullLocator,
 )
 
-from synclab.catalog.charts import Axis, Bars, Lanes, Lines, Matrix
+from synclab.catalog.charts import Axis, Bars, Lanes, Lines, Matrix, Panel
 from synclab.catalog.style import INK, LOOKS, SPAN_COLOURS, duration, size
 from synclab.draw.labels import Label
 from synclab.results.estimates import number
@@ -48,8 +49,10 @@ def dress(axis: MatplotlibAxis, spec: Axis) -> None:
         axis.set_minor_locator(NullLocator())
     elif spec.log:
         low, high = axis.get_view_interval()
-        axis.set_major_locator(LogLocator(10, (1, 2, 5) if high / low < 60 else (1,), numticks=12))
-        if axis.get_label().get_rotation() == 0 and spec.kind == "time" and high / low > 1e6:
+        is_horizontal = axis.get_label().get_rotation() == 0
+        steps = (1, 2, 5) if high / low < (60 if is_horizontal else 150) else (1,)
+        axis.set_major_locator(LogLocator(10, steps, numticks=12))
+        if is_horizontal and spec.kind == "time" and high / low > 1e6:
             axis.set_major_locator(LogLocator(100, numticks=12))  # Their labels would touch.
         axis.set_minor_formatter(NullFormatter())
     elif spec.kind == "count":
@@ -60,6 +63,20 @@ def dress(axis: MatplotlibAxis, spec: Axis) -> None:
         axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     axis.set_major_formatter(FuncFormatter(lambda value, _: FORMATS[spec.kind](value)))
     axis.grid(True)
+
+
+def share_ranges(drawn: list[tuple[Axes, Panel]]) -> None:
+    groups: dict[tuple[Axis, str], list[tuple[MatplotlibAxis, Callable[..., object]]]] = {}
+    for axes, panel in drawn:
+        if isinstance(panel, Lines) and panel.y.shared:
+            groups.setdefault((panel.y, axes.get_yscale()), []).append((axes.yaxis, axes.set_ylim))
+        elif isinstance(panel, Bars) and panel.x.shared:
+            groups.setdefault((panel.x, axes.get_xscale()), []).append((axes.xaxis, axes.set_xlim))
+    for (spec, scale), group in groups.items():
+        ends = [end for axis, _ in group for end in axis.get_view_interval()]
+        for axis, set_limits in group:
+            set_limits(min(ends), max(ends))
+            dress(axis, replace(spec, log=scale != "linear"))
 
 
 def widen(limits: tuple[float, float], share: float, log: bool) -> tuple[float, float]:

@@ -155,6 +155,7 @@ def compose(sheet: Sheet) -> Figure:
                 t.get_text() for t in first.get_yticklabels()
             ]:
                 axes.tick_params(labelleft=False)
+    panels.share_ranges(list(zip(figure.axes, specs, strict=True)))
 
     figure.draw_without_rendering()
     figure.set_layout_engine("none")
