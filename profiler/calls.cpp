@@ -168,7 +168,7 @@ void count_call(Thread& self, const Call& call, const cupti::CallbackData& data,
   }
 
   const Int cpu = cpu_spent(self, self.began, ended);
-  Site& site = is_launch
+  Site& site = self.site == nullptr
                    ? site_here(call.name, call.role, self.has_loaded ? How::loading : How::slow)
                    : *self.site;
   count_at(site, phase, wall, cpu);
@@ -238,7 +238,10 @@ void enter(const Call& call, const cupti::CallbackData& /*data*/) {
 
 void leave(const Call& call, const cupti::CallbackData& data) {
   Thread& self = thread;
-  if (self.depth == 0 || --self.depth > 0) {
+  if (self.depth == 0) {  // The callbacks were switched on during this call.
+    return;
+  }
+  if (--self.depth > 0) {
     return;
   }
   const Int ended = now();

@@ -82,10 +82,10 @@ Result subscribe(Callback callback) {
     attempt(name);
   }
   for (const char* rest = std::getenv("SYNCLAB_CUPTI"); rest != nullptr && *rest != '\0';) {
-    const std::size_t length = std::strcspn(rest, "\n");
-    std::snprintf(path.data(), path.size(), "%.*s", static_cast<int>(length), rest);
+    const char* end = strchrnul(rest, '\n');
+    std::snprintf(path.data(), path.size(), "%.*s", static_cast<int>(end - rest), rest);
     attempt(path.data());
-    rest += length + (rest[length] == '\0' ? 0 : 1);
+    rest = *end == '\0' ? end : end + 1;
   }
   return result;
 }

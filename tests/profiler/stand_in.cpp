@@ -88,6 +88,7 @@ CUresult call(CUpti_CallbackId id, const void* arguments, Body body) {
 
 void stand_in_init() {
   if (const char* path = std::getenv("CUDA_INJECTION64_PATH")) {
+    // NOLINTNEXTLINE(clang-analyzer-optin.taint.GenericTaint): the driver loads it just so.
     if (void* library = dlopen(path, RTLD_NOW)) {
       reinterpret_cast<int (*)()>(dlsym(library, "InitializeInjection"))();
     }
