@@ -6,6 +6,7 @@ from itertools import chain
 from pathlib import Path
 
 from synclab import paths
+from synclab.course.check_blocks import blocks_in
 from synclab.errors import BadInput
 
 SHARED = ("harness/*.[ch]pp", "harness/gpu/*.cu", "harness/gpu/*.[ch]pp", "runtime/*.[ch]pp")
@@ -14,6 +15,12 @@ SHARED = ("harness/*.[ch]pp", "harness/gpu/*.cu", "harness/gpu/*.[ch]pp", "runti
 @dataclass(frozen=True)
 class Exercise:
     folder: Path
+    harness_root: Path | None = None  # If harness/ is not beside the folder.
+
+    @property
+    def root(self) -> Path:
+        """The folder that holds the harness with which it is built."""
+        return self.harness_root or self.folder.parent
 
     @property
     def name(self) -> str:
@@ -22,7 +29,8 @@ class Exercise:
     @property
     def answer(self) -> Path:
         """The one file that the student edits."""
-        return self.folder / f"{self.name}.cpp"
+        cuda = self.folder / f"{self.name}.cu"
+        return cuda if cuda.exists() else cuda.with_suffix(".cpp")
 
     @property
     def checks(self) -> list[Path]:
@@ -31,6 +39,14 @@ class Exercise:
     @property
     def public(self) -> list[Path]:
         return [self.folder / "README.md", self.folder / "hints.md", self.answer, *self.checks]
+
+    def check_names(self) -> list[str]:
+        """Of its CHECK blocks. An exercise with run_checks() has none."""
+        file = self.folder / "check.cpp"
+        try:
+            return list(blocks_in(file.read_text(encoding="utf-8-sig", errors="replace")))
+        except BadInput as error:
+            raise BadInput(f"{file}: {error}") from error
 
     def hints(self) -> list[str]:
         text = (self.folder / "hints.md").read_text(encoding="utf-8")
@@ -64,24 +80,26 @@ def exercises_in(root: Path) -> list[Exercise]:
     return [Exercise(folder) for folder in folders if re.fullmatch(r"\w+", folder.name)]
 
 
-def choose(root: Path, choices: list[str]) -> list[Exercise]:
+def pick(known: list[Exercise], choices: list[str]) -> list[Exercise]:
     """Takes 02_yield, 02, 2 or yield. No choice means all."""
+    chosen = []
+    for choice in choices:
+        name = re.sub(r"\.(cpp|cu)$", "", Path(choice).name)  # As the shell completes it.
+        meant = [e for e in known if name in (e.name, e.name[3:]) or name.zfill(2) == e.name[:2]]
+        if len(meant) > 1:
+            raise BadInput(f"{choice!r} could be {' or '.join(each.name for each in meant)}.")
+        if not meant:
+            listed = ", ".join(exercise.name for exercise in known)
+            raise BadInput(f"there is no exercise {choice!r}. The exercises are: {listed}")
+        chosen += meant
+    return [exercise for exercise in known if exercise in chosen or not choices]
+
+
+def choose(root: Path, choices: list[str]) -> list[Exercise]:
     known = exercises_in(root)
     if not known:
         raise BadInput(f"{root} holds no exercises.")
-    names = {
-        name: exercise
-        for exercise in known
-        for name in (exercise.name, exercise.name[:2], exercise.name[:2].lstrip("0"))
-    } | {exercise.name[3:]: exercise for exercise in known}
-    chosen = []
-    for choice in choices:
-        name = Path(choice).name.removesuffix(".cpp")  # As the shell completes it.
-        if name not in names:
-            listed = ", ".join(exercise.name for exercise in known)
-            raise BadInput(f"there is no exercise {choice!r}. The exercises are: {listed}")
-        chosen.append(names[name])
-    return [exercise for exercise in known if exercise in chosen or not choices]
+    return pick(known, choices)
 
 
 def root_near(start: Path) -> Path:

@@ -66,7 +66,9 @@ class Gradebook:
                 )
             marks = [Mark(**mark) for mark in record["marks"]]
             for mark in marks:
-                texts = all(isinstance(value, str) for value in asdict(mark).values())
+                texts = all(
+                    isinstance(v, dict if k == "parts" else str) for k, v in vars(mark).items()
+                )
                 if not texts or mark.verdict not in VERDICTS:
                     raise ValueError(mark)
         except (ValueError, KeyError, TypeError) as error:

@@ -18,6 +18,7 @@ CORE = ["__init__", "exercises", "gradescope", "judge", "kit", "limits", "parall
 CORE += ["toolchain", "verdicts"]
 BASE = ["__init__", "aliases", "errors", "files", "paths", "processes", "supervisor", "zips"]
 PACKAGE = Path(__file__).parent.parent
+CORE += ["check_blocks", "course"]
 
 
 def refuse_solved_starters(exercises: list[Exercise], tools: Toolchain) -> None:

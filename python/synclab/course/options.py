@@ -1,6 +1,7 @@
 """The arguments that `check`, `handout` and `grade` share, and what they choose."""
 
 from enum import Enum
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -23,6 +24,14 @@ Choices = Annotated[
     typer.Argument(metavar="[EXERCISE]...", help="By name or number. All of them by default."),
 ]
 RuntimeOption = Annotated[Runtime, typer.Option(help="auto takes the GPU if it can.")]
+CourseOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--course",
+        metavar="DIR",
+        help="The course's folder. By default the one that you are in, or else the built-in one.",
+    ),
+]
 
 
 def prepare_for(exercises: list[Exercise], wanted: Runtime) -> list[Kit]:

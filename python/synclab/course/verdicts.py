@@ -1,6 +1,6 @@
 """What one answer earned, and how that is put to a person."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from textwrap import indent
 
 # These earn no point, and yet are not known to be wrong.
@@ -22,6 +22,7 @@ class Mark:
     lesson: str = ""
     output: str = ""
     fingerprint: str = ""  # Of all that the mark depends on.
+    parts: dict[str, bool] = field(default_factory=dict)  # Whether each CHECK block passed.
 
     @property
     def passed(self) -> bool:
