@@ -25,7 +25,8 @@ def is_met(text: str) -> bool:
 
 action, file, *extras = sys.argv[1:]
 project = tomllib.loads(Path(file).read_text(encoding="utf-8"))["project"]
-required = project["dependencies"]
+# Those with a condition serve one command, which says what to install. No build waits for them.
+required = [text for text in project["dependencies"] if ";" not in text]
 for extra in extras:
     required += project["optional-dependencies"][extra]
 if action == "install":

@@ -42,7 +42,7 @@ MOVED = {
         "unsteady=lab_09_adaptive_wait.unsteady_aims",
         "waits=lab_09_adaptive_wait.rivals",
     ],
-    "terminal": ["console", "claims.listing"],
+    "terminal": ["console", "claims.listing", "show_page=lessons.show_lesson"],
     "threads": ["claims.threads"],
     "timelines": ["draw.traces"],
     "verdicts": ["claims.verdicts"],

@@ -15,10 +15,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from synclab import paths
-from synclab.console import say, say_where, show_page
+from synclab.console import say, say_where
 from synclab.course.commands import check, grade, handout
 from synclab.errors import BadInput, NoGpu, SynclabError
 from synclab.launch import execute
+from synclab.lessons import show_lesson
 from synclab.profile.command import profile
 from synclab.profile.store import is_profile
 
@@ -105,13 +106,16 @@ def doctor(device: Device = None) -> None:
 
 
 @app.command()
-def lesson(choice: Annotated[str, typer.Argument(metavar="LAB")]) -> None:
+def lesson(
+    choice: Annotated[str, typer.Argument(metavar="LAB")],
+    answers: Annotated[bool, typer.Option("--answers", help="Answer its questions too.")] = False,
+) -> None:
     """Print a lab's lesson, or that of `profile`, and where its file is."""
     from synclab.catalog import lab_named
 
     name = "profile-lesson" if choice == "profile" else lab_named(choice)
     page = paths.ROOT / (f"labs/{name}/README.md" if name[0].isdigit() else f"docs/{name}.md")
-    show_page(page)
+    show_lesson(page, answers, f"synclab lesson {choice}")
     say_where(page, "With its figures")
 
 

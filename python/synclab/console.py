@@ -1,11 +1,9 @@
 """What the commands print. Text from a run is never read as markup or as control codes."""
 
-import re
 import sys
 from pathlib import Path
 
 from rich.console import Console
-from rich.markdown import Markdown
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
@@ -22,12 +20,6 @@ def say(text: str, *, error: bool = False) -> None:
 
 def say_where(page: Path, what: str = "Report") -> None:
     say(f"{what}: {page.resolve()}")
-
-
-def show_page(page: Path) -> None:
-    """One of the project's own pages, without the markers and folds that a terminal cannot show."""
-    text = re.sub(r"<!--.*?-->|</?details>|</?summary>", "", page.read_text(encoding="utf-8"))
-    Console().print(Markdown(text), width=100)
 
 
 def progress_bar() -> Progress:

@@ -21,6 +21,7 @@ def test_a_missing_or_unsuitable_package_is_noticed(tmp_path, lacking):
     file.write_text(f"""[project]
 dependencies = [
   'pillow',  # Any layout will do.
+  "nosuchpackage; python_version > '3'",
 ]
 optional-dependencies.more = ["{lacking}"]""")
     assert satisfied(file)
