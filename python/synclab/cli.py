@@ -16,7 +16,7 @@ import typer
 
 from synclab import paths
 from synclab.console import say, say_where
-from synclab.course.commands import check, grade, handout
+from synclab.course.commands import check, grade, handout, prove
 from synclab.errors import BadInput, NoGpu, SynclabError
 from synclab.launch import execute
 from synclab.lessons import show_lesson
@@ -202,7 +202,7 @@ def refuse_unknown(arguments: list[str]) -> None:
             raise BadInput(f"there is no flag {argument}. The flags are: {', '.join(flags)}")
 
 
-for command in (check, handout, grade):
+for command in (check, prove, handout, grade):
     app.command()(command)
 app.command("exec", context_settings={"allow_interspersed_args": False})(execute)
 app.command(context_settings={"allow_interspersed_args": False})(profile)

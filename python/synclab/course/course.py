@@ -6,12 +6,18 @@ from datetime import datetime
 from pathlib import Path
 
 from synclab import paths
-from synclab.course.exercises import Exercise, exercises_in, pick
+from synclab.course.exercises import (
+    EXPORT,
+    SETTINGS,
+    Exercise,
+    exercises_in,
+    nearest_root,
+    pick,
+    root_of,
+)
 from synclab.course.verdicts import Mark
 from synclab.errors import BadInput
 
-SETTINGS = "course.toml"  # The instructor's.
-EXPORT = "course.json"  # In a handout and the autograder, which so need no reader of TOML.
 FORMAT = 1
 
 
@@ -25,6 +31,11 @@ class Terms:
     hints: bool = True
     hidden_checks: list[str] | bool = False  # True keeps the whole of check.cpp back.
 
+    def shown_checks(self) -> dict[str, float]:
+        """The points of those that a handout holds."""
+        hidden = self.checks if self.hidden_checks is True else self.hidden_checks or []
+        return {name: points for name, points in self.checks.items() if name not in hidden}
+
 
 @dataclass(frozen=True)
 class Course:
@@ -34,6 +45,8 @@ class Course:
     terms: dict[str, Terms]
     due: datetime | None = None  # It has a time zone.
     withheld: dict[str, float] = field(default_factory=dict)  # Points of checks not in a handout.
+    unchecked: list[Exercise] = field(default_factory=list)  # In a handout, without their checks.
+    install_from: str = ""
 
     def points(self, exercise: str) -> float:
         return self.terms[exercise].points
@@ -50,23 +63,20 @@ class Course:
         return round(sum(passed), 2) if len(passed) < len(terms.checks) else 0
 
     def choose(self, choices: list[str]) -> list[Exercise]:
+        if not self.exercises:
+            raise BadInput(f"{self.folder} holds no checks. Name the instructor's with --course.")
         return pick(self.exercises, choices)
 
     def describe(self) -> str:
         places = dict.fromkeys(str(exercise.folder.parent) for exercise in self.exercises)
-        text = f"Course: {self.name} ({self.folder})\nChecks: {' and '.join(places)}"
+        text = f"Course: {self.name} ({self.folder})\nChecks: {' and '.join(places) or 'none'}"
         return text + (", less those that the instructor keeps" if self.withheld else "")
 
     def as_json(self) -> str:
-        terms = {exercise.name: asdict(self.terms[exercise.name]) for exercise in self.exercises}
+        terms = {name: asdict(each) for name, each in self.terms.items()}
         due = self.due and self.due.isoformat()
         export = {"format": FORMAT, "name": self.name, "due": due, "withheld": self.withheld}
         return json.dumps(export | {"exercises": terms}, indent=2) + "\n"
-
-
-def plain_terms(exercise: Exercise) -> Terms:
-    names = exercise.check_names()
-    return Terms(checks={name: 1 / len(names) for name in names})
 
 
 def read_export(file: Path) -> Course:
@@ -76,38 +86,36 @@ def read_export(file: Path) -> Course:
             raise BadInput(f"{file} was made by a newer synclab. Update yours.")
         terms = {name: Terms(**each) for name, each in export["exercises"].items()}
         due = datetime.fromisoformat(export["due"]) if export["due"] else None
-        exercises = [Exercise(file.parent / name) for name in terms]
-        present = [exercise for exercise in exercises if exercise.folder.is_dir()]
-        return Course(export["name"], file.parent, present, terms, due, export["withheld"])
+        present = plain_course(file.parent)
+        terms |= {name: each for name, each in present.terms.items() if name not in terms}
+        listed, withheld = [Exercise(file.parent / name) for name in terms], export["withheld"]
+        checked = [each for each in listed if each.name in present.terms]
+        unchecked = [each for each in listed if each not in checked and each.name in withheld]
+        return Course(export["name"], file.parent, checked, terms, due, withheld, unchecked)
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise BadInput(f"{file} is damaged. Take it from the handout again.") from error
 
 
-def course_in(folder: Path) -> Course | None:
-    for root in (folder, folder / "exercises"):
-        if (root / SETTINGS).is_file():
-            from synclab.course.settings import read_settings  # The autograder has no TOML.
-
-            return read_settings(root / SETTINGS)
-        if (root / "harness").is_dir() and (root / EXPORT).is_file():
-            return read_export(root / EXPORT)
-        if (root / "harness").is_dir() and (exercises := exercises_in(root)):
-            terms = {exercise.name: plain_terms(exercise) for exercise in exercises}
-            return Course("synclab's exercises", root, exercises, terms)
-    return None
-
-
-def course_near(start: Path) -> Course | None:
-    """The course, handout or checkout that holds `start`."""
-    return next(filter(None, map(course_in, (start, *start.parents))), None)
+def plain_course(root: Path) -> Course:
+    """One point each, as in a folder with no settings."""
+    exercises, terms = exercises_in(root), {}
+    for exercise in exercises:
+        names = exercise.check_names()
+        terms[exercise.name] = Terms(checks={name: 1 / len(names) for name in names})
+    return Course("synclab's exercises", root, exercises, terms)
 
 
 def find_course(folder: Path | None) -> Course:
     """The one that is named, or else that around the current folder, or else the built-in one."""
-    if folder is None and (course := course_near(Path.cwd())):
-        return course
-    folder = folder or paths.EXERCISES
-    if course := course_in((folder.parent if folder.name == SETTINGS else folder).resolve()):
-        return course
-    why = f"has no {SETTINGS}" if folder.is_dir() else "is not a folder"
-    raise BadInput(f"{folder} {why}. To make a course: synclab new course DIR")
+    folder = folder or nearest_root(Path.cwd()) or paths.EXERCISES
+    root = root_of(folder)
+    if not root:
+        why = f"has no {SETTINGS}" if folder.is_dir() else "is not a folder"
+        raise BadInput(f"{folder} {why}. To make a course: synclab new course DIR")
+    if (root / SETTINGS).is_file():
+        from synclab.course.settings import read_settings  # The autograder has no TOML.
+
+        return read_settings(root / SETTINGS)
+    if (root / EXPORT).is_file():
+        return read_export(root / EXPORT)
+    return plain_course(root)

@@ -1,5 +1,6 @@
 """The exercises in a folder, and which of their files a student may see."""
 
+import os
 import re
 from dataclasses import dataclass
 from itertools import chain
@@ -8,6 +9,12 @@ from pathlib import Path
 from synclab import paths
 from synclab.course.check_blocks import blocks_in
 from synclab.errors import BadInput
+
+SETTINGS = "course.toml"  # The instructor's.
+EXPORT = "course.json"  # In a handout and the autograder, which so need no reader of TOML.
+SOURCES = (".cpp", ".cc", ".cu", ".hpp", ".hh", ".h", ".cuh")
+INCLUDE = r'(?m)^[ \t]*#[ \t]*include[ \t]*"([^"]+)"'
+PICTURE = r"!\[[^]]*\]\(([^)\s]+)"
 
 SHARED = ("harness/*.[ch]pp", "harness/gpu/*.cu", "harness/gpu/*.[ch]pp", "runtime/*.[ch]pp")
 
@@ -34,11 +41,28 @@ class Exercise:
 
     @property
     def checks(self) -> list[Path]:
-        return [self.folder / "task.hpp", self.folder / "check.cpp"]
+        return self.with_headers(self.folder / "task.hpp", self.folder / "check.cpp")
+
+    @property
+    def task(self) -> list[Path]:
+        """What a student needs in order to write the answer."""
+        return self.with_headers(self.folder / "README.md", self.answer, self.folder / "task.hpp")
 
     @property
     def public(self) -> list[Path]:
-        return [self.folder / "README.md", self.folder / "hints.md", self.answer, *self.checks]
+        return self.with_headers(*self.task, self.folder / "hints.md", *self.checks)
+
+    def with_headers(self, *wanted: Path) -> list[Path]:
+        """Those that exist, and the files of the folder that they include or show as pictures."""
+        files = list(dict.fromkeys(filter(Path.is_file, wanted)))
+        for file in files:
+            pattern = PICTURE if file.suffix == ".md" else INCLUDE
+            for name in re.findall(pattern, file.read_text("utf-8-sig", "replace")):
+                used = Path(os.path.normpath(file.parent / name))
+                private = used.is_relative_to(self.folder / "instructor")
+                if used.is_relative_to(self.folder) and not private and used.is_file():
+                    files += [used] * (used not in files)
+        return files
 
     def check_names(self) -> list[str]:
         """Of its CHECK blocks. An exercise with run_checks() has none."""
@@ -49,8 +73,9 @@ class Exercise:
             raise BadInput(f"{file}: {error}") from error
 
     def hints(self) -> list[str]:
-        text = (self.folder / "hints.md").read_text(encoding="utf-8")
-        return [hint.strip() for hint in re.split(r"(?m)^## Hint \d+$", text)[1:]]
+        file = self.folder / "hints.md"
+        text = file.read_text("utf-8-sig", "replace") if file.exists() else ""
+        return [hint.strip() for hint in re.split(r"(?m)^## Hint \d+[ \t]*$", text)[1:]]
 
 
 def runtime_of(root: Path) -> Path:
@@ -102,12 +127,24 @@ def choose(root: Path, choices: list[str]) -> list[Exercise]:
     return pick(known, choices)
 
 
+def root_of(folder: Path) -> Path | None:
+    """The folder itself or its exercises/, if that holds a course, a handout or the checkout's."""
+    folder = (folder.parent if folder.name == SETTINGS else folder).resolve()
+    for root in (folder, folder / "exercises"):
+        built = (root / "harness").is_dir() and ((root / EXPORT).is_file() or exercises_in(root))
+        if built or (root / SETTINGS).is_file():
+            return root
+    return None
+
+
+def nearest_root(start: Path) -> Path | None:
+    return next(filter(None, map(root_of, (start, *start.parents))), None)
+
+
 def root_near(start: Path) -> Path:
-    """The exercises of the handout or checkout that holds `start`."""
-    for folder in (start, *start.parents):
-        for root in (folder, folder / "exercises"):
-            if (root / "harness").is_dir() and exercises_in(root):
-                return root
+    """The exercises of the course, handout or checkout that holds `start`."""
+    if root := nearest_root(start):
+        return root
     raise BadInput(
         "there are no exercises here. Go to your handout's folder, "
         "or make one: synclab handout --out DIR"

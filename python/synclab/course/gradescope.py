@@ -6,7 +6,7 @@ import sys
 import threading
 from pathlib import Path
 
-from synclab.course.exercises import choose
+from synclab.course.course import Course, Terms, find_course
 from synclab.course.judge import Marker, seed_of
 from synclab.course.kit import GPU_LESS, Kit, prepare
 from synclab.course.limits import Stopped
@@ -24,9 +24,40 @@ def submitters(metadata: Path) -> str:
     return " ".join(sorted(str(user["id"]) for user in users))
 
 
-def results(marks: list[Mark], seed: int) -> dict[str, object]:
+def tests_of(mark: Mark, course: Course) -> list[dict[str, object]]:
+    """Students see what hidden checks found only once the grades are published."""
+    terms, earned = course.terms[mark.exercise], course.earned(mark)
+    whole: dict[str, object] = {
+        "name": f"{mark.exercise}: {mark.verdict}" + " (NOT JUDGED)" * mark.for_review,
+        "number": str(int(mark.exercise[:2])),
+        "score": earned,
+        "max_score": terms.points,
+        "output": mark.explain(),
+        "visibility": "visible",
+        "extra_data": {"verdict": mark.verdict, "check": mark.check, "runtime": mark.runtime},
+    }
+    if not terms.hidden_checks:
+        return [whole]
+    shown = terms.shown_checks()
+    lines = [f"{name}: {'pass' if mark.parts.get(name) else 'fail'}" for name in shown]
+    lines.append("Your answer was received. What the hidden checks found comes with the grades.")
+    most = round(sum(shown.values()), 2)
+    score = min(earned, round(sum(shown[name] for name in shown if mark.parts.get(name)), 2))
+    never_ran = mark.check in ("file", "compile", "link", "budget")
+    visible = {"name": mark.exercise, "number": whole["number"], "score": score, "max_score": most}
+    visible["output"] = mark.explain() if never_ran else "\n".join(lines)
+    whole |= {"score": round(earned - score, 6), "max_score": round(terms.points - most, 6)}
+    whole |= {"name": f"{whole['name']}, with the hidden checks", "visibility": "after_published"}
+    return [visible | {"visibility": "visible"}, whole]
+
+
+def results(marks: list[Mark], seed: int, course: Course | None = None) -> dict[str, object]:
+    """With no course, each exercise is worth one point."""
+    course = course or Course("", EXERCISES, [], {mark.exercise: Terms() for mark in marks})
+    hidden = any(terms.hidden_checks for terms in course.terms.values())
+    summary = "Checked" if hidden else tally(marks)
     lines = [
-        f"{tally(marks)}, on the {GPU_LESS} runtime.",
+        f"{summary}, on the {GPU_LESS} runtime.",
         f"To get the same inputs: synclab check --runtime {GPU_LESS} --seed {seed}",
     ]
     if waiting := [mark.exercise for mark in marks if mark.for_review]:
@@ -34,23 +65,14 @@ def results(marks: list[Mark], seed: int) -> dict[str, object]:
             f"NOT JUDGED: {', '.join(waiting)}. The 0 shown is not final. "
             "Submit again, or ask your instructor for a review."
         )
-    tests = [
-        {
-            "name": f"{mark.exercise}: {mark.verdict}" + " (NOT JUDGED)" * mark.for_review,
-            "number": str(int(mark.exercise[:2])),
-            "score": int(mark.passed),
-            "max_score": 1,
-            "output": mark.explain(),
-            "visibility": "visible",
-            "extra_data": {"verdict": mark.verdict, "check": mark.check, "runtime": mark.runtime},
-        }
-        for mark in marks
-    ]
-    score = sum(mark.passed for mark in marks)
+    tests = [test for mark in marks for test in tests_of(mark, course)]
+    score = round(sum(map(course.earned, marks)), 6)
     return {"score": score, "output": "\n".join(lines), "tests": tests}
 
 
-def autograde(home: Path, kits: list[Kit], budget_s: float = BUDGET_S) -> None:
+def autograde(
+    home: Path, kits: list[Kit], budget_s: float = BUDGET_S, course: Course | None = None
+) -> None:
     seed = seed_of(submitters(home / "submission_metadata.json"))
     submission = Submission.read([home / "submission"], [kit.exercise for kit in kits])
     user = NOBODY if os.geteuid() == 0 else None
@@ -68,14 +90,16 @@ def autograde(home: Path, kits: list[Kit], budget_s: float = BUDGET_S) -> None:
         except Stopped:
             print(f"{marker.kit.exercise}: out of time")
         # After each exercise, in case the container is killed during the next.
-        (home / "results/results.json").write_text(json.dumps(results(marks, seed), indent=2))
+        report = json.dumps(results(marks, seed, course), indent=2)
+        (home / "results/results.json").write_text(report)
     timer.cancel()
 
 
 def main() -> None:
-    kits = prepare(choose(EXERCISES, []), GPU_LESS, find_toolchain())
+    course = find_course(EXERCISES)
+    kits = prepare(course.exercises, GPU_LESS, find_toolchain())
     if sys.argv[1:] != ["--prepare"]:
-        autograde(Path.cwd(), kits)
+        autograde(Path.cwd(), kits, course=course)
 
 
 if __name__ == "__main__":

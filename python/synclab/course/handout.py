@@ -3,14 +3,17 @@
 Both are made from lists of what may go in. Neither holds a solution or a rubric.
 """
 
-import threading
+import re
+import shlex
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
-from synclab.course.exercises import Exercise, handout_path, shared_files
-from synclab.course.judge import Marker
-from synclab.course.kit import GPU_LESS, TEMPLATES, Kit, prepare
-from synclab.course.parallel import cores, in_parallel
+from synclab.course.check_blocks import without_blocks
+from synclab.course.course import Course, Terms, find_course
+from synclab.course.exercises import EXPORT, Exercise, handout_path, shared_files
+from synclab.course.kit import GPU_LESS, TEMPLATES, prepare
+from synclab.course.proof import starter_of, try_samples
 from synclab.course.toolchain import Toolchain
 from synclab.errors import BadInput
 
@@ -19,46 +22,104 @@ CORE += ["toolchain", "verdicts"]
 BASE = ["__init__", "aliases", "errors", "files", "paths", "processes", "supervisor", "zips"]
 PACKAGE = Path(__file__).parent.parent
 CORE += ["check_blocks", "course"]
+SCRIPTS = ("setup.sh", "run_autograder")
+NO_HINTS = b"Your course gives no hints for this exercise.\n"
+
+Files = dict[str, bytes]  # By path within the handout.
 
 
 def refuse_solved_starters(exercises: list[Exercise], tools: Toolchain) -> None:
-    """An instructor who tries the exercises in the checkout overwrites the starters."""
-    starters = {exercise.name: exercise.answer for exercise in exercises}
-
-    def try_starter(kit: Kit, stop: threading.Event) -> None:
-        starter = starters[kit.exercise]
-        mark = Marker(kit, 0, stop).judge(starter.read_bytes())
-        if mark.verdict == "inconclusive":
-            raise BadInput(f"{starter} could not be judged: {mark.seen} Try again.")
-        if mark.verdict != "fail" or mark.check in ("compile", "crash"):
-            how = "passes its checks, so it is a solution" if mark.passed else "does not run"
-            raise BadInput(f"{starter} {how}. Nothing was written. Restore it with git restore.")
-
-    in_parallel(try_starter, prepare(exercises, GPU_LESS, tools), cores())
+    """An instructor who tries the exercises in the course's own folder overwrites the starters."""
+    starters = list(map(starter_of, exercises))
+    for trial in try_samples(starters, prepare(exercises, GPU_LESS, tools), seeds=1):
+        if trial.fault:
+            advice = "Restore the starter." if trial.mark.passed else trial.mark.explain()
+            raise BadInput(f"{trial.sample.file} {trial.fault}. Nothing was written.\n{advice}")
 
 
-def write_autograder(exercises: list[Exercise], target: Path) -> None:
-    root = exercises[0].folder.parent
-    sources = shared_files(root) + [file for exercise in exercises for file in exercise.checks]
+def narrowed(course: Course | None, exercises: list[Exercise]) -> Course:
+    course = course or find_course(exercises[0].folder.parent)
+    terms = {exercise.name: course.terms[exercise.name] for exercise in exercises}
+    return replace(course, exercises=exercises, terms=terms)
+
+
+def harness_files(root: Path) -> Files:
+    return {str(handout_path(root, file)): file.read_bytes() for file in shared_files(root)}
+
+
+def own_files(exercise: Exercise, files: list[Path]) -> Files:
+    return {str(file.relative_to(exercise.folder.parent)): file.read_bytes() for file in files}
+
+
+def write_autograder(exercises: list[Exercise], target: Path, course: Course | None = None) -> None:
+    sources = harness_files(exercises[0].root)
+    sources[EXPORT] = narrowed(course, exercises).as_json().encode()
+    for exercise in exercises:
+        sources |= own_files(exercise, exercise.checks)
     modules = [*(f"{name}.py" for name in BASE), *(f"course/{name}.py" for name in CORE)]
-    files = {name: TEMPLATES / name for name in ("setup.sh", "run_autograder")}
-    files |= {f"synclab/{name}": PACKAGE / name for name in modules}
-    files |= {f"exercises/{handout_path(root, file)}": file for file in sources}
+    files = {name: (TEMPLATES / name).read_bytes() for name in SCRIPTS}
+    files |= {f"synclab/{name}": (PACKAGE / name).read_bytes() for name in modules}
+    files |= {f"exercises/{name}": content for name, content in sources.items()}
     with zipfile.ZipFile(target, "w") as archive:
-        for name, file in files.items():
+        for name, content in files.items():
             member = zipfile.ZipInfo(name)
-            member.external_attr = (0o100755 if file.parent == TEMPLATES else 0o100644) << 16
-            archive.writestr(member, file.read_bytes(), zipfile.ZIP_DEFLATED)
+            member.external_attr = (0o100755 if name in SCRIPTS else 0o100644) << 16
+            archive.writestr(member, content, zipfile.ZIP_DEFLATED)
 
 
-def write_handout(exercises: list[Exercise], out: Path, tools: Toolchain) -> None:
-    root = exercises[0].folder.parent
+def students_files(exercise: Exercise, terms: Terms) -> Files:
+    files = own_files(exercise, exercise.task)
+    if exercise.hints():  # The task may link to the file, so it stays.
+        hints = own_files(exercise, exercise.with_headers(exercise.folder / "hints.md"))
+        files |= hints if terms.hints else {f"{exercise.name}/hints.md": NO_HINTS}
+    if terms.hidden_checks is not True:
+        files |= own_files(exercise, exercise.checks)
+        name = f"{exercise.name}/check.cpp"
+        text = files[name].decode(errors="surrogateescape")
+        files[name] = without_blocks(text, terms.hidden_checks or []).encode(
+            errors="surrogateescape"
+        )
+    return files
+
+
+def students_course(course: Course) -> Course:
+    """It is worth only what its checks can give, and does not name those that are hidden."""
+    terms, withheld = dict(course.terms), {}
+    for name, whole in course.terms.items():
+        if whole.hidden_checks:
+            shown = whole.shown_checks()
+            points = round(sum(shown.values()), 2)
+            terms[name] = replace(whole, points=points, checks=shown, hidden_checks=False)
+            withheld[name] = round(whole.points - points, 2)
+    return replace(course, terms=terms, withheld=withheld)
+
+
+def front_page(course: Course, text: str) -> str:
+    """The built-in README, with this course in place of the list of all exercises."""
+    due = f"Due {course.due:%Y-%m-%d at %H:%M %Z}.\n\n" if course.due else ""
+    table = f"{due}| Exercise | Points | For the written question |\n| --- | --- | --- |\n"
+    for name, terms in course.terms.items():
+        table += f"| [{name}]({name}/) | {terms.points:g} | {terms.written_points:g} |\n"
+    text = re.sub(r"(?s)<!--exercises-->.*<!--/exercises-->\n", lambda _: table, text)
+    if course.install_from:
+        text = re.sub(r"(?m)(?<=^SYNCLAB=).*", lambda _: shlex.quote(course.install_from), text)
+    return text.replace("# Exercises\n", f"# {course.name}\n", 1)
+
+
+def write_handout(
+    exercises: list[Exercise], out: Path, tools: Toolchain, course: Course | None = None
+) -> None:
+    root, course = exercises[0].root, narrowed(course, exercises)
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise BadInput(f"{out} is not an empty folder, and what it holds could reach the students.")
     refuse_solved_starters(exercises, tools)
-    files = [root / "README.md", root / "CMakeLists.txt", *shared_files(root)]
-    for file in files + [file for exercise in exercises for file in exercise.public]:
-        target = out / "exercises" / handout_path(root, file)
-        target.parent.mkdir(parents=True, exist_ok=True)
-        target.write_bytes(file.read_bytes())  # Writable, even from a read-only installation.
-    write_autograder(exercises, out / "autograder.zip")
+    files = harness_files(root)
+    files["CMakeLists.txt"] = (root / "CMakeLists.txt").read_bytes()
+    files["README.md"] = front_page(course, (root / "README.md").read_text("utf-8")).encode()
+    files[EXPORT] = students_course(course).as_json().encode()
+    for exercise in exercises:
+        files |= students_files(exercise, course.terms[exercise.name])
+    for name, content in files.items():
+        (out / "exercises" / name).parent.mkdir(parents=True, exist_ok=True)
+        (out / "exercises" / name).write_bytes(content)
+    write_autograder(exercises, out / "autograder.zip", course)

@@ -15,7 +15,7 @@ from synclab.course.exercises import Exercise, exercises_in
 from synclab.errors import BadInput
 
 Table = dict[str, Any]
-COURSE_KEYS = ("name", "due", "hints", "include_unlisted", "exercises")
+COURSE_KEYS = ("name", "due", "hints", "install_from", "include_unlisted", "exercises")
 EXERCISE_KEYS = ("points", "checks", "written_points", "hints", "hidden_checks")
 
 
@@ -27,7 +27,7 @@ def within(place: object) -> Iterator[None]:
         raise BadInput(f"{place}: {error}") from error
 
 
-def parse_toml(text: str) -> Table:
+def parse_toml(source: bytes) -> Table:
     if sys.version_info >= (3, 11):
         import tomllib
     else:
@@ -37,7 +37,9 @@ def parse_toml(text: str) -> Table:
             install = f"{sys.executable} -m pip install tomli"
             raise BadInput(f"Python 3.10 needs a package to read it: {install}") from error
     try:
-        return tomllib.loads(text)
+        return tomllib.loads(source.decode("utf-8-sig"))
+    except UnicodeDecodeError as error:
+        raise BadInput("it is not UTF-8 text. Save it as UTF-8.") from error
     except tomllib.TOMLDecodeError as error:
         raise BadInput(f"it is not valid TOML: {error}") from error
 
@@ -127,6 +129,8 @@ def course_from(table: Table, folder: Path) -> Course:
     refuse_unknown(listed, known, "exercise")
     if value_of(table, "include_unlisted", False, "true or false"):
         listed |= {each.name: {} for each in exercises_in(folder) if each.name not in listed}
+    if not listed:
+        raise BadInput("it lists no exercises. Add a line such as [exercises.01_timer]")
     hints = value_of(table, "hints", True, "true or false")
     terms = {}
     for name in listed:
@@ -134,16 +138,11 @@ def course_from(table: Table, folder: Path) -> Course:
         with within(f"[exercises.{name}]"):
             terms[name] = terms_of(known[name], own, hints)
     name = value_of(table, "name", folder.name, "text in quotes")
-    return Course(name, folder, [known[name] for name in listed], terms, due_of(table))
+    source = value_of(table, "install_from", "", "text in quotes")
+    exercises = [known[name] for name in listed]
+    return Course(name, folder, exercises, terms, due_of(table), install_from=source)
 
 
 def read_settings(file: Path) -> Course:
     with within(file):
-        try:
-            text = file.read_text(encoding="utf-8-sig")
-        except UnicodeDecodeError as error:
-            raise BadInput("it is not UTF-8 text. Save it as UTF-8.") from error
-        course = course_from(parse_toml(text), file.parent)
-        if not course.exercises:
-            raise BadInput("it lists no exercises. Add a line such as [exercises.01_timer]")
-        return course
+        return course_from(parse_toml(file.read_bytes()), file.parent)

@@ -55,8 +55,8 @@ def student(exported, tmp_path, monkeypatch):
 
 @pytest.fixture
 def checkout(tmp_path, monkeypatch):
-    monkeypatch.setattr(paths, "EXERCISES", shutil.copytree(paths.EXERCISES, tmp_path / "copy"))
-    return paths.EXERCISES
+    monkeypatch.chdir(shutil.copytree(paths.EXERCISES, tmp_path / "copy"))
+    return tmp_path / "copy"
 
 
 def test_nothing_exported_holds_a_solution_or_a_rubric(exported):
@@ -147,7 +147,10 @@ def test_check_says_which_runtime_it_chose(student, capsys, monkeypatch):
     monkeypatch.chdir(student / "01_timer")
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     check(["01_timer.cpp"])
-    assert capsys.readouterr().out.startswith("Runtime: gpu-less (no usable GPU: ")
+    assert capsys.readouterr().out.startswith(
+        f"Course: synclab's exercises ({student})\nChecks: {student}\n"
+        "Runtime: gpu-less (no usable GPU: "
+    )
 
 
 @pytest.mark.parametrize(
@@ -181,7 +184,7 @@ def test_hints_come_one_at_a_time(student, capsys):
 
 def test_an_unknown_exercise_lists_the_choices(student):
     with pytest.raises(BadInput, match="The exercises are: 01_timer, 02_yield, "):
-        check(["11"])
+        check(["77"])
 
 
 def test_outside_a_handout_the_command_says_where_to_go(synclab):

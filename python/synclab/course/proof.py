@@ -1,0 +1,93 @@
+"""Proves exercises: each starter fails, each solution passes, and each known wrong answer fails."""
+
+import re
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from synclab.course.exercises import Exercise
+from synclab.course.judge import Marker
+from synclab.course.kit import GPU, Kit
+from synclab.course.parallel import cores, in_parallel
+from synclab.course.verdicts import Mark
+from synclab.errors import BadInput
+
+ROLES = {"solution": "solution", "right": "solution", "wrong": "wrong", "cheat": "wrong"}
+
+
+@dataclass(frozen=True)
+class Sample:
+    """An answer whose verdict is known beforehand."""
+
+    exercise: Exercise
+    file: Path
+    role: str  # starter, solution or wrong
+
+    def fault(self, mark: Mark) -> str:
+        """How the mark differs from the one that is due. Empty if it does not."""
+        if mark.for_review:
+            return "could not be judged"
+        if self.role == "solution":
+            return "" if mark.passed else "does not pass its checks"
+        if mark.passed:
+            return "passes its checks" + ", so it is a solution" * (self.role == "starter")
+        named = re.search(r"// *Fails: *(\w+)", self.file.read_text("utf-8", "replace"))
+        if named and self.role == "wrong":
+            return "" if named[1] in failed_checks(mark) else f"does not fail {named[1]}"
+        return "does not run" if mark.check in ("compile", "crash") else ""
+
+
+@dataclass(frozen=True)
+class Trial:
+    sample: Sample
+    seed: int
+    mark: Mark  # The first that was not as due, or else the last.
+
+    @property
+    def fault(self) -> str:
+        return self.sample.fault(self.mark)
+
+
+def failed_checks(mark: Mark) -> list[str]:
+    names = [name for name, passed in mark.parts.items() if not passed]
+    return [] if mark.passed else list(dict.fromkeys([*names, mark.check]))
+
+
+def starter_of(exercise: Exercise) -> Sample:
+    if not exercise.answer.is_file():
+        raise BadInput(f"{exercise.folder} needs a starter: {exercise.name}.cu or .cpp")
+    return Sample(exercise, exercise.answer, "starter")
+
+
+def samples_of(exercise: Exercise) -> list[Sample]:
+    samples = [starter_of(exercise)]
+    folder = exercise.folder / "instructor"
+    for file in sorted(folder.rglob("[!.]*")):
+        if file.suffix in (".cpp", ".cc", ".cu"):
+            name = str(file.relative_to(folder)).lower()
+            role = next((ROLES[start] for start in ROLES if name.startswith(start)), None)
+            if not role:
+                raise BadInput(f"should {file} pass? Start its name with solution or with wrong.")
+            samples.append(Sample(exercise, file, role))
+    if all(sample.role != "solution" for sample in samples):
+        raise BadInput(f"{exercise.name} has no solution: {folder / 'solution.cu'} or .cpp")
+    return samples
+
+
+def try_samples(
+    samples: list[Sample],
+    kits: list[Kit],
+    seeds: int,
+    on_trial: Callable[[Trial], None] = lambda trial: None,
+) -> list[Trial]:
+    kit_of = {kit.exercise: kit for kit in kits}
+
+    def try_one(sample: Sample, stop: threading.Event) -> Trial:
+        for seed in range(seeds):
+            mark = Marker(kit_of[sample.exercise.name], seed, stop).judge(sample.file.read_bytes())
+            if sample.fault(mark):
+                break
+        return Trial(sample, seed, mark)
+
+    return in_parallel(try_one, samples, 1 if kits[0].runtime == GPU else cores(), on_trial)
