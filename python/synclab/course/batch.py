@@ -2,12 +2,26 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
 
+from synclab.course.course import Course
+from synclab.course.exports import Student
 from synclab.course.gradebook import Grade, Gradebook
-from synclab.course.judge import Marker, seed_of
-from synclab.course.kit import Kit
+from synclab.course.identical import code_digest
+from synclab.course.judge import Marker
+from synclab.course.kit import Kit, digest
 from synclab.course.parallel import in_parallel
-from synclab.course.submissions import Student, Submission
+from synclab.course.submissions import Submission, Unreadable
+
+UNMATCHED = 50  # Of a student's files, how many are stored.
+
+
+def sources_of(submission: Submission, exercise: str) -> list[bytes]:
+    with suppress(Unreadable):
+        if (answer := submission.answer(exercise)) is not None:
+            return [answer, *submission.helpers[exercise].values()]
+    return []
 
 
 def grade_class(
@@ -16,21 +30,32 @@ def grade_class(
     book: Gradebook,
     jobs: int,
     on_grade: Callable[[Grade], None],
+    course: Course | None = None,
 ) -> list[Grade]:
-    # All are read first, so that a record that is refused stops the run before it changes any.
-    stored = {student.name: book.marks_of(student.name) for student in students}
+    """The grades come without the answers' output, which only the records hold."""
+    for student in students:  # A record that is refused stops the run before it changes any.
+        book.record_of(student.name)
+    exercises = course.exercises if course else []
+    names = [exercise.name for exercise in exercises] or [kit.exercise for kit in kits]
+    starters = {each.name: each.answer.read_bytes() for each in exercises if each.answer.exists()}
+    given = {file.name for each in exercises for file in each.public if file != each.answer}
 
     def grade_student(student: Student, stop: threading.Event) -> Grade:
-        marks = stored[student.name]
-        submission = Submission.read(student.places, [kit.exercise for kit in kits])
+        submission = Submission.read(student.places, names, given)
+        record = book.record_of(student.name)
+        before = record.marks
         for kit in kits:
-            earlier = marks.get(kit.exercise)
-            mark = Marker(kit, seed_of(student.name), stop).grade(submission, earlier)
-            if mark != earlier:
-                marks[kit.exercise] = mark
-                book.store(student.name, marks)
-        grade = Grade(student.name, [marks[kit.exercise] for kit in kits])
-        book.write_feedback(grade)
-        return grade
+            marker = Marker(kit, record.seed_for(kit.exercise), stop)
+            mark = marker.grade(submission, record.marks.get(kit.exercise))
+            sources = sources_of(submission, kit.exercise)
+            code = code_digest(sources, starters.get(kit.exercise, b""))
+            with book.editing(student.name) as record:
+                record.add(mark, digest(*sources), code)
+                record.unmatched = submission.unmatched()[:UNMATCHED]
+        seeds = {name: record.seed_for(name) for name in record.marks}
+        if record.marks != before or not book.file_of(student.name, "feedback", ".txt").exists():
+            book.write_feedback(Grade(student.name, list(record.marks.values()), seeds))
+        marks = [replace(record.marks[kit.exercise], output="") for kit in kits]
+        return Grade(student.name, marks, seeds)
 
     return in_parallel(grade_student, students, jobs, on_grade)

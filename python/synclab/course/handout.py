@@ -18,7 +18,7 @@ from synclab.course.toolchain import Toolchain
 from synclab.errors import BadInput
 
 CORE = ["__init__", "exercises", "gradescope", "judge", "kit", "limits", "parallel", "submissions"]
-CORE += ["toolchain", "verdicts"]
+CORE += ["exports", "file_names", "includes", "places", "toolchain", "verdicts"]
 BASE = ["__init__", "aliases", "errors", "files", "paths", "processes", "supervisor", "zips"]
 PACKAGE = Path(__file__).parent.parent
 CORE += ["check_blocks", "course"]

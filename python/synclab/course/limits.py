@@ -6,7 +6,9 @@ so does every thread's stack, so RLIMIT_AS would refuse right answers.
 
 import os
 import re
+import resource
 import shutil
+import signal
 import tempfile
 import threading
 import time
@@ -22,6 +24,17 @@ from synclab.processes import session_members, supervised
 MIB = 1 << 20
 EXCERPT_BYTES = 4000
 LOOK_EVERY_S = 0.02
+PAUSE_S = 3  # Between two looks, this long means that the grader or the machine was suspended.
+# What the tools say when the machine, and not their input, is at fault. Quoted source has a |.
+SHORTAGE = re.compile(
+    r"(?m)^(?![ \d]*\|).*?(No space left on device|Disk quota exceeded|File size limit exceeded"
+    r"|File too large|Too many open files|Input/output error|Resource temporarily unavailable"
+    r"|Cannot allocate memory|(?:Killed|Terminated|CPU time limit exceeded)(?= signal)"
+    r"|out of memory allocating|(?<=ld: )out of memory|memory exhausted|failed to map segment"
+    r"|failed to set the \w+ resource limit|could not be started|terminated with signal (?:9|15)\b)"
+)
+FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT)
+OVER_A_LIMIT = (signal.SIGXFSZ, signal.SIGXCPU)
 
 
 class Stopped(Exception):
@@ -52,6 +65,7 @@ class Ended:
     status: int
     limit: str  # The one that it broke, or empty.
     output: str
+    fault: str = ""  # How the machine may have spoiled it, as a sentence.
 
     @property
     def well(self) -> bool:
@@ -102,6 +116,26 @@ def excerpt(output: IO[bytes]) -> str:
     return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "?", text).rstrip()
 
 
+def was_starved(session: int, seconds: float) -> bool:
+    """Whether a process with one thread spent half the time waiting for a core."""
+    for pid in session_members(session):
+        with suppress(OSError, IndexError):
+            waited_s = int(Path(f"/proc/{pid}/schedstat").read_text().split()[1]) / 1e9
+            if waited_s > seconds / 2 and len(list(Path(f"/proc/{pid}/task").iterdir())) == 1:
+                return True
+    return False
+
+
+def fault_in(status: int, output: str, folder: Path) -> str:
+    """For a command that failed within its limits."""
+    number = status - 128 if status - 128 in FROM_OUTSIDE else -status  # Its supervisor's status.
+    if number in FROM_OUTSIDE + OVER_A_LIMIT:
+        return f"The machine ended it: {signal.strsignal(number)}."
+    if shortage := SHORTAGE.search(output):
+        return f"The machine hindered it: {shortage[1]}."
+    return "The disk was full." if shutil.disk_usage(folder).free < MIB else ""
+
+
 def run_limited(
     command: Sequence[str | Path],
     folder: Path,
@@ -111,21 +145,36 @@ def run_limited(
     user: int | None = None,
 ) -> Ended:
     """Runs in `folder`, and leaves no process behind."""
-    deadline = time.monotonic() + limits.seconds
-    limited = ["prlimit", "--core=0", f"--fsize={limits.disk_mib * MIB}", *command]
+    most = resource.getrlimit(resource.RLIMIT_FSIZE)[1]  # It cannot be raised.
+    size = limits.disk_mib * MIB if most < 0 else min(most, limits.disk_mib * MIB)
+    limited = ["prlimit", "--core=0", f"--fsize={size}", *command]
     environment = {**environment, "TMPDIR": str(folder), "LC_ALL": "C"}
-    limit = ""
+    limit = fault = ""
+    watched, looked = 0.0, time.monotonic()
     with tempfile.TemporaryFile() as output:
         with supervised(
             limited, output, output, folder=folder, environment=environment, user=user
         ) as process:
-            while not limit and process.poll() is None:
+            running = True
+            while running and not limit:
                 if stop.wait(LOOK_EVERY_S):
                     raise Stopped
-                limit = (
-                    broken_by_processes(process.pid, limits)
-                    or broken_by_writing(output, folder, limits)
-                    or ("time" if time.monotonic() > deadline else "")
-                )
+                running = process.poll() is None
+                gap = time.monotonic() - looked
+                looked += gap
+                if gap > PAUSE_S:
+                    fault = f"The grader or its machine was paused for {gap:.0f} s."
+                watched += min(gap, PAUSE_S)
+                if running:
+                    limit = (
+                        broken_by_processes(process.pid, limits)
+                        or broken_by_writing(output, folder, limits)
+                        or ("time" if watched > limits.seconds else "")
+                    )
+            if limit == "time" and was_starved(process.pid, limits.seconds):
+                fault = "The machine was too busy to run it in time."
         limit = limit or broken_by_writing(output, folder, limits)
-        return Ended(process.returncode or 0, limit, excerpt(output))
+        status, text = process.returncode or 0, excerpt(output)
+    if not limit:
+        fault = (fault or fault_in(status, text, folder)) if status else ""
+    return Ended(status, limit, text, fault)

@@ -1,49 +1,56 @@
-"""Finds the students in a course system's export, and their answers. Nothing is unpacked."""
+"""One student's files: which of them answers each exercise, and which headers an answer needs."""
 
 import io
 import os
-import unicodedata
+import posixpath
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
+from itertools import islice
+from pathlib import Path, PurePosixPath
 from typing import IO
 
-from synclab.errors import BadInput
-from synclab.zips import ZIP_ERRORS, Locked, is_litter, members, open_file
+from synclab.course.exports import OTHER_ARCHIVES as OTHER_ARCHIVES
+from synclab.course.exports import Student as Student
+from synclab.course.exports import is_work as is_work
+from synclab.course.exports import students_in as students_in
+from synclab.course.exports import wraps_a_class as wraps_a_class
+from synclab.course.file_names import (
+    HEADER,
+    SOURCE,
+    exercise_in,
+    is_old_copy,
+    split_upload,
+    without_copy_number,
+)
+from synclab.course.file_names import is_answer as is_answer
+from synclab.course.file_names import readable_name as readable_name
+from synclab.course.includes import HOME, included_by
+from synclab.course.places import TOTAL_MIB as TOTAL_MIB
+from synclab.course.places import Place, entries_of, name_of, open_place, top_of
+from synclab.course.places import Unreadable as Unreadable
+from synclab.course.places import open_member as open_member
+from synclab.course.places import open_plain as open_plain
+from synclab.zips import ZIP_ERRORS
+from synclab.zips import is_litter as is_litter
 
 ANSWER_KIB = 256
-TOTAL_MIB = 20  # Of one submission's zips and answers.
 ENTRIES = 10_000
 ZIP_DEPTH = 2
-OTHER_ARCHIVES = (".tar", ".gz", ".tgz", ".bz2", ".xz", ".rar", ".7z")
+HELPERS = 50
+# What a handout or its build holds besides the answers.
+GIVEN_FILES = ("check.cpp", "task.hpp")
+GIVEN_FOLDERS = {"harness", "runtime", "gpuless", "instructor", "CMakeFiles"}
+# How a file is known to be an exercise's. The lowest that is there counts.
+BY_NAME, BY_FOLDER, OLD_COPY = range(3)
 
 Opener = Callable[[], IO[bytes]]
-
-
-class Unreadable(Exception):
-    """The message names the file and the cause."""
+File = tuple[str, Opener]
 
 
 class TooMuch(Unreadable):
     """The submission as a whole is past a limit."""
-
-
-@dataclass(frozen=True)
-class Student:
-    name: str
-    places: list[Path]  # A zip and the folder that it was unpacked into are one student's.
-
-
-def readable_name(name: str) -> str:
-    """macOS spells an accent as two characters, and other systems as one."""
-    return unicodedata.normalize("NFC", os.fsencode(name).decode(errors="backslashreplace"))
-
-
-def is_answer(name: str, exercise: str) -> bool:
-    """Browsers and course systems add to a name: `01_timer (1).cpp`, `12_01_timer.cpp.txt`."""
-    return exercise in name.lower() and name.lower().endswith((".cpp", ".cpp.txt", ".cc", ".cu"))
 
 
 @dataclass
@@ -53,13 +60,24 @@ class Submission:
     problems: dict[str, str] = field(default_factory=dict)  # By exercise. "" could hide any.
     entries: int = 0
     size: int = 0
+    given: Collection[str] = GIVEN_FILES
+    files: list[File] = field(default_factory=list)  # All but the archives.
+    by_path: dict[str, list[File]] = field(default_factory=dict)  # As an #include may name them.
+    # By exercise: the student's files that the answer includes, by where to put them.
+    helpers: dict[str, dict[str, bytes]] = field(default_factory=dict)
+    used: set[str] = field(default_factory=set)
+    beside: Path | None = None  # For a lone answer, the folder from which it includes.
 
     @classmethod
-    def read(cls, places: list[Path], exercises: list[str]) -> "Submission":
-        submission = cls(exercises)
+    def read(
+        cls, places: Sequence[Place], exercises: list[str], given: Collection[str] = ()
+    ) -> "Submission":
+        """`given` names the files that come with the exercises, other than the answers."""
+        submission = cls(exercises, given={*GIVEN_FILES, *given})
         try:
             for place in places:
                 submission.add_place(place)
+            submission.choose_answers()
         except TooMuch as error:
             return cls(exercises, problems={"": str(error)})
         return submission
@@ -74,39 +92,63 @@ class Submission:
             raise Unreadable(f"{len(found)} different files could be the answer: {listed}.")
         return next(iter(found), None)
 
-    def add_place(self, place: Path) -> None:
-        if not place.is_dir():
-            self.add_file(readable_name(place.name), lambda: place.open("rb"), 0)
+    def unmatched(self) -> list[str]:
+        """Source files that nothing uses, and other files that are named as a missing answer."""
+        missing = [name for name in self.exercises if name not in self.found]
+        names = {
+            name for name, _ in self.files if name not in self.used and not self.is_given(name)
+        }
+        return [
+            name
+            for name in sorted(names)
+            if SOURCE.search(name)
+            or HEADER.search(name)
+            or exercise_in(posixpath.basename(name), missing)
+        ]
+
+    def add_place(self, place: Place) -> None:
+        if place.is_dir():
+            self.add_folder(place, "", 0)
             return
+        name = split_upload(name_of(place))[1]
+        if isinstance(place, Path):
+            if place.stem in self.exercises and name == place.name:
+                self.beside = place.parent
+            place = place.resolve()  # Whoever put a link here is not the student.
+        self.add_file(name, partial(open_place, place, name), 0)
 
-        def note(error: OSError) -> None:
-            self.problems[""] = f"A folder could not be read: {error.strerror}."
-
-        for top, folders, files in os.walk(place, onerror=note):
-            self.count(entries=len(folders) + len(files))
-            folders[:] = sorted(name for name in folders if not is_litter(name))
-            for file in (Path(top, name) for name in sorted(files) if not is_litter(name)):
-                name = readable_name(str(file.relative_to(place)))
-                self.add_file(name, partial(open_plain, file, name), 0)
+    def add_folder(self, top: Place, prefix: str, depth: int) -> None:
+        folders = [(top, prefix)]
+        for folder, path in folders:
+            try:
+                entries = list(entries_of(folder))
+            except OSError as error:
+                self.problems[""] = f"A folder could not be read: {error.strerror}."
+                continue
+            self.count(entries=len(entries))
+            for entry in entries:
+                name = path + name_of(entry)
+                if not entry.is_dir():
+                    self.add_file(name, partial(open_place, entry, name), depth)
+                elif not entry.is_symlink():
+                    folders.append((entry, f"{name}/"))
 
     def add_file(self, name: str, opener: Opener, depth: int) -> None:
-        base = name.rpartition("/")[2].lower()
-        exercise = next((known for known in self.exercises if is_answer(base, known)), "")
         try:
-            if exercise:
-                source = self.load(name, opener, ANSWER_KIB * 1024 + 1)
-                if len(source) > ANSWER_KIB * 1024:
-                    raise Unreadable(f"{name} is larger than {ANSWER_KIB} KiB.")
-                source = source.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
-                self.found.setdefault(exercise, {}).setdefault(source, name)
-            elif base.endswith(".zip"):
+            if name.lower().endswith(".zip"):
                 self.add_zip(name, opener, depth + 1)
-            elif base.endswith(OTHER_ARCHIVES):
+            elif name.lower().endswith(OTHER_ARCHIVES):
                 raise Unreadable(f"{name} is not a zip, and other archives are not opened.")
+            else:
+                self.files.append((name, opener))
+                for path in {name, without_copy_number(name)}:
+                    anywhere = [] if self.is_given(path) else [f"*/{posixpath.basename(path)}"]
+                    for key in (path, *anywhere):
+                        self.by_path.setdefault(key, []).append((name, opener))
         except TooMuch:
             raise
         except Unreadable as error:
-            self.problems[exercise] = str(error)
+            self.problems[""] = str(error)
 
     def add_zip(self, name: str, opener: Opener, depth: int) -> None:
         if depth > ZIP_DEPTH:
@@ -115,11 +157,70 @@ class Submission:
             archive = zipfile.ZipFile(io.BytesIO(self.load(name, opener, (TOTAL_MIB << 20) + 1)))
         except ZIP_ERRORS as error:
             raise Unreadable(f"{name} is damaged, or is not a zip.") from error
-        self.count(entries=len(archive.infolist()))
-        for parts, member in members(archive):
-            if not any(map(is_litter, parts)):
-                inner = "/".join([name, *parts])
-                self.add_file(inner, partial(open_member, archive, member, inner), depth)
+        self.add_folder(top_of(archive), f"{name}/", depth)
+
+    def is_given(self, name: str) -> bool:
+        *folders, base = name.split("/")
+        return without_copy_number(base) in self.given or not GIVEN_FOLDERS.isdisjoint(folders)
+
+    def claim_of(self, name: str) -> tuple[str, int]:
+        """The exercise that a source file may answer, and how that is known."""
+        file = PurePosixPath(name)
+        by_name = exercise_in(file.name, self.exercises)
+        by_folder = "" if self.is_given(name) else exercise_in(file.parent.name, self.exercises)
+        if (exercise := by_name or by_folder) and is_old_copy(file.name, exercise):
+            return exercise, OLD_COPY
+        return exercise, BY_NAME if by_name else BY_FOLDER
+
+    def choose_answers(self) -> None:
+        claims: dict[str, dict[int, list[File]]] = {}
+        for name, opener in self.files:
+            if SOURCE.search(name):
+                exercise, rank = self.claim_of(name)
+                claims.setdefault(exercise, {}).setdefault(rank, []).append((name, opener))
+        for exercise in filter(claims.__contains__, self.exercises):
+            best = claims[exercise][min(claims[exercise])]
+            self.used.update(name for name, _ in best + claims[exercise].get(OLD_COPY, []))
+            try:
+                self.found[exercise] = {}
+                for name, opener in best:
+                    self.found[exercise].setdefault(self.source(name, opener), name)
+                for source, name in self.found[exercise].items():
+                    self.helpers[exercise] = self.helpers_of(source, name, exercise)
+            except TooMuch:
+                raise
+            except Unreadable as error:
+                self.problems[exercise] = str(error)
+
+    def helpers_of(self, answer: bytes, name: str, exercise: str) -> dict[str, bytes]:
+        helpers = dict(islice(included_by(answer, name, exercise, self.header), HELPERS + 1))
+        if len(helpers) > HELPERS:
+            raise Unreadable(f"{name} includes more than {HELPERS} of your files.")
+        # The course's own files count, whatever the student did to their copies.
+        for path in filter(self.is_given, list(helpers)):
+            helpers[path] = f"#include <{posixpath.basename(path)}>\n".encode()
+            if posixpath.dirname(path) == HOME.format(exercise):
+                del helpers[path]
+        return helpers
+
+    def header(self, sought: str) -> tuple[bytes, str] | None:
+        files = self.by_path.get(sought, [])
+        if self.beside and os.path.isfile(file := self.beside / sought):  # noqa: PTH113
+            files = [(sought, partial(open_plain, file.resolve(), sought))]
+        if files and self.is_given(sought):
+            return b"", sought
+        versions = {self.source(name, opener): name for name, opener in files}
+        self.used.update(name for name, _ in files)
+        if len(versions) > 1:
+            listed = ", ".join(sorted(versions.values())[:5])
+            raise Unreadable(f"{len(versions)} different files could be one header: {listed}.")
+        return next(iter(versions.items()), None)
+
+    def source(self, name: str, opener: Opener) -> bytes:
+        source = self.load(name, opener, ANSWER_KIB * 1024 + 1)
+        if len(source) > ANSWER_KIB * 1024:
+            raise Unreadable(f"{name} is larger than {ANSWER_KIB} KiB.")
+        return source.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
 
     def load(self, name: str, opener: Opener, most: int) -> bytes:
         try:
@@ -138,61 +239,3 @@ class Submission:
             raise TooMuch(f"The submission holds more than {ENTRIES:,} files. Send only answers.")
         if self.size > TOTAL_MIB << 20:
             raise TooMuch(f"The submission is larger than {TOTAL_MIB} MiB. Send only answers.")
-
-
-def open_plain(file: Path, name: str) -> IO[bytes]:
-    if file.is_symlink() or not file.is_file():
-        raise Unreadable(f"{name} is a link or a device, not a file.")
-    return file.open("rb")
-
-
-def open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, name: str) -> IO[bytes]:
-    # Only these can be read a piece at a time, which is what holds the limits.
-    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise Unreadable(f"{name} is compressed in an unusual way. Zip it with Deflate.")
-    try:
-        return open_file(archive, member)
-    except Locked as error:
-        raise Unreadable(f"{name} is locked with a password.") from error
-
-
-def entries_of(folder: Path) -> Iterator[Path]:
-    return (entry for entry in sorted(folder.iterdir()) if not is_litter(entry.name))
-
-
-def is_work(entry: Path) -> bool:
-    """An export also holds files of its own, such as an index."""
-    suffixes = (".zip", ".cpp", *OTHER_ARCHIVES)
-    return entry.is_dir() or (entry.is_file() and entry.suffix.lower() in suffixes)
-
-
-def wraps_a_class(folder: Path, exercises: list[str]) -> bool:
-    """Whether it is an export's top folder, and not the only student's."""
-    inner = list(filter(is_work, entries_of(folder))) if folder.is_dir() else []
-    if any(
-        entry.stem == name or is_answer(entry.name, name) for entry in inner for name in exercises
-    ):
-        return False
-    if len(inner) == 1:
-        return wraps_a_class(inner[0], exercises)
-    return sum(bool(Submission.read([entry], exercises).found) for entry in inner) > 1
-
-
-def students_in(folder: Path, exercises: list[str]) -> list[Student]:
-    if not folder.is_dir():
-        advice = " Unzip it first." if zipfile.is_zipfile(folder) else ""
-        raise BadInput(f"{folder} is not a folder.{advice}")
-    entries = list(filter(is_work, entries_of(folder)))
-    if len(entries) == 1 and wraps_a_class(entries[0], exercises):
-        return students_in(entries[0], exercises)
-    if not entries or all(entry.suffix.lower() == ".cpp" for entry in entries):
-        raise BadInput(
-            f"{folder} holds no submissions. It needs a folder or a zip for each student."
-        )
-    if any(entry.name in exercises for entry in entries):
-        raise BadInput(f"{folder} is one student's work. Name the folder that holds the class.")
-    places: dict[str, list[Path]] = {}
-    for entry in entries:
-        name = entry.stem if entry.suffix.lower() == ".zip" else entry.name
-        places.setdefault(readable_name(name), []).append(entry)
-    return [Student(name, places[name]) for name in sorted(places)]

@@ -29,6 +29,10 @@ class Mark:
         return self.verdict == "pass"
 
     @property
+    def judged(self) -> bool:
+        return self.verdict in ("pass", "fail")
+
+    @property
     def for_review(self) -> bool:
         return self.verdict in FOR_REVIEW
 

@@ -1,6 +1,5 @@
 """Marks, limits and `synclab grade`, on a toy course whose harness only speaks the protocol."""
 
-import csv
 import json
 import os
 import shutil
@@ -11,6 +10,7 @@ import threading
 from dataclasses import replace
 
 import pytest
+from classes import table
 from stand_ins import is_gone, wait_for
 
 from synclab import paths
@@ -73,6 +73,7 @@ def course(tmp_path_factory):
         write(folder / "include" / name, b"")
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(paths, "EXERCISES", root)
+        patch.chdir(folder.parent)
         patch.setenv("CUDA_HOME", str(folder))
         patch.setenv("XDG_CACHE_HOME", str(folder / "cache"))
         yield root
@@ -86,11 +87,6 @@ def kits(course):
 @pytest.fixture
 def mark_of(kits):
     return Marker(kits[0], 7, threading.Event()).judge
-
-
-def table(folder):
-    with (folder / "grades.csv").open(encoding="utf-8-sig", newline="") as file:
-        return {row["student"]: row for row in csv.DictReader(file)}
 
 
 FORGED = json.dumps(json.dumps({"exercise": "01_one", "seed": 7, "verdict": "pass"}))
@@ -184,7 +180,7 @@ def test_a_class_gets_a_table_and_feedback(tmp_path, capsys):
 
     out = tmp_path / "class-grades"
     rows = table(out)
-    assert {name: list(row.values())[1:-1] for name, row in rows.items()} == {
+    assert {name: list(row.values())[1:7] for name, row in rows.items()} == {
         "'=1+1": ["1", "0", "2", "gpu-less", "pass", "fail"],
         "Zoë Ñ": ["1", "1", "2", "gpu-less", "pass", "unsupported"],
         "broken\x1b": ["0", "2", "2", "gpu-less", "unreadable", "unreadable"],
@@ -282,7 +278,7 @@ def test_format_1_can_still_be_read(tmp_path):
 @pytest.mark.parametrize(
     ("record", "words"),
     [
-        (FORMAT_1.replace('"format": 1', '"format": 2'), "has format 2"),
+        (FORMAT_1.replace('"format": 1', '"format": 3'), "has format 3"),
         (FORMAT_1[:80], "is damaged"),
         (FORMAT_1.replace('"fail"', '"A+"'), "is damaged"),
     ],

@@ -1,33 +1,16 @@
-"""Reading a course system's export."""
+"""Reading one student's files."""
 
-import io
 import os
 import random
-import unicodedata
 import zipfile
 
 import pytest
+from classes import lay_out, zipped
 
 from synclab.course.submissions import Submission, Unreadable, students_in
-from synclab.errors import BadInput
 
 EXERCISES = ["01_timer", "02_yield"]
 CLEAN = b"// Mine.\nint answer() { return 1; }\n"
-
-
-def zipped(files, method=zipfile.ZIP_DEFLATED):
-    data = io.BytesIO()
-    with zipfile.ZipFile(data, "w", method) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return data.getvalue()
-
-
-def lay_out(folder, files):
-    for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content)
-    return folder
 
 
 def only_submission(folder):
@@ -60,6 +43,22 @@ SAME_AS_CLEAN = {
     },
     "Notepad": {"a/01_timer.cpp.txt": CLEAN},
     "renamed": {"a/01_timer (1).cpp": CLEAN, "index.html": b"<html>"},
+    "a hyphen": {"a/01-timer.cpp": CLEAN},
+    "a space and no zero": {"a/Exercise 1 Timer.cc": CLEAN},
+    "in the exercise's folder": {"a/01_timer/solution.cpp": CLEAN, "a/01_timer/check.cpp": b""},
+    "beside old copies": {
+        "a/01_timer.cpp": CLEAN,
+        "a/01_timer_old.cpp": b"1",
+        "a/01_timer_backup2.cpp": b"2",
+        "a/OLD 01_timer.cpp": b"3",
+        "a/01_timer.orig.cpp": b"4",
+    },
+    "only an old copy": {"a/01_timer_old.cpp": CLEAN},
+    "uploaded twice": {"a/01_timer.cpp": CLEAN, "a/01_timer-1.cpp": CLEAN},
+    "a sender called Old": {
+        "old_1001_50001_01_timer.cpp": CLEAN,
+        "old_1001_7_01_timer_old.cu": b"",
+    },
     "editor's litter": {"a/01_timer.cpp": CLEAN, "a/01_timer.cpp~": b"", "a/.h/01_timer.cpp": b""},
     "a way out of the zip": {"a.zip": zipped({"../../01_timer.cpp": CLEAN})},
 }
@@ -70,11 +69,26 @@ def test_a_file_as_students_send_it_reads_as_a_clean_one(tmp_path, layout):
     submission = only_submission(lay_out(tmp_path, SAME_AS_CLEAN[layout]))
     assert submission.answer("01_timer") == CLEAN
     assert submission.answer("02_yield") is None
+    assert submission.unmatched() == []
 
 
 ANSWER = {"01_timer.cpp": CLEAN}
 REFUSED = {
     "01_timer.cpp, old/01_timer.cpp": lambda: {"a/01_timer.cpp": CLEAN, "a/old/01_timer.cpp": b""},
+    "01_timer-1.cpp, 01_timer.cpp": lambda: {"a/01_timer.cpp": CLEAN, "a/01_timer-1.cpp": b""},
+    r"01_timer \(1\).cpp, 01_timer.cpp": lambda: {
+        "a/01_timer.cpp": CLEAN,
+        "a/01_timer (1).cpp": b"",
+    },
+    "could be one header: util-1.h, util.h": lambda: {
+        "a/01_timer.cpp": b'#include "util.h"',
+        "a/util.h": b"1",
+        "a/util-1.h": b"2",
+    },
+    "more than 50 of your files": lambda: (
+        {"a/01_timer.cpp": b'#include "0.h"'}
+        | {f"a/{n}.h": b'#include "%d.h"' % (n + 1) for n in range(60)}
+    ),
     "a.zip is damaged": lambda: {"a.zip": zipped(ANSWER)[:-30]},
     "a.zip/01_timer.cpp could not be read": lambda: {
         "a.zip": zipped(ANSWER, zipfile.ZIP_STORED).replace(b"Mine", b"Mind")
@@ -125,31 +139,44 @@ def test_a_damaged_zip_never_reads_as_another_answer(tmp_path):
     assert outcomes == {CLEAN, None, "refused"}
 
 
-@pytest.mark.parametrize("top", ["", "export 2/", "download/export/"])
-def test_students_are_named_as_the_export_names_them(tmp_path, top):
-    decomposed = unicodedata.normalize("NFD", "Zoë Ñ_12_assignsubmission_file")
-    files = {f"{decomposed}/01_timer.cpp": CLEAN, "b. c.zip": zipped(ANSWER), "empty/x.pdf": b""}
-    files[os.fsdecode(b"Ren\xe9/01_timer.cpp")] = CLEAN
-    lay_out(tmp_path, {top + name: content for name, content in files.items()})
-    names = [student.name for student in students_in(tmp_path, EXERCISES)]
-    assert names == ["Ren\\xe9", "Zoë Ñ_12_assignsubmission_file", "b. c", "empty"]
+def test_a_file_that_is_not_graded_is_listed(tmp_path):
+    given = ["harness/main.cpp", "runtime/device.hpp", "01_timer/task.hpp", "01_timer/given.hpp"]
+    given += ["build/CMakeFiles/id.cpp", "01_timer/README.md", "01_timer.pdf", "report.pdf"]
+    listed = ["01_timer/scratch.cpp", "02_yield.docx", "ex2.cpp", "unused.hpp"]
+    files = {name: name.encode() for name in given + listed} | {"01_timer/01_timer.cpp": CLEAN}
+    submission = Submission.read([lay_out(tmp_path, files)], EXERCISES, ["given.hpp"])
+    assert submission.answer("01_timer") == CLEAN
+    assert submission.unmatched() == listed
 
 
-def test_a_class_of_one_is_not_taken_for_a_top_folder(tmp_path):
-    lay_out(tmp_path, {f"a/{name}/{name}.cpp": CLEAN for name in EXERCISES})
-    assert [student.name for student in students_in(tmp_path, EXERCISES)] == ["a"]
+def test_the_longer_of_two_exercises_names_wins(tmp_path):
+    lay_out(tmp_path, {"1 scan.cpp": b"1", "01-scan-fast.cpp": b"2", "11_scan.cpp": b"3"})
+    names = ["01_scan", "01_scan_fast", "11_scan"]
+    assert list(map(Submission.read([tmp_path], names).answer, names)) == [b"1", b"2", b"3"]
 
 
-@pytest.mark.parametrize(
-    ("files", "folder", "words"),
-    [
-        ({"all.zip": zipped(ANSWER)}, "all.zip", "Unzip it first"),
-        ({}, "nowhere", "is not a folder"),
-        ({"index.html": b""}, ".", "holds no submissions"),
-        ({"a_1_01_timer.cpp": CLEAN}, ".", "a folder or a zip for each student"),
-        ({"01_timer/01_timer.cpp": CLEAN}, ".", "one student's work"),
-    ],
-)
-def test_a_folder_that_is_no_class_is_refused(tmp_path, files, folder, words):
-    with pytest.raises(BadInput, match=words):
-        students_in(lay_out(tmp_path, files) / folder, EXERCISES)
+INCLUDING = b'#include <vector>\n#include "task.hpp"\n#include "util.hpp"\n# include "../lib/a.h"\n'
+HEADERS = {
+    "work/exercises/01_timer/util.hpp": b'#include "util.hpp"',
+    "work/exercises/lib/a.h": b'#include "b.h"',
+    "work/exercises/lib/b.h": b"// B",
+}
+HANDOUT = {name.removeprefix("work/"): text for name, text in HEADERS.items()} | {
+    "exercises/01_timer/01_timer.cpp": INCLUDING,
+    "exercises/01_timer/task.hpp": b"// Changed by the student.",
+    "exercises/02_yield/util.hpp": b"// Another exercise's.",
+}
+
+
+@pytest.mark.parametrize("form", ["folder", "zip", "canvas", "the answer in its place"])
+def test_an_answer_takes_the_headers_that_it_includes(tmp_path, form):
+    places = [lay_out(tmp_path / "folder", HANDOUT)]
+    if form == "zip":
+        places = [lay_out(tmp_path, {"a.zip": zipped(HANDOUT)}) / "a.zip"]
+    elif form == "canvas":
+        kept = [name for name in HANDOUT if "02_yield" not in name]
+        files = {f"a_1_5_{name.rpartition('/')[2]}".replace(".h", "-2.h"): name for name in kept}
+        places = list(lay_out(tmp_path / "a", {k: HANDOUT[v] for k, v in files.items()}).iterdir())
+    elif form != "folder":
+        places = [places[0] / "exercises/01_timer/01_timer.cpp"]
+    assert Submission.read(places, EXERCISES).helpers == {"01_timer": HEADERS}
