@@ -1,71 +1,121 @@
-// The device as a whole, and errors.
-#include <utility>
+// The device as a whole: what it is, and its settings.
+#include <cstdio>
+#include <map>
 
+#include "allocation.hpp"
 #include "device.hpp"
+#include "limits.hpp"
 
 using namespace gpuless;
 
 namespace {
 
-struct Error {
-  cudaError_t code;
-  const char* name;
-  const char* text;
-};
+// An H100's limits, on fewer multiprocessors: programs size their grids by that count.
+cudaDeviceProp properties() {
+  cudaDeviceProp gpu{};
+  std::snprintf(gpu.name, sizeof gpu.name, "synclab's GPU-less model");
+  gpu.major = 9;
+  gpu.totalGlobalMem = kDeviceBytes;
+  gpu.totalConstMem = 65536;
+  gpu.sharedMemPerBlock = kSharedBytes;
+  gpu.sharedMemPerBlockOptin = gpu.sharedMemPerMultiprocessor = kMostSharedBytes;
+  gpu.regsPerBlock = gpu.regsPerMultiprocessor = 65536;
+  gpu.warpSize = kWarp;
+  gpu.memPitch = INT32_MAX;
+  gpu.maxThreadsPerBlock = kMostThreads;
+  gpu.maxThreadsPerMultiProcessor = 2 * kMostThreads;
+  gpu.maxBlocksPerMultiProcessor = 32;
+  std::copy_n(kMostBlock, 3, gpu.maxThreadsDim);
+  std::copy_n(kMostGrid, 3, gpu.maxGridSize);
+  gpu.multiProcessorCount = 4;
+  gpu.textureAlignment = kPitch;
+  gpu.asyncEngineCount = 2;
+  gpu.canMapHostMemory = gpu.concurrentKernels = gpu.unifiedAddressing = gpu.managedMemory = 1;
+  gpu.concurrentManagedAccess = gpu.memoryPoolsSupported = gpu.hostRegisterSupported = 1;
+#if CUDART_VERSION < 13000
+  gpu.deviceOverlap = 1;
+  gpu.clockRate = kClockKhz;
+#endif
+  return gpu;
+}
 
-// Those that this runtime returns.
-constexpr Error kErrors[] = {
-    {cudaSuccess, "cudaSuccess", "no error"},
-    {cudaErrorInvalidValue, "cudaErrorInvalidValue", "invalid argument"},
-    {cudaErrorMemoryAllocation, "cudaErrorMemoryAllocation", "out of memory"},
-    {cudaErrorInvalidMemcpyDirection, "cudaErrorInvalidMemcpyDirection", "no such kind of copy"},
-    {cudaErrorInvalidDevice, "cudaErrorInvalidDevice", "no such device"},
-    {cudaErrorInvalidResourceHandle, "cudaErrorInvalidResourceHandle", "unusable stream or event"},
-    {cudaErrorIllegalState, "cudaErrorIllegalState", "the stream is in the wrong state"},
-    {cudaErrorNotReady, "cudaErrorNotReady", "the work has not finished"},
-    {cudaErrorIllegalAddress, "cudaErrorIllegalAddress", "a kernel used memory out of its reach"},
-    {cudaErrorHostMemoryAlreadyRegistered, "cudaErrorHostMemoryAlreadyRegistered",
-     "the memory is pinned already"},
-    {cudaErrorHostMemoryNotRegistered, "cudaErrorHostMemoryNotRegistered",
-     "the memory was not registered"},
-    {cudaErrorNotPermitted, "cudaErrorNotPermitted", "a host function may not call CUDA"},
-    {cudaErrorStreamCaptureUnsupported, "cudaErrorStreamCaptureUnsupported",
-     "not allowed during a capture"},
-    {cudaErrorStreamCaptureInvalidated, "cudaErrorStreamCaptureInvalidated",
-     "an earlier error spoilt the capture"},
-    {cudaErrorStreamCaptureImplicit, "cudaErrorStreamCaptureImplicit",
-     "the default stream would wait for a stream that is being captured"},
-    {cudaErrorStreamCaptureWrongThread, "cudaErrorStreamCaptureWrongThread",
-     "another thread began the capture"},
-};
-
-Error describe(cudaError_t code) {
-  for (const Error& error : kErrors) {
-    if (error.code == code) {
-      return error;
+int attribute_of(cudaDeviceAttr attribute) {
+  const cudaDeviceProp gpu = properties();
+  const std::pair<cudaDeviceAttr, std::size_t> values[] = {
+      {cudaDevAttrComputeCapabilityMajor, gpu.major},
+      {cudaDevAttrTotalConstantMemory, gpu.totalConstMem},
+      {cudaDevAttrMaxSharedMemoryPerBlock, gpu.sharedMemPerBlock},
+      {cudaDevAttrMaxSharedMemoryPerBlockOptin, gpu.sharedMemPerBlockOptin},
+      {cudaDevAttrMaxSharedMemoryPerMultiprocessor, gpu.sharedMemPerMultiprocessor},
+      {cudaDevAttrMaxRegistersPerBlock, gpu.regsPerBlock},
+      {cudaDevAttrMaxRegistersPerMultiprocessor, gpu.regsPerMultiprocessor},
+      {cudaDevAttrWarpSize, gpu.warpSize},
+      {cudaDevAttrMaxPitch, gpu.memPitch},
+      {cudaDevAttrMaxThreadsPerBlock, gpu.maxThreadsPerBlock},
+      {cudaDevAttrMaxThreadsPerMultiProcessor, gpu.maxThreadsPerMultiProcessor},
+      {cudaDevAttrMaxBlocksPerMultiprocessor, gpu.maxBlocksPerMultiProcessor},
+      {cudaDevAttrMaxBlockDimX, kMostBlock[0]},
+      {cudaDevAttrMaxBlockDimY, kMostBlock[1]},
+      {cudaDevAttrMaxBlockDimZ, kMostBlock[2]},
+      {cudaDevAttrMaxGridDimX, kMostGrid[0]},
+      {cudaDevAttrMaxGridDimY, kMostGrid[1]},
+      {cudaDevAttrMaxGridDimZ, kMostGrid[2]},
+      {cudaDevAttrMultiProcessorCount, gpu.multiProcessorCount},
+      {cudaDevAttrTextureAlignment, gpu.textureAlignment},
+      {cudaDevAttrAsyncEngineCount, gpu.asyncEngineCount},
+      {cudaDevAttrClockRate, kClockKhz},
+      {cudaDevAttrGpuOverlap, 1},
+      {cudaDevAttrCanMapHostMemory, 1},
+      {cudaDevAttrConcurrentKernels, 1},
+      {cudaDevAttrUnifiedAddressing, 1},
+      {cudaDevAttrManagedMemory, 1},
+      {cudaDevAttrConcurrentManagedAccess, 1},
+      {cudaDevAttrMemoryPoolsSupported, 1},
+      {cudaDevAttrHostRegisterSupported, 1},
+  };
+  for (const auto& [known, value] : values) {
+    if (known == attribute) {
+      return static_cast<int>(value);
     }
   }
-  return {code, "unrecognized error code", "unrecognized error code"};
+  return 0;  // A feature that it lacks, or a speed.
 }
 
-cudaError_t answer(int* place, int value) {
-  return api([&] {
-    require(place != nullptr);
-    *place = value;
-  });
+template <typename T, typename Value>
+cudaError_t answer_for(int device, T* place, Value value, const char* name = __builtin_FUNCTION()) {
+  return api(
+      [&] {
+        require(place != nullptr);
+        require(device == 0, cudaErrorInvalidDevice);
+        *place = value;
+      },
+      name);
 }
+
+auto& limits() { return the<std::map<cudaLimit, std::size_t>>(); }
 
 }  // namespace
-
-const char* cudaGetErrorName(cudaError_t error) { return describe(error).name; }
-const char* cudaGetErrorString(cudaError_t error) { return describe(error).text; }
-cudaError_t cudaPeekAtLastError() { return last_error(); }
-cudaError_t cudaGetLastError() { return std::exchange(last_error(), cudaSuccess); }
 
 cudaError_t cudaGetDeviceCount(int* count) { return answer(count, 1); }
 cudaError_t cudaGetDevice(int* device) { return answer(device, 0); }
 cudaError_t cudaRuntimeGetVersion(int* version) { return answer(version, CUDART_VERSION); }
 cudaError_t cudaDriverGetVersion(int* version) { return answer(version, CUDART_VERSION); }
+
+cudaError_t cudaChooseDevice(int* device, const cudaDeviceProp* /*wanted*/) {
+  return answer(device, 0);
+}
+
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp* gpu, int device) {
+  return answer_for(device, gpu, properties());
+}
+
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
+  return answer_for(device, value, attribute_of(attribute));
+}
+
+cudaError_t cudaDeviceCanAccessPeer(int* can, int device, int peer) {
+  return answer_for(device | peer, can, 0);
+}
 
 cudaError_t cudaSetDevice(int device) {
   return api([&] { require(device == 0, cudaErrorInvalidDevice); });
@@ -96,4 +146,38 @@ cudaError_t cudaGetDeviceFlags(unsigned* flags) {
   });
 }
 
-cudaError_t cudaDeviceSynchronize() { return api(wait_for_device); }
+cudaError_t cudaDeviceSetLimit(cudaLimit limit, std::size_t value) {
+  return api([&] { limits()[limit] = value; });
+}
+
+cudaError_t cudaDeviceGetLimit(std::size_t* value, cudaLimit limit) {
+  return api([&] {
+    require(value != nullptr);
+    *value = limits()[limit];
+  });
+}
+
+// These change only speed, or what a profiler records.
+cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache /*cache*/) {
+  return api([] {});
+}
+extern "C" cudaError_t cudaProfilerStart() {
+  return api([] {});
+}
+extern "C" cudaError_t cudaProfilerStop() {
+  return api([] {});
+}
+
+cudaError_t cudaDeviceSynchronize() {
+  return api([] { wait(everything(), "for every stream"); });
+}
+
+cudaError_t cudaDeviceReset() {
+  api([] { wait(everything(), "for every stream, before it frees everything", Promise::seen); },
+      "cudaDeviceReset");
+  inspect(clear_fault);
+  return api([] {
+    free_everything();
+    device_flags() = cudaDeviceScheduleAuto;
+  });
+}

@@ -3,7 +3,6 @@
 #include <set>
 
 #include "device.hpp"
-#include "verdict.hpp"
 
 using namespace gpuless;
 
@@ -11,6 +10,7 @@ using namespace gpuless;
 struct CUevent_st {
   unsigned flags;
   Ops marker{};  // Empty until it is recorded.
+  Captured captured{};
 };
 
 namespace {
@@ -25,12 +25,47 @@ CUevent_st& find_event(cudaEvent_t event) {
   return *event;
 }
 
-Stream& uncaptured(cudaStream_t handle, const char* call) {
-  Stream& stream = find_stream(handle);
-  if (stream.capture) {
-    harness::unsupported(call);
+// For the host to wait for, or ask about.
+const Ops& marker_of(cudaEvent_t event) {
+  if (const auto& capture = find_event(event).captured.capture) {
+    capture->spoilt = capture->spoilt || !capture->ended;
+    refuse(capture->ended ? cudaErrorInvalidValue : cudaErrorCapturedEvent);
   }
-  return stream;
+  return event->marker;
+}
+
+// A stream that waits for a captured event joins that capture.
+void follow_in_capture(Stream& stream, const CUevent_st& event) {
+  auto& [capture, frontier] = stream.captured;
+  const std::shared_ptr<Capture>& its = event.captured.capture;
+  if (!its && event.marker.empty()) {
+    return;
+  }
+  if (capture && capture != its) {
+    capture->spoilt = true;
+    refuse(its && !its->ended ? cudaErrorStreamCaptureMerge : cudaErrorStreamCaptureIsolation);
+  }
+  require(!its->ended);
+  its->spoilt = its->spoilt || is_legacy(stream);
+  require(!is_legacy(stream), cudaErrorStreamCaptureImplicit);
+  capture = its;
+  frontier.insert(frontier.end(), event.captured.frontier.begin(), event.captured.frontier.end());
+}
+
+void queue_host_function(Stream& stream, bool after_a_fault,
+                         const std::function<void(cudaError_t)>& function) {
+  Job job = job_of_call([=](cudaError_t fault) {
+    if (fault == cudaSuccess || after_a_fault) {
+      const std::scoped_lock lock(g_host_functions);
+      flush_kernel_output();
+      const Watching user(g_instrumented ? &self() : nullptr);
+      function(fault);
+    }
+    return fault;
+  });
+  job.task.role = Role::host_function;
+  job.roams = true;
+  enqueue(stream, std::move(job));
 }
 
 }  // namespace
@@ -65,10 +100,14 @@ cudaError_t cudaStreamGetFlags(cudaStream_t stream, unsigned* flags) {
   });
 }
 
+cudaError_t cudaStreamGetPriority(cudaStream_t /*stream*/, int* priority) {
+  return answer(priority, 0);
+}
+
 cudaError_t cudaStreamSetAttribute(cudaStream_t stream, cudaStreamAttrID attribute,
                                    const cudaStreamAttrValue* value) {
   if (attribute != cudaStreamAttributeSynchronizationPolicy) {
-    harness::unsupported("cudaStreamSetAttribute, except for the synchronization policy");
+    unsupported("cudaStreamSetAttribute, except for the synchronization policy");
   }
   return api([&] {
     require(value != nullptr && value->syncPolicy >= cudaSyncPolicyAuto &&
@@ -80,7 +119,7 @@ cudaError_t cudaStreamSetAttribute(cudaStream_t stream, cudaStreamAttrID attribu
 cudaError_t cudaStreamGetAttribute(cudaStream_t stream, cudaStreamAttrID attribute,
                                    cudaStreamAttrValue* value) {
   if (attribute != cudaStreamAttributeSynchronizationPolicy) {
-    harness::unsupported("cudaStreamGetAttribute, except for the synchronization policy");
+    unsupported("cudaStreamGetAttribute, except for the synchronization policy");
   }
   return api([&] {
     require(value != nullptr);
@@ -89,30 +128,33 @@ cudaError_t cudaStreamGetAttribute(cudaStream_t stream, cudaStreamAttrID attribu
 }
 
 cudaError_t cudaStreamQuery(cudaStream_t stream) {
-  return api([&] { require(all_done(pending(find_stream(stream))), cudaErrorNotReady); });
+  return api([&] { require_done(pending(find_stream(stream))); });
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
-  return api([&] { wait(pending(find_stream(stream)), find_stream(stream).policy); });
+  return api([&] {
+    wait(pending(find_stream(stream)), "for the stream", Promise::documented,
+         find_stream(stream).policy);
+  });
 }
 
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags) {
   if (flags != cudaEventWaitDefault) {
-    harness::unsupported("cudaStreamWaitEvent with flags");
+    unsupported("cudaStreamWaitEvent with flags");
   }
   return api([&] {
-    enqueue(uncaptured(stream, "cudaStreamWaitEvent during a capture"), nullptr,
-            find_event(event).marker);
+    if (find_stream(stream).captured.capture || find_event(event).captured.capture) {
+      follow_in_capture(find_stream(stream), find_event(event));
+    } else {
+      enqueue(find_stream(stream), job_of_call(), event->marker);
+    }
   });
 }
 
 cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void* data) {
   return api([&] {
     require(function != nullptr);
-    enqueue(find_stream(stream), unless_faulted([=] {
-              const std::scoped_lock lock(g_host_functions);
-              function(data);
-            }));
+    queue_host_function(find_stream(stream), false, [=](cudaError_t) { function(data); });
   });
 }
 
@@ -121,17 +163,14 @@ cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t call
   return api([&] {
     require(callback != nullptr && flags == 0);
     forbid_capture(find_stream(stream));
-    enqueue(find_stream(stream), [=](cudaError_t fault) {
-      const std::scoped_lock lock(g_host_functions);
-      callback(stream, fault, data);
-      return fault;
-    });
+    queue_host_function(find_stream(stream), true,
+                        [=](cudaError_t fault) { callback(stream, fault, data); });
   });
 }
 
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
   if ((flags & cudaEventInterprocess) != 0) {
-    harness::unsupported("cudaEventCreateWithFlags with cudaEventInterprocess");
+    unsupported("cudaEventCreateWithFlags with cudaEventInterprocess");
   }
   return api([&] {
     require(event != nullptr && flags <= (cudaEventBlockingSync | cudaEventDisableTiming));
@@ -152,28 +191,31 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
   return api([&] {
-    const auto marker = enqueue(uncaptured(stream, "cudaEventRecord during a capture"), nullptr);
-    find_event(event).marker = {marker};
+    Stream& in = find_stream(stream);
+    find_event(event).captured = in.captured;
+    const Ops marker = in.captured.capture ? Ops{} : Ops{enqueue(in, job_of_call())};
+    find_event(event).marker = marker;
   });
 }
 
 cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned flags) {
   if (flags != cudaEventRecordDefault) {
-    harness::unsupported("cudaEventRecordWithFlags with flags");
+    unsupported("cudaEventRecordWithFlags with flags");
   }
   return cudaEventRecord(event, stream);
 }
 
 cudaError_t cudaEventQuery(cudaEvent_t event) {
-  return api([&] { require(all_done(find_event(event).marker), cudaErrorNotReady); });
+  return api([&] { require_done(marker_of(event)); });
 }
 
 // Only the event's own flag makes this sleep. The device's mode does not.
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
   return api([&] {
-    const CUevent_st now = find_event(event);  // It may be recorded again during the wait.
-    const bool sleeps = (now.flags & cudaEventBlockingSync) != 0;
-    wait(now.marker, sleeps ? cudaSyncPolicyBlockingSync : cudaSyncPolicySpin);
+    const Ops marker = marker_of(event);  // It may be recorded again during the wait.
+    const bool sleeps = (event->flags & cudaEventBlockingSync) != 0;
+    wait(marker, "for the event", Promise::documented,
+         sleeps ? cudaSyncPolicyBlockingSync : cudaSyncPolicySpin);
   });
 }
 
@@ -181,10 +223,10 @@ cudaError_t cudaEventElapsedTime(float* ms, cudaEvent_t start, cudaEvent_t end) 
   return api([&] {
     require(ms != nullptr);
     for (cudaEvent_t event : {start, end}) {
-      require(!find_event(event).marker.empty() && (event->flags & cudaEventDisableTiming) == 0,
+      require(!marker_of(event).empty() && (event->flags & cudaEventDisableTiming) == 0,
               cudaErrorInvalidResourceHandle);
     }
-    require(all_done(start->marker) && all_done(end->marker), cudaErrorNotReady);
+    require_done({start->marker[0], end->marker[0]});
     *ms = static_cast<float>(end->marker[0]->done_ms - start->marker[0]->done_ms);
   });
 }

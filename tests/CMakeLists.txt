@@ -27,7 +27,7 @@ foreach(file IN LISTS files)
     set(alone ALONE)
   endif()
   set(shards 1)
-  if(file MATCHES "/test_(run|resume|compare|loading|library|handout)\\.py") # Alone, each would outlast the rest.
+  if(file MATCHES "/test_(run|resume|compare|loading|library|handout|programs|answers)\\.py") # Alone, each would outlast the rest.
     set(shards 4)
   endif()
   foreach(shard RANGE 1 ${shards})

@@ -22,6 +22,15 @@ def pytest_collection_modifyitems(config, items):
     items[:] = items[first - 1 :: step]
 
 
+@pytest.fixture(scope="module")
+def built_once(tmp_path_factory):
+    """A cache that the tests of one build share, so that they compile the runtime once."""
+    build = Path(os.environ.get("SYNCLAB_BIN") or tmp_path_factory.getbasetemp() / "bin").parent
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(build / "cache"))
+        yield
+
+
 @pytest.fixture
 def h100():
     """A fresh copy in memory, for a test to change."""

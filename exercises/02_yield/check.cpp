@@ -20,6 +20,7 @@ void run_checks() {
   Call call(answer);
   call.reaches([&] { return kernel.started(); });
   call.stays(patience);
+  call.lasts(kLongWaitMs);
   const bool slept = call.sleeps();
   if (call.returned()) {
     returned_early();

@@ -3,13 +3,38 @@
 
 namespace {
 std::atomic<bool> g_cancelled = false;
-}
+std::atomic<int> g_asked = 0;
+}  // namespace
 
-bool cancelled() { return g_cancelled; }
+bool cancelled() {
+  ++g_asked;
+  return g_cancelled;
+}
 
 namespace harness {
 
 const Exercise kExercise{"07_query_loop", "04_query_vs_sync"};
+
+namespace {
+
+// A busy machine can only make the answer late, so one timely stretch is proof.
+bool asks_often(Call& call) {
+  constexpr int kAsks = 4;
+  constexpr double kMostMs = kAsks * 115;
+  for (int attempt = 0; attempt < 3 && !call.returned(); ++attempt) {
+    const int before = g_asked;
+    const double deadline = now_ms() + kMostMs;
+    call.reaches([&] { return g_asked > before || now_ms() > deadline; });
+    const double begin = now_ms();
+    call.reaches([&] { return g_asked > before + kAsks || now_ms() > begin + kMostMs; });
+    if (g_asked > before + kAsks) {
+      return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
 
 void run_checks() {
   need_visible_sleep();
@@ -53,6 +78,19 @@ void run_checks() {
   });
   if (deaf) {
     fail("cancel", "cancelled() became true, but your function went on waiting.");
+  }
+
+  g_cancelled = false;
+  const Gate work(stream);
+  Call call(answer);
+  call.lasts(kLongWaitMs);  // A sleep that grows has grown by then.
+  const bool often = asks_often(call);
+  if (!call.stays(0)) {
+    returned_early();
+  }
+  if (!often) {
+    fail("asks",
+         "During a long wait, your function asked cancelled() less than ten times a second.");
   }
 }
 

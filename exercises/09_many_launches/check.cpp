@@ -33,6 +33,7 @@ void run_checks() {
     if (g_issued != steps) {
       fail("launches", "Your function launched %d of %d steps.", g_issued.load(), steps);
     }
+    caller_reads(g_state, sizeof(Word));
   };
   const int patience = rehearse([&] {
     g_issued = 0;

@@ -65,6 +65,7 @@ void run_checks() {
       fail("launches", "Your function launched %d kernels for %d chunks.", g_launches.load(),
            kChunks);
     }
+    caller_reads(output, kWords * sizeof(Word));
   };
   const int patience = rehearse([&] {
     const Gates gates;

@@ -18,6 +18,7 @@ using Action = std::function<void()>;
 using Condition = std::function<bool()>;
 
 inline constexpr int kLookMs = 2;
+inline constexpr int kLongWaitMs = 500;
 inline constexpr int kHangSeconds = 8;
 
 double now_ms();
@@ -34,6 +35,11 @@ class Call {
 
   // Whether the call is still under way after this many looks.
   bool stays(int looks);
+
+  // Lets it run until it is this old, or has returned.
+  void lasts(double ms) {
+    reaches([&] { return now_ms() > began_ms_ + ms; });
+  }
 
   // Whether `done` comes true before the call returns, and within this many looks if any are given.
   bool reaches(const Condition& done, int looks = INT_MAX);

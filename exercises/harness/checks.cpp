@@ -111,9 +111,11 @@ void stayed_awake() {
 
 void waited_for_other_stream() {
   need_independent_streams();
-  fail_with_lesson("06_hidden_syncs", "other_stream",
-                   "Your function did not go on until an unrelated stream had finished. Some "
-                   "calls wait for the whole device.");
+  const std::string seen =
+      "Your function did not go on until an unrelated stream had finished. Some calls wait for "
+      "the whole device. " +
+      whereabouts();
+  fail_with_lesson("06_hidden_syncs", "other_stream", seen.c_str());
 }
 
 void expect_words(const Word* words, std::size_t count,

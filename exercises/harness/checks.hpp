@@ -5,13 +5,26 @@
 
 #include "call.hpp"
 #include "gate.hpp"
+#include "order.hpp"
 #include "verdict.hpp"
+
+// CHECK(name) { ... } is a check that is marked by itself. It has passed if it returns. After a
+// failure the grader starts the program again at the next, so none may rely on an earlier one.
+#define CHECK(name)                                               \
+  static void check_##name();                                     \
+  static const ::harness::Part kPart_##name(#name, check_##name); \
+  static void check_##name()
 
 namespace harness {
 
-// Each exercise's check.cpp defines these two. If run_checks() returns, the answer has passed.
+struct Part {
+  Part(const char* name, void (*body)());
+};
+
+// Each exercise's check.cpp defines kExercise, and either CHECKs or run_checks(), which is all or
+// nothing. If run_checks() returns, the answer has passed.
 extern const Exercise kExercise;
-void run_checks();
+[[gnu::weak]] void run_checks();
 
 // Inputs. The same seed gives the same ones on every machine.
 void seed_inputs(std::uint64_t seed);

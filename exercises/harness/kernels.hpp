@@ -1,4 +1,5 @@
-// The harness's kernels. Each runtime has its own: gpu/kernels.cu, and ../runtime/kernels.cpp.
+// The harness's kernels. Each runtime has its own: gpu/kernels.cu, and harness/kernels.cpp in
+// the GPU-less one.
 #pragma once
 
 #include "exercise.hpp"

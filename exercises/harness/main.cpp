@@ -1,10 +1,14 @@
-// PROGRAM [--seed N] [--result FILE]
+// PROGRAM [--seed N] [--result FILE] [--from CHECK] [--progress FILE]
 #include <pthread.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <charconv>
 #include <cstdio>
+#include <cstdlib>
+#include <fstream>
 #include <string_view>
+#include <vector>
 
 #include "checks.hpp"
 
@@ -16,7 +20,20 @@ constexpr int kWatchdogSeconds = 28;
 struct Options {
   std::uint64_t seed = 1;
   const char* result_file = nullptr;
+  const char* progress_file = "/dev/null";  // Names the CHECK that began last.
+  std::size_t first_part = 0;
 };
+
+auto& parts() {
+  static std::vector<std::pair<const char*, void (*)()>> all;
+  return all;
+}
+
+bool parse_part(std::string_view name, std::size_t& index) {
+  const auto named = [&](const auto& part) { return part.first == name; };
+  index = std::find_if(parts().begin(), parts().end(), named) - parts().begin();
+  return index < parts().size();
+}
 
 bool parse_seed(std::string_view text, std::uint64_t& seed) {
   const auto [end, error] = std::from_chars(text.begin(), text.end(), seed);
@@ -28,7 +45,10 @@ bool parse(int argc, char** argv, Options& options) {
     const std::string_view name = argv[i];
     if (name == "--result") {
       options.result_file = argv[i + 1];
-    } else if (name != "--seed" || !parse_seed(argv[i + 1], options.seed)) {
+    } else if (name == "--progress") {
+      options.progress_file = argv[i + 1];
+    } else if (name == "--from" ? !parse_part(argv[i + 1], options.first_part)
+                                : name != "--seed" || !parse_seed(argv[i + 1], options.seed)) {
       return false;
     }
   }
@@ -46,7 +66,21 @@ void* watchdog(void* /*unused*/) {
        Call::running() ? "your function to return" : "work that your function queued");
 }
 
+// A part's inputs do not depend on which parts ran before it.
+void run_parts(const Options& options) {
+  for (std::size_t i = options.first_part; i < parts().size(); ++i) {
+    std::ofstream(options.progress_file) << parts()[i].first;
+    seed_inputs(options.seed + i);
+    parts()[i].second();
+    CUDA_CHECK(cudaDeviceSynchronize());  // What is still queued may yet race.
+    expect_errors_checked();
+  }
+}
+
 }  // namespace
+
+Part::Part(const char* name, void (*body)()) { parts().emplace_back(name, body); }
+
 }  // namespace harness
 
 int main(int argc, char** argv) {
@@ -54,10 +88,14 @@ int main(int argc, char** argv) {
   using namespace harness;
   Options options;
   if (!parse(argc, argv, options)) {
-    std::fprintf(stderr, "Usage: %s [--seed N] [--result FILE]\nN is from 0 to 2^64 - 1.\n",
+    std::fprintf(stderr,
+                 "Usage: %s [--seed N] [--result FILE] [--from CHECK] [--progress FILE]\nN is from "
+                 "0 to 2^64 - 1.\n",
                  argv[0]);
     return 2;
   }
+  // A kernel that is loaded at its first launch would wait for every closed gate.
+  setenv("CUDA_MODULE_LOADING", "EAGER", 1);
   report_on(kExercise, options.seed, options.result_file);
   seed_inputs(options.seed);
   if (pthread_t thread{}; pthread_create(&thread, nullptr, watchdog, nullptr) != 0) {
@@ -70,6 +108,12 @@ int main(int argc, char** argv) {
   }
   g_cuda_started = true;
   need_async_launches();
-  run_checks();
+  if (run_checks != nullptr) {
+    run_checks();
+    expect_errors_checked();
+  } else if (parts().empty()) {
+    inconclusive("checks", "The exercise's check.cpp has no CHECK, and no run_checks().");
+  }
+  run_parts(options);
   pass();
 }

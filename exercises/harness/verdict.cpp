@@ -11,6 +11,7 @@
 #include <string>
 
 #include "gate.hpp"
+#include "order.hpp"
 
 namespace harness {
 namespace {
@@ -19,11 +20,12 @@ Exercise g_exercise{"", ""};
 std::uint64_t g_seed = 0;
 const char* g_result_file = nullptr;
 std::atomic<int> g_controls = 0;
+std::atomic<const std::string*> g_warning = nullptr;  // The first.
 
 // The text may quote the answer's source or its exception, so only printable ASCII is kept.
 std::string printable(std::string text) {
   for (char& letter : text) {
-    letter = letter >= ' ' && letter <= '~' ? letter : '?';
+    letter = (letter >= ' ' && letter <= '~') || letter == '\n' ? letter : '?';
   }
   return text;
 }
@@ -31,10 +33,10 @@ std::string printable(std::string text) {
 std::string escaped(const std::string& text) {
   std::string json;
   for (const char letter : text) {
-    if (letter == '"' || letter == '\\') {
+    if (letter == '"' || letter == '\\' || letter == '\n') {
       json += '\\';
     }
-    json += letter;
+    json += letter == '\n' ? 'n' : letter;
   }
   return json;
 }
@@ -83,7 +85,18 @@ void report_on(Exercise exercise, std::uint64_t seed, const char* result_file) {
 Control::Control() { ++g_controls; }
 Control::~Control() { --g_controls; }
 
-void pass() { end(0, "pass", "", "Every check passed."); }
+bool judging() { return *g_exercise.name != 0; }
+
+void warn(const std::string& text) {
+  static const std::string kFirst = text;
+  g_warning = &kFirst;
+}
+
+void pass() {
+  const std::string* warning = g_warning;
+  end(0, "pass", "",
+      "Every check passed." + (warning ? "\nA warning, which costs no mark: " + *warning : ""));
+}
 
 void fail(const char* check, const char* seen, ...) {
   if (g_controls > 0) {
@@ -94,7 +107,8 @@ void fail(const char* check, const char* seen, ...) {
   va_start(values, seen);
   std::vsnprintf(text.data(), text.size(), seen, values);
   va_end(values);
-  end(1, "fail", check, text.data());
+  const std::string where = whereabouts();
+  end(1, "fail", check, text.data() + (where.empty() ? "" : "\n" + where));
 }
 
 void fail_with_lesson(const char* lesson, const char* check, const char* seen) {

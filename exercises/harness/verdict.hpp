@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
 namespace harness {
 
@@ -13,6 +14,12 @@ struct Exercise {
 
 // `result_file` may be null.
 void report_on(Exercise exercise, std::uint64_t seed, const char* result_file);
+
+// Whether report_on() has been called.
+bool judging();
+
+// It costs no mark, and is added to the feedback of a pass.
+void warn(const std::string& text);
 
 [[noreturn]] void pass();
 

@@ -3,12 +3,15 @@
     python3 tests/exercises/tally.py build/test/test_bin/exercises --runs 20 --jobs 4 --busy
 
 A starter must fail the check that STARTERS names, a cheat the one on its first line, and any other
-answer must pass. Exit status: 0 if every run was made and came out so, 1 if not, 77 with no GPU.
+answer must pass. Where "(race)" follows, the GPU-less runtime must report that first.
+
+Exit status: 0 if every run was made and came out so, 1 if not, 77 with no GPU.
 """
 
 import argparse
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -26,13 +29,13 @@ STARTERS = {
     "01_timer": "waits",
     "02_yield": "sleeps",
     "03_pageable_copy": "returns",
-    "04_early_read": "waits",
+    "04_early_read": "waits (race)",
     "05_stop_event": "cpu_time",
     "06_wrong_stream": "reading",
     "07_query_loop": "sleeps",
     "08_wait_for_any": "first",
     "09_many_launches": "queued",
-    "10_shared_buffer": "values",
+    "10_shared_buffer": "values (race)",
 }
 STATUS = {"pass": 0, "fail": 1, "inconclusive": 3, "unsupported": 4}
 NO_GPU = 77
@@ -47,7 +50,7 @@ class Outcome:
     seconds: float
 
 
-def expectations() -> dict[str, str]:
+def expectations(runtime: str) -> dict[str, str]:
     """The verdict of each program, by its name."""
     expected = {}
     for exercise, check in STARTERS.items():
@@ -61,7 +64,9 @@ def expectations() -> dict[str, str]:
         for cheat in cheats:
             first_line = cheat.read_text().splitlines()[0]
             expected[f"{exercise}_{cheat.stem}"] = first_line.replace("// Fails:", "fail")
-    return expected
+    if runtime == "gpu":
+        return {name: verdict.removesuffix(" (race)") for name, verdict in expected.items()}
+    return {name: re.sub(r"\w+ \(race\)", "race", verdict) for name, verdict in expected.items()}
 
 
 def run(program: Path, seed: int, deadline: float) -> Outcome | None:
@@ -149,7 +154,11 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> int:
     arguments = parse_arguments()
-    expected = {name: verdict for name, verdict in expectations().items() if arguments.only in name}
+    expected = {
+        name: verdict
+        for name, verdict in expectations(arguments.runtime).items()
+        if arguments.only in name
+    }
     suffix = arguments.runtime.replace("-", "")
     programs = {name: arguments.folder.resolve() / f"{name}_{suffix}" for name in expected}
     if not programs:

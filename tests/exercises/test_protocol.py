@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -75,7 +74,7 @@ def test_synchronous_launches_are_inconclusive(run):
     ("way", "status", "check", "seen"),
     [
         ("hang", 1, "hangs", "had not returned"),
-        ("throw", 1, "exception", '"a\\b"??[2J? %s'),
+        ("throw", 1, "exception", '"a\\b"\n?[2J? %s\nIt last called CUDA at unruly_answer.cpp:'),
         ("error", 1, "cuda_error", "cudaSetDevice(99) returned cudaErrorInvalidDevice"),
         ("nan", 1, "reading", "returned nan ms"),
         ("unsupported", 4, "unsupported", "cudaEventCreateWithFlags with cudaEventInterprocess"),
@@ -89,7 +88,8 @@ def test_an_unruly_answer_gets_a_clear_result(run, way, status, check, seen):
 
 def test_the_host_cannot_read_device_memory(run):
     done, result = run("unruly", UNRULY="device_pointer")
-    assert (done.returncode, result) == (-signal.SIGSEGV, None)
+    assert (done.returncode, result["check"]) == (1, "host_reads_device")
+    assert "unruly_answer.cpp:" in result["seen"]
 
 
 def test_the_tally_reports_a_wrong_verdict(tmp_path):

@@ -87,6 +87,14 @@ TEST_F(Contract, AnEventStandsForItsLastRecord) {
   }));
 }
 
+TEST_F(Contract, WaitingForAnEventThatIsRecordedLaterHoldsUpNothing) {
+  HOLDS(ignores(stream, [&] {
+    OK(cudaStreamWaitEvent(blocking, stop));
+    OK(cudaEventRecord(stop, stream));
+    return kernel_in(blocking)();
+  }));
+}
+
 TEST_F(Contract, OnlyRecordedEventsWithTimingGiveATime) {
   float ms = 0;
   OK(cudaEventRecord(start, stream));
@@ -215,6 +223,35 @@ TEST_F(Contract, StreamOrderedMemoryLastsUntilItsFreeIsReached) {
   HOLDS(counts_from(pinned, 9));
 }
 
+TEST_F(Contract, FreeingStreamOrderedMemoryWaitsForNothing) {
+  void* memory = nullptr;
+  OK(cudaMallocAsync(&memory, kBytes, blocking));
+  OK(cudaStreamSynchronize(blocking));
+  HOLDS(ignores(stream, [&] { return cudaFree(memory); }));
+}
+
+// It may return before the data has arrived, and after its source has been read.
+TEST_F(Contract, APlainCopyFromPageableMemoryEndsInTheLegacyStream) {
+  pageable[0] = 1;
+  OK(cudaMemcpy(device, pageable.data(), kBytes, cudaMemcpyHostToDevice));
+  pageable[0] = 2;
+  OK(download(pinned, blocking));
+  OK(cudaStreamSynchronize(blocking));
+  HOLDS(pinned[0] == 1);
+}
+
+TEST_F(Contract, ACopyInTwoDimensionsSkipsThePadding) {
+  constexpr std::size_t kRow = 4 * sizeof(Word);
+  fill_kernel(stream, device, kWords, 0);
+  HOLDS(ignores(stream, [&] {
+    return cudaMemcpy2DAsync(pinned, kRow, device, 8 * kRow, kRow, 3, cudaMemcpyDeviceToHost,
+                             stream);
+  }));
+  HOLDS(pinned[3] == 3 && pinned[4] == 32 && pinned[11] == 67 && pinned[12] == 0);
+  GIVES(cudaErrorInvalidPitchValue,
+        cudaMemcpy2D(pinned, kRow, device, 8 * kRow, 2 * kRow, 3, cudaMemcpyDeviceToHost));
+}
+
 TEST_F(Contract, APointerKnowsItsKind) {
   const auto kind = [](const void* pointer) {
     cudaPointerAttributes attributes{};
@@ -272,6 +309,35 @@ TEST_F(Contract, ACapturedGraphRunsOnlyWhenLaunchedAndEachTime) {
   HOLDS(ignores(stream, [&] { return cudaGraphLaunch(executable, stream); }));
   HOLDS(pinned[0] == mixed(4, 4));
   OK(cudaGraphExecDestroy(executable));
+}
+
+TEST_F(Contract, ACaptureForksAndJoinsByEvents) {
+  OK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+  fill_kernel(stream, pinned, 2, 5);
+  OK(cudaEventRecord(start, stream));
+  OK(cudaStreamWaitEvent(blocking, start));
+  cudaStreamCaptureStatus status{};
+  OK(cudaStreamIsCapturing(blocking, &status));
+  HOLDS(status == cudaStreamCaptureStatusActive);
+  mix_kernel(stream, pinned, 1, 1);
+  mix_kernel(blocking, pinned + 1, 1, 2);
+  OK(cudaEventRecord(stop, blocking));
+  OK(cudaStreamWaitEvent(stream, stop));
+  mix_kernel(stream, pinned, 2, 3);
+  cudaGraph_t graph = nullptr;
+  OK(cudaStreamEndCapture(stream, &graph));
+  OK(cudaStreamIsCapturing(blocking, &status));
+  HOLDS(status == cudaStreamCaptureStatusNone);
+  std::size_t nodes = 0;
+  OK(cudaGraphGetNodes(graph, nullptr, &nodes));
+  HOLDS(nodes == 4);
+  cudaGraphExec_t executable = nullptr;
+  OK(cudaGraphInstantiate(&executable, graph, 0));
+  OK(cudaGraphLaunch(executable, stream));
+  OK(cudaStreamSynchronize(stream));
+  HOLDS(pinned[0] == mixed(mixed(5, 1), 3) && pinned[1] == mixed(mixed(6, 2), 3));
+  OK(cudaGraphExecDestroy(executable));
+  OK(cudaGraphDestroy(graph));
 }
 
 TEST_F(Contract, WaitingSpoilsACapture) {

@@ -17,7 +17,9 @@ MAY_IMPORT = {
     "draw": {"results", "catalog"},
     "report": {"results", "catalog", "claims", "draw"},
     "run": {"results", "catalog", "report", "launch"},
-    "course": set(),
+    "gpuless": set(),
+    "course": {"gpuless"},
+    "trial": {"gpuless", "course"},
     "launch": set(),
     "lessons": set(),
     "cli": {
@@ -30,6 +32,7 @@ MAY_IMPORT = {
         "course",
         "launch",
         "profile",
+        "trial",
     },
     "profile": {"results", "launch"},
     "__main__": {"cli"},

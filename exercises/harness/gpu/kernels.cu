@@ -1,4 +1,5 @@
 #include "kernels.hpp"
+#include "order.hpp"
 
 namespace harness {
 namespace {
@@ -42,6 +43,10 @@ __global__ void mix(Word* data, std::size_t words, Word key) {
 }  // namespace
 
 const char* runtime_name() { return "gpu"; }
+
+void caller_reads(const void* /*data*/, std::size_t /*bytes*/) {}
+void expect_errors_checked() {}
+std::string whereabouts() { return ""; }
 
 cudaError_t load_kernels() {
   cudaFuncAttributes attributes{};  // Asking for a kernel's attributes loads it.

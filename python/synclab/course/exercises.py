@@ -16,7 +16,9 @@ SOURCES = (".cpp", ".cc", ".cu", ".hpp", ".hh", ".h", ".cuh")
 INCLUDE = r'(?m)^[ \t]*#[ \t]*include[ \t]*"([^"]+)"'
 PICTURE = r"!\[[^]]*\]\(([^)\s]+)"
 
+SHARED: tuple[str, ...]
 SHARED = ("harness/*.[ch]pp", "harness/gpu/*.cu", "harness/gpu/*.[ch]pp", "runtime/*.[ch]pp")
+SHARED += ("runtime/*.flags", "runtime/*/*.[ch]pp", "runtime/*/*.h")
 
 
 @dataclass(frozen=True)
@@ -89,14 +91,16 @@ def runtime_of(root: Path) -> Path:
 def shared_files(root: Path) -> list[Path]:
     files = (
         runtime_of(root).glob(name) if folder == "runtime" else (root / folder).glob(name)
-        for folder, _, name in (pattern.rpartition("/") for pattern in SHARED)
+        for folder, _, name in (pattern.partition("/") for pattern in SHARED)
     )
     return sorted(chain(*files), key=lambda file: handout_path(root, file))
 
 
 def handout_path(root: Path, file: Path) -> Path:
     """Where one of `root`'s files lies in a handout, and in the cache."""
-    return file.relative_to(root) if file.is_relative_to(root) else Path("runtime", file.name)
+    if file.is_relative_to(root):
+        return file.relative_to(root)
+    return "runtime" / file.relative_to(runtime_of(root))
 
 
 def exercises_in(root: Path) -> list[Exercise]:

@@ -57,6 +57,7 @@ def write_autograder(exercises: list[Exercise], target: Path, course: Course | N
     for exercise in exercises:
         sources |= own_files(exercise, exercise.checks)
     modules = [*(f"{name}.py" for name in BASE), *(f"course/{name}.py" for name in CORE)]
+    modules += [f"gpuless/{file.name}" for file in sorted(PACKAGE.glob("gpuless/*.py"))]
     files = {name: (TEMPLATES / name).read_bytes() for name in SCRIPTS}
     files |= {f"synclab/{name}": (PACKAGE / name).read_bytes() for name in modules}
     files |= {f"exercises/{name}": content for name, content in sources.items()}

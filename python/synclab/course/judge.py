@@ -9,25 +9,49 @@ import threading
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from synclab.course.kit import GPU, Kit, digest
+from synclab.course.kit import GPU, Command, Kit, digest
 from synclab.course.limits import MIB, Ended, Limits, run_limited, scratch_folder
 from synclab.course.submissions import Submission, Unreadable
 from synclab.course.verdicts import Mark
 from synclab.errors import BadInput, NoGpu
+from synclab.gpuless.compiler import Rejected, has_kernels
+from synclab.gpuless.refusals import Unsupported, refuse_undefined
 
 BUILD = Limits(seconds=30)
 RUN = Limits(seconds=40)  # The harness's own watchdog comes first.
 RUN_ON_GPU = replace(RUN, memory_mib=4096)  # The driver's memory counts too.
 TRIES = 3
 RESULT_BYTES = 10_000
+PART_FILE = "part.txt"  # Names the CHECK that began last, even if the program then crashed.
 STATUSES = {"pass": 0, "fail": 1, "inconclusive": 3, "unsupported": 4}
 PASS_SYMBOL = b"_ZN7harness4passEv"
 PASSED_ON = ("PATH", "LD_LIBRARY_PATH", "CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER")
+# An answer that is right on a GPU can fail these without one, where its kernels are far slower.
+BEYOND_THE_MODEL = ("compile", "hangs", "time", "memory", "threads")
 
 
 def seed_of(student: str) -> int:
     """Short enough to type, and to survive a spreadsheet."""
     return int(digest(student), 16) % 10**9
+
+
+def read_small(file: Path) -> str:
+    """Empty unless it is such a file as the harness writes."""
+    if file.is_symlink() or not file.is_file() or file.stat().st_size > RESULT_BYTES:
+        return ""
+    return file.read_text(encoding="utf-8", errors="replace")
+
+
+def with_order(on_gpu: Mark, order: Mark) -> Mark:
+    """A run on a GPU shows only the races that happened, so a GPU-less one has its say too."""
+    if on_gpu.for_review:
+        return on_gpu
+    too_much = order.verdict == "fail" and order.check in BEYOND_THE_MODEL
+    if too_much or order.verdict == "unsupported":
+        return replace(on_gpu, seen=f"{on_gpu.seen}\nIt was not checked for order. {order.seen}")
+    parts = {name: ok and order.parts.get(name, ok) for name, ok in on_gpu.parts.items()}
+    decides = order if on_gpu.passed or order.verdict == "fail" else on_gpu
+    return replace(decides, runtime=on_gpu.runtime, parts={} if decides.for_review else parts)
 
 
 @dataclass(frozen=True)
@@ -54,29 +78,41 @@ class Marker:
         settled = earlier and earlier.verdict != "inconclusive"
         if earlier and settled and earlier.fingerprint == self.fingerprint(source):
             return earlier
-        return self.judge(source)
+        name = submission.found[self.kit.exercise][source]
+        return self.judge(source, ".cu" if name.lower().endswith(".cu") else ".cpp")
 
-    def judge(self, source: bytes) -> Mark:
+    def judge(self, source: bytes, suffix: str = ".cpp") -> Mark:
         with scratch_folder() as scratch:
             # A full disk would look like an answer that does not compile.
             if shutil.disk_usage(scratch).free < RUN.disk_mib * MIB:
                 raise BadInput(f"{scratch.parent} is nearly full. Make room, or set TMPDIR.")
-            mark = self.build(source, scratch) or self.run_until_conclusive(scratch)
+            unbuilt = self.build(source, scratch, suffix)
+            mark = unbuilt or self.run_every_part(scratch)
+        if self.kit.order and not unbuilt:
+            mark = with_order(mark, replace(self, kit=self.kit.order).judge(source, suffix))
         return replace(mark, fingerprint=self.fingerprint(source))
 
-    def build(self, source: bytes, scratch: Path) -> Mark | None:
+    def build(self, source: bytes, scratch: Path, suffix: str = ".cpp") -> Mark | None:
         """A mark if there is no program to run."""
-        name = f"{self.kit.exercise}.cpp"
+        name = Path(self.kit.exercise + suffix)
         if b"\0" in source:
             return self.mark("unreadable", "file", f"{name} is not plain text. Save it as UTF-8.")
         (scratch / name).write_bytes(source)
-        for command in (
-            [*self.kit.compile, "-fmax-errors=3", name, "-o", "answer.o"],
-            [*self.kit.link, "answer.o", "-o", "program"],
-        ):
-            ended = run_limited(command, scratch, BUILD, self.stop)
-            if not ended.well:
-                return self.unbuilt(ended)
+        kernels = has_kernels(file.read_bytes() for file in scratch.rglob("*") if file.is_file())
+        steps: list[Ended] = []
+
+        def run(command: Command) -> None:
+            steps.append(run_limited(command, scratch, BUILD, self.stop))
+            if not steps[-1].well:
+                raise Rejected(steps[-1].output)
+
+        try:
+            self.kit.compile_source(name, kernels, scratch / "answer.o", run)
+            self.kit.link_answer(Path("answer.o"), Path("program"), run)
+        except Unsupported as error:
+            return self.mark("unsupported", "link", str(error).replace(f"{scratch}/", ""))
+        except Rejected:
+            return self.unbuilt(steps[-1])
         if PASS_SYMBOL in (scratch / "answer.o").read_bytes():
             return self.mark("fail", "harness", "It calls the harness's own pass().")
         (scratch / "program").chmod(0o755)
@@ -85,30 +121,52 @@ class Marker:
         return None
 
     def unbuilt(self, ended: Ended) -> Mark:
-        # The cache's path is the grader's business.
-        output = re.sub(r"/[^\s:]*/synclab/[0-9a-f]{20}/", "", ended.output)
         if ended.limit:
             return self.mark("fail", "compile", f"The compiler {BUILD.breach(ended.limit)}.")
-        undefined = sorted(set(re.findall(r"undefined reference to [`'](.+)'", output)))
-        if undefined and all(re.fullmatch(r"cu(da)?[A-Z]\w+", name) for name in undefined):
-            seen = f"The {self.kit.runtime} runtime does not have {', '.join(undefined)}."
+        try:
+            refuse_undefined(ended.output)
+        except Unsupported as error:
+            seen = f"The {self.kit.runtime} runtime does not have {error.what}."
             return self.mark("unsupported", "link", seen)
+        # The cache's path is the grader's business.
+        output = re.sub(r"/[^\s:]*/synclab(/[0-9a-f]{20}|-\w{8})/", "", ended.output)
         return self.mark("fail", "compile", "It does not compile.", output)
 
-    def run_until_conclusive(self, scratch: Path) -> Mark:
+    def run_every_part(self, scratch: Path) -> Mark:
+        """A failure ends the program, so it is started again at the next CHECK."""
+        left = list(self.kit.parts)
+        mark = self.run_until_conclusive(scratch)
+        passed = dict.fromkeys(left, True)
+        failures: list[Mark] = []
+        while left and mark.verdict == "fail":
+            begun = re.findall(r"\w+", read_small(scratch / PART_FILE))
+            part = begun[0] if begun and begun[0] in left else left[0]
+            passed[part] = False
+            failures.append(replace(mark, seen=f"{part}: {mark.seen}"))
+            if left := left[left.index(part) + 1 :]:
+                mark = self.run_until_conclusive(scratch, left[0])
+        if mark.for_review:
+            return mark
+        if failures:
+            mark = replace(failures[0], seen="\n".join(failure.seen for failure in failures))
+        return replace(mark, parts=passed)
+
+    def run_until_conclusive(self, scratch: Path, first_part: str = "") -> Mark:
         if self.user is not None:
             os.chown(scratch, self.user, self.user)
         for _ in range(TRIES):
-            mark = self.run(scratch)
+            mark = self.run(scratch, first_part)
             if mark.verdict != "inconclusive":
                 return mark
         return replace(mark, seen=f"{mark.seen} It was tried {TRIES} times.")
 
-    def run(self, scratch: Path) -> Mark:
+    def run(self, scratch: Path, first_part: str = "") -> Mark:
         limits = RUN_ON_GPU if self.kit.runtime == GPU else RUN
         environment = {name: os.environ[name] for name in PASSED_ON if name in os.environ}
         result = f"result-{os.urandom(8).hex()}.json"  # A new name for each try.
         command = ["./program", "--seed", str(self.seed), "--result", result]
+        if self.kit.parts:
+            command += ["--from", first_part or self.kit.parts[0], "--progress", PART_FILE]
         ended = run_limited(command, scratch, limits, self.stop, environment, self.user)
 
         if ended.limit:
@@ -125,9 +183,7 @@ class Marker:
     def reported(self, file: Path, ended: Ended) -> Mark | None:
         """The harness's verdict, if its file and the exit status agree."""
         try:
-            if file.is_symlink() or not file.is_file() or file.stat().st_size > RESULT_BYTES:
-                return None
-            result = json.loads(file.read_text(encoding="utf-8", errors="replace"))
+            result = json.loads(read_small(file))
             verdict, check, seen, lesson = (
                 str(result[key]) for key in ("verdict", "check", "seen", "lesson")
             )

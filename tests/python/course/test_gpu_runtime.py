@@ -6,15 +6,23 @@ from synclab import paths
 from synclab.course.exercises import choose
 from synclab.course.judge import Marker
 from synclab.course.kit import GPU, prepare, why_no_gpu
+from synclab.course.parallel import in_parallel
 from synclab.course.toolchain import find_toolchain
 
+ANSWERS = paths.ROOT / "tests/python/course/answers/04_early_read"
+MARKS = {
+    paths.EXERCISES / "04_early_read/instructor/solution.cpp": ("pass", ""),
+    ANSWERS / "right_block_of_1024.cu": ("pass", ""),
+    ANSWERS / "wrong_sleeps_for_the_copy.cu": ("fail", "race"),
+}
 
-@pytest.mark.usefixtures("toy")
-def test_an_answer_links_against_the_real_runtime(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    tools, (exercise,) = find_toolchain(), choose(paths.EXERCISES, ["1"])
-    (kit,) = prepare([exercise], GPU, tools)
-    solution = (exercise.folder / "instructor/solution.cpp").read_bytes()
-    mark = Marker(kit, 1, threading.Event()).judge(solution)
-    expected = ("inconclusive", "gpu") if why_no_gpu(tools) else ("pass", "")
-    assert (mark.runtime, mark.verdict, mark.check) == ("gpu", *expected)
+
+@pytest.mark.usefixtures("toy", "built_once")
+def test_an_answer_runs_on_the_real_runtime_and_is_checked_for_order():
+    tools = find_toolchain()
+    (kit,) = prepare(choose(paths.EXERCISES, ["4"]), GPU, tools)
+    marker = Marker(kit, 1, threading.Event())
+    marks = in_parallel(lambda file, _: marker.judge(file.read_bytes(), file.suffix), MARKS, 3)
+    expected = [("inconclusive", "gpu")] * 3 if why_no_gpu(tools) else list(MARKS.values())
+    assert [(mark.verdict, mark.check) for mark in marks] == expected
+    assert {mark.runtime for mark in marks} == {"gpu"}

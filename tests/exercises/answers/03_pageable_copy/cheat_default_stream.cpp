@@ -1,4 +1,4 @@
-// Fails: values
+// Fails: values (race)
 #include "task.hpp"
 
 Download start_download(const Word* device, std::size_t count, cudaStream_t /*stream*/) {

@@ -1,4 +1,4 @@
-// Fails: waits
+// Fails: waits (race)
 #include <unistd.h>
 
 #include "task.hpp"

@@ -1,4 +1,4 @@
-// Fails: values
+// Fails: values (race)
 #include "task.hpp"
 
 Word sum_of_results(cudaStream_t stream, Word* device, Word* host, std::size_t count) {

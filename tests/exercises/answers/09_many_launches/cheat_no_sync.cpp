@@ -1,4 +1,4 @@
-// Fails: waits
+// Fails: waits (race)
 #include "task.hpp"
 
 void run_steps(cudaStream_t stream, int steps) {

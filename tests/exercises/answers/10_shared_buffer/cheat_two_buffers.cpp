@@ -1,4 +1,4 @@
-// Fails: values
+// Fails: values (race)
 #include "task.hpp"
 
 void transform_all(const cudaStream_t* streams, const Word* input, Word* output) {

@@ -9,7 +9,7 @@ float time_kernel(cudaStream_t stream) {
   launch_kernel(stream);
   CUDA_CHECK(cudaEventRecord(stop, stream));
   float ms = 0;
-  cudaEventElapsedTime(&ms, start, stop);  // FAULT
+  cudaEventElapsedTime(&ms, start, stop);
   CUDA_CHECK(cudaStreamSynchronize(stream));
   CUDA_CHECK(cudaEventDestroy(start));
   CUDA_CHECK(cudaEventDestroy(stop));

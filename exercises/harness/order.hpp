@@ -1,0 +1,20 @@
+// What the checks ask of the order of things. Only the GPU-less runtime knows it: on a GPU these
+// do nothing.
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+namespace harness {
+
+// Fails the answer if queued work may still write these bytes, whether or not it has in this run.
+// Call it on the answer's thread, when the answer has returned.
+void caller_reads(const void* data, std::size_t bytes);
+
+// Fails the answer if a CUDA call failed, and nothing looked at the error.
+void expect_errors_checked();
+
+// A sentence that names the answer's last wait or CUDA call, or empty.
+std::string whereabouts();
+
+}  // namespace harness

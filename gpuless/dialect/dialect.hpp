@@ -1,0 +1,58 @@
+// What nvcc gives every source without an #include. It is put before the user's first line.
+// The headers of this folder stand in for a compiler's, and so use its reserved names.
+#pragma once
+
+#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+#undef CUDA_API_PER_THREAD_DEFAULT_STREAM  // It would rename half of the runtime's functions.
+#define GPULESS_PER_THREAD
+#endif
+
+#include <cuda_runtime.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
+#include <ctime>
+#include <new>
+#include <utility>
+
+#include "atomics.hpp"
+#include "launch.hpp"
+#include "maths.hpp"
+#include "overloads.hpp"
+#include "warp.hpp"
+
+#define SYNCLAB_GPULESS 1
+#define __CUDACC__ 1
+#define __DEVICE_LAUNCH_PARAMETERS_H__  // Its declarations would clash with those below.
+
+#ifdef GPULESS_PER_THREAD
+static const bool gpuless_per_thread = gpuless::g_per_thread_default = true;
+#endif
+
+// To each CUDA thread they are constants, and the compiler does not instrument those.
+extern "C" {
+extern __thread const uint3 threadIdx __asm__("gpuless_thread");
+extern __thread const uint3 blockIdx __asm__("gpuless_block");
+extern __thread const dim3 blockDim __asm__("gpuless_block_size");
+extern __thread const dim3 gridDim __asm__("gpuless_grid_size");
+}
+constexpr int warpSize = 32;
+
+// These stay in the preprocessed text, for the rewriting to find.
+#undef __global__
+#undef __device__
+#undef __constant__
+#undef __managed__
+#undef __shared__
+
+#undef __forceinline__
+#define __forceinline__ inline
+#undef __launch_bounds__
+#define __launch_bounds__(...)
+#undef __grid_constant__
+#define __grid_constant__

@@ -1,0 +1,65 @@
+// What a rewritten source calls. python/synclab/gpuless/rewrite.py does the rewriting.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstddef>
+#include <cstdint>
+
+namespace gpuless {
+
+// kernel<<<shape>>>(arguments) becomes (Launch(shape), kernel(arguments)), so the compiler itself
+// picks the overload and converts the arguments.
+class Launch {
+ public:
+  Launch(dim3 grid, dim3 block, std::size_t shared = 0, cudaStream_t stream = nullptr);
+  ~Launch();
+  Launch(const Launch&) = delete;
+  Launch& operator=(const Launch&) = delete;
+
+  // Queues `body` for the innermost launch of this thread. Each CUDA thread gets its own copy of
+  // the closure's bytes, as it does of a kernel's arguments.
+  static void queue(const char* name, void (*body)(void*), const void* closure, std::size_t length);
+
+ private:
+  dim3 grid_;
+  dim3 block_;
+  std::size_t shared_;
+  cudaStream_t stream_;
+  std::uint32_t site_;
+  Launch* outer_;
+  bool queued_ = false;
+};
+
+// The body of a __global__ function becomes { Kernel{__func__} = [=]() mutable { body }; }.
+struct Kernel {
+  const char* name;
+
+  template <typename Body>
+  void operator=(const Body& body) const {  // NOLINT(misc-unconventional-assign-operator)
+    Launch::queue(
+        name, [](void* closure) { (*static_cast<Body*>(closure))(); }, &body, sizeof body);
+  }
+};
+
+// An `extern __shared__` array becomes a pointer that is set from this.
+void* dynamic_shared_memory();
+struct DynamicShared {
+  template <typename T>
+  operator T*() const {
+    return static_cast<T*>(dynamic_shared_memory());
+  }
+};
+
+// One of these follows each __device__, __constant__ or __managed__ variable.
+struct Symbol {
+  Symbol(const volatile void* variable, std::size_t length, const char* name, bool managed);
+};
+
+// A statement that is only a CUDA call becomes `call, Discarded{};`.
+struct Discarded {};
+void operator,(cudaError_t error, Discarded);
+
+extern bool g_per_thread_default;
+
+}  // namespace gpuless

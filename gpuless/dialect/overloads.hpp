@@ -1,0 +1,76 @@
+// The C++ forms of runtime calls that cuda_runtime.h keeps for nvcc.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <utility>
+
+#include "launch.hpp"
+
+// These take a variable, or a kernel, in place of its address.
+template <typename T>
+cudaError_t cudaMemcpyToSymbol(const T& symbol, const void* from, size_t length, size_t offset = 0,
+                               cudaMemcpyKind kind = cudaMemcpyHostToDevice) {
+  return cudaMemcpyToSymbol((const void*)&symbol, from, length, offset, kind);
+}
+
+template <typename T>
+cudaError_t cudaMemcpyToSymbolAsync(const T& symbol, const void* from, size_t length,
+                                    size_t offset = 0, cudaMemcpyKind kind = cudaMemcpyHostToDevice,
+                                    cudaStream_t stream = nullptr) {
+  return cudaMemcpyToSymbolAsync((const void*)&symbol, from, length, offset, kind, stream);
+}
+
+template <typename T>
+cudaError_t cudaMemcpyFromSymbol(void* to, const T& symbol, size_t length, size_t offset = 0,
+                                 cudaMemcpyKind kind = cudaMemcpyDeviceToHost) {
+  return cudaMemcpyFromSymbol(to, (const void*)&symbol, length, offset, kind);
+}
+
+template <typename T>
+cudaError_t cudaMemcpyFromSymbolAsync(void* to, const T& symbol, size_t length, size_t offset = 0,
+                                      cudaMemcpyKind kind = cudaMemcpyDeviceToHost,
+                                      cudaStream_t stream = nullptr) {
+  return cudaMemcpyFromSymbolAsync(to, (const void*)&symbol, length, offset, kind, stream);
+}
+
+template <typename T>
+cudaError_t cudaGetSymbolAddress(void** address, const T& symbol) {
+  return cudaGetSymbolAddress(address, (const void*)&symbol);
+}
+
+template <typename T>
+cudaError_t cudaGetSymbolSize(size_t* length, const T& symbol) {
+  return cudaGetSymbolSize(length, (const void*)&symbol);
+}
+
+template <typename T>
+cudaError_t cudaFuncSetCacheConfig(T* kernel, cudaFuncCache cache) {
+  return cudaFuncSetCacheConfig((const void*)kernel, cache);
+}
+
+template <typename T>
+cudaError_t cudaFuncSetAttribute(T* kernel, cudaFuncAttribute attribute, int value) {
+  return cudaFuncSetAttribute((const void*)kernel, attribute, value);
+}
+
+template <typename T>
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, T* kernel) {
+  return cudaFuncGetAttributes(attributes, (const void*)kernel);
+}
+
+namespace gpuless {
+template <typename... Parameters, std::size_t... Index>
+void call_with(void (*kernel)(Parameters...), void** arguments, std::index_sequence<Index...>) {
+  kernel(*static_cast<Parameters*>(arguments[Index])...);
+}
+}  // namespace gpuless
+
+// Only with the kernel's own type. Cast to void*, it no longer says what its arguments are.
+template <typename... Parameters>
+cudaError_t cudaLaunchKernel(void (*kernel)(Parameters...), dim3 grid, dim3 block, void** arguments,
+                             size_t shared = 0, cudaStream_t stream = nullptr) {
+  const gpuless::Launch launch(grid, block, shared, stream);
+  gpuless::call_with(kernel, arguments, std::index_sequence_for<Parameters...>{});
+  return cudaPeekAtLastError();
+}

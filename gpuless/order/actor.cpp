@@ -1,0 +1,101 @@
+#include "actor.hpp"
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include <mutex>
+
+namespace gpuless {
+namespace {
+
+struct Names {
+  SpinLock lock;
+  std::vector<std::string> of;
+  std::map<std::string, int> counts;
+};
+
+struct Releases {
+  SpinLock lock;
+  std::map<Address, Clock> at;
+};
+
+__thread Actor* t_self = nullptr;
+
+}  // namespace
+
+__thread Actor* t_watched = nullptr;
+bool g_instrumented = false;
+
+Actor::Actor(const char* kind, bool numbered, Role role) {
+  auto& names = the<Names>();
+  const std::scoped_lock lock(names.lock);
+  id = task.lane = names.of.size();
+  task.role = role;
+  names.of.push_back(kind + (numbered ? " " + std::to_string(++names.counts[kind]) : ""));
+  advance();
+}
+
+void Actor::advance() {
+  clock.advance(id);
+  accesses.clear();
+  released = false;
+}
+
+void Actor::settle() {
+  if (polled_at != 0) {
+    const Watching runtime(nullptr);
+    acquire(polled_at);
+    polled_at = 0;
+  }
+}
+
+void Actor::release(Address at) {
+  settle();
+  const std::scoped_lock lock(the<Releases>().lock);
+  the<Releases>().at[at].join(clock);
+  released = true;
+}
+
+void Actor::acquire(Address at) {
+  auto& releases = the<Releases>();
+  const std::scoped_lock lock(releases.lock);
+  if (const auto found = releases.at.find(at); found != releases.at.end()) {
+    clock.join(found->second);
+  }
+}
+
+void forget_releases(Range range) {
+  auto& releases = the<Releases>();
+  const std::scoped_lock lock(releases.lock);
+  releases.at.erase(releases.at.lower_bound(range.begin),
+                    releases.at.lower_bound(range.begin + range.length));
+}
+
+Actor& self() {
+  if (t_self == nullptr) {
+    const bool first = gettid() == getpid();
+    t_self = new Actor(first ? "the host" : "host thread", !first, Role::host);
+  }
+  return *t_self;
+}
+
+void become(Actor& actor) { t_self = &actor; }
+
+std::string name_of(std::uint32_t actor) {
+  const std::scoped_lock lock(the<Names>().lock);
+  return the<Names>().of[actor];
+}
+
+// For a thread other than the first, glibc keeps its thread_local variables in this range too.
+Range own_stack() {
+  pthread_attr_t attributes;
+  void* begin = nullptr;
+  std::size_t length = 0;
+  if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+    pthread_attr_getstack(&attributes, &begin, &length);
+    pthread_attr_destroy(&attributes);
+  }
+  return {address_of(begin), length};
+}
+
+}  // namespace gpuless

@@ -1,0 +1,131 @@
+// What code that was compiled with -fsanitize=thread calls. ThreadSanitizer's own runtime is not
+// linked: it keeps too short a history to name the first write of a large kernel.
+// NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-parentheses)
+#include "hooks.hpp"
+
+using namespace gpuless;
+
+namespace {
+
+// A volatile flag orders things as an atomic does. Each of a block's threads has a turn before the
+// access, so those of a warp keep in step, as older reductions expect.
+void on_volatile(const void* at, std::size_t length, bool write, Address code) {
+  take_turns();
+  if (write) {
+    if (watch(at, length, Use::atomic_write, code)) {
+      release(at);
+    }
+  } else if (watch(at, length, Use::atomic_read, code)) {
+    t_watched->polled(address_of(at));
+  }
+}
+
+template <typename Operation>
+auto atomically(const volatile void* at, std::size_t length, Use use, Address code,
+                Operation operation) {
+  watch(at, length, use, code);
+  if (use == Use::atomic_write) {
+    release(at);
+  }
+  const auto result = operation();
+  acquire(at);
+  return result;
+}
+
+}  // namespace
+
+#define ACCESSES(bytes)                                                                         \
+  void __tsan_read##bytes(void* at) { watch(at, bytes, Use::read, GPULESS_CALLER); }            \
+  void __tsan_write##bytes(void* at) { watch(at, bytes, Use::write, GPULESS_CALLER); }          \
+  void __tsan_volatile_read##bytes(void* at) { on_volatile(at, bytes, false, GPULESS_CALLER); } \
+  void __tsan_volatile_write##bytes(void* at) { on_volatile(at, bytes, true, GPULESS_CALLER); }
+
+// Every memory order counts as the strongest.
+#define CHANGE(bits, name, builtin)                                                  \
+  std::uint##bits##_t __tsan_atomic##bits##_##name(std::uint##bits##_t* at,          \
+                                                   std::uint##bits##_t value, int) { \
+    return atomically(at, bits / 8, Use::atomic_write, GPULESS_CALLER,               \
+                      [&] { return builtin(at, value, __ATOMIC_SEQ_CST); });         \
+  }
+#define COMPARE(bits, name)                                                                 \
+  bool __tsan_atomic##bits##_##name(std::uint##bits##_t* at, std::uint##bits##_t* expected, \
+                                    std::uint##bits##_t value, int, int) {                  \
+    return atomically(at, bits / 8, Use::atomic_write, GPULESS_CALLER, [&] {                \
+      return __atomic_compare_exchange_n(at, expected, value, false, __ATOMIC_SEQ_CST,      \
+                                         __ATOMIC_SEQ_CST);                                 \
+    });                                                                                     \
+  }
+#define ATOMICS(bits)                                                                         \
+  std::uint##bits##_t __tsan_atomic##bits##_load(std::uint##bits##_t* at, int) {              \
+    return atomically(at, bits / 8, Use::atomic_read, GPULESS_CALLER,                         \
+                      [&] { return __atomic_load_n(at, __ATOMIC_SEQ_CST); });                 \
+  }                                                                                           \
+  void __tsan_atomic##bits##_store(std::uint##bits##_t* at, std::uint##bits##_t value, int) { \
+    watch(at, bits / 8, Use::atomic_write, GPULESS_CALLER);                                   \
+    release(at);                                                                              \
+    __atomic_store_n(at, value, __ATOMIC_SEQ_CST);                                            \
+  }                                                                                           \
+  CHANGE(bits, exchange, __atomic_exchange_n)                                                 \
+  CHANGE(bits, fetch_add, __atomic_fetch_add)                                                 \
+  CHANGE(bits, fetch_sub, __atomic_fetch_sub)                                                 \
+  CHANGE(bits, fetch_and, __atomic_fetch_and)                                                 \
+  CHANGE(bits, fetch_or, __atomic_fetch_or)                                                   \
+  CHANGE(bits, fetch_xor, __atomic_fetch_xor)                                                 \
+  CHANGE(bits, fetch_nand, __atomic_fetch_nand)                                               \
+  COMPARE(bits, compare_exchange_strong)                                                      \
+  COMPARE(bits, compare_exchange_weak)
+
+extern "C" {
+
+ACCESSES(1)
+ACCESSES(2)
+ACCESSES(4)
+ACCESSES(8)
+ACCESSES(16)
+ATOMICS(8)
+ATOMICS(16)
+ATOMICS(32)
+ATOMICS(64)
+
+void __tsan_read_range(void* at, std::size_t length) {
+  watch(at, length, Use::read, GPULESS_CALLER);
+}
+void __tsan_write_range(void* at, std::size_t length) {
+  watch(at, length, Use::write, GPULESS_CALLER);
+}
+void __tsan_vptr_update(void* /*at*/, void* /*table*/) {}
+void __tsan_atomic_thread_fence(int /*order*/) { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
+void __tsan_atomic_signal_fence(int /*order*/) {}
+
+void __tsan_init() {
+  if (!g_instrumented) {
+    g_instrumented = true;
+    t_watched = &self();
+  }
+}
+
+void __tsan_func_entry(void* caller) {
+  if (Actor* actor = t_watched) {
+    const Watching runtime(nullptr);
+    actor->frames->enter(address_of(caller));
+  }
+}
+
+// A return ends the life of the frame, which lies between this one and the caller's frame pointer.
+void __tsan_func_exit() {
+  if (Actor* actor = t_watched) {
+    if (actor->task.role == Role::host) {
+      void* const* own = static_cast<void**>(__builtin_frame_address(0));
+      const Address begin = address_of(own + 2);
+      const Address end = address_of(*own);
+      if (begin < end && (is_work_roaming() || has_history(begin) || has_history(end - 1))) {
+        const Watching runtime(nullptr);
+        touch({begin, end - begin}, Use::leave, GPULESS_CALLER);
+      }
+    }
+    --actor->frames->depth;
+  }
+}
+
+}  // extern "C"
+// NOLINTEND(bugprone-reserved-identifier, bugprone-macro-parentheses)

@@ -1,0 +1,36 @@
+// The history of every byte that a stream may reach. Nothing is forgotten while it matters.
+// Call these with t_watched null.
+#pragma once
+
+#include "buffers.hpp"
+#include "history.hpp"
+
+namespace gpuless {
+
+// An access by the user's instruction at `code`. Returns whether the memory has a history.
+bool on_access(Actor& actor, Address at, std::size_t length, Use use, Address code);
+
+// An access by the calling actor's task, such as a copy, or by the instruction at `code`.
+void touch(Range range, Use use, Address code = 0);
+
+// The same, after which that access is the range's whole history. Unless `checked`, it conflicts
+// with nothing earlier.
+void renew(Range range, Use use, bool checked);
+
+// Starts and ends the watch over a range.
+void admit(const Buffer& buffer);
+void forget(Range range);
+bool has_history(Address at);
+
+// Queued work that may use any host memory. While there is some, every host access is remembered.
+void count_roaming_work(int change);
+bool is_work_roaming();
+
+// launches.cpp: ends the running kernel, unless it may use these bytes. Returns a range around
+// them that it may.
+Range reach_or_fault(Address at, std::size_t length, Use use);
+
+// Those ranges hold for one kernel.
+void forget_reach();
+
+}  // namespace gpuless

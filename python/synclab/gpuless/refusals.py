@@ -1,0 +1,69 @@
+"""Tells a part of CUDA that the GPU-less runtime lacks from a mistake in the program."""
+
+import re
+from pathlib import Path
+
+from synclab.gpuless.tokens import Token
+
+LIBRARIES = {
+    "cuBLAS": r"cublas\w*\.h",
+    "cuFFT": r"cufft\w*\.h",
+    "cuRAND": r"curand\w*\.h",
+    "cuSPARSE": r"cusparse\w*\.h",
+    "cuSOLVER": r"cusolver\w*\.h",
+    "cuDNN": r"cudnn\w*\.h",
+    "NCCL": r"nccl\.h",
+    "NPP": r"npp\w*\.h",
+    "NVRTC": r"nvrtc\.h",
+    "Thrust": r"thrust/.+",
+    "CUB": r"cub/.+",
+    "libcu++": r"cuda/[\w/]+|cuda_(pipeline|awbarrier)\w*\.h",
+    "half and the other short floats": r"cuda_(fp\d+|bf16)\.h(pp)?",
+    "tensor cores": r"mma\.h",
+    "the algorithms of cooperative groups": r"cooperative_groups/.+",
+    "graphics interoperability": r"cuda_\w+_interop\.h",
+}
+DEVICE_HEADERS = ("crt/*.h", "sm_*.h", "device_*.h", "texture_*.h", "surface_*.h", "cooperative*.h")
+
+
+class Unsupported(Exception):
+    def __init__(self, what: str, place: str, why: str = "") -> None:
+        why = why or f"the GPU-less runtime does not have {what}."
+        super().__init__(f"{place}: {why}".removeprefix(": "))
+        self.what = what
+
+
+def refuse_as_asked(errors: str) -> None:
+    """A source says with #error, under SYNCLAB_GPULESS, that it needs a GPU."""
+    if found := re.search(r'(?m)^(.+?:\d+):\d+: error: #error "?(.*needs a GPU[^"\n]*)', errors):
+        raise Unsupported("a GPU", found[1], found[2])
+
+
+def refuse_includes(directives: list[Token]) -> None:
+    for directive in directives:
+        for library, headers in LIBRARIES.items():
+            if found := re.match(rf'#include [<"]({headers})[>"]', directive.text):
+                raise Unsupported(f"{library} ({found[1]})", directive.place)
+
+
+def refuse_undeclared(errors: str, headers: Path) -> None:
+    """Raises if the compiler's first error is for a device function that nvcc would know."""
+    first = re.search(r"(?m)^(.+?:\d+):\d+: error: (.*)", errors)
+    missing = r"'(\w+)' (was not declared|is not a member|in namespace|has not been|that depend)"
+    if not first or not (found := re.search(missing, first[2])):
+        return
+    name = found[1]
+    declaration = rf"(?m)^(class {name}\b|[^/*\n]*(__device__|_DECL__|_QUALIFIER).*\b{name} *\()"
+    for header in (file for pattern in DEVICE_HEADERS for file in headers.glob(pattern)):
+        text = header.read_text(errors="replace")
+        if name in text and re.search(declaration, text):
+            raise Unsupported(name, first[1])
+
+
+def refuse_undefined(errors: str) -> None:
+    """Raises if all that the linker misses is CUDA's."""
+    missing = re.findall(r"(?m)^(?:.*ld: )?(.*?): undefined reference to [`'](.+)'", errors)
+    if missing and all(re.fullmatch(r"cu(da)?[A-Z]\w+", name) for _, name in missing):
+        places = (re.match(r".+:\d+", place) for place, _ in missing)
+        place = next((found[0] for found in places if found), "")
+        raise Unsupported(", ".join(sorted({name for _, name in missing})), place)

@@ -1,0 +1,73 @@
+"""Answers as students write them. A wrong one's feedback must name each line marked FAULT."""
+
+import threading
+from pathlib import Path
+
+import pytest
+
+from synclab import paths
+from synclab.course.exercises import choose
+from synclab.course.judge import Marker, with_order
+from synclab.course.kit import GPU_LESS, prepare
+from synclab.course.toolchain import find_toolchain
+from synclab.course.verdicts import Mark
+
+ANSWERS = sorted(Path(__file__).parent.glob("answers/*/*.cu"))
+pytestmark = pytest.mark.usefixtures("toy", "built_once")
+
+
+def judge(exercise, source):
+    (kit,) = prepare(choose(paths.EXERCISES, [exercise]), GPU_LESS, find_toolchain())
+    return Marker(kit, 1, threading.Event()).judge(source.encode(), ".cu")
+
+
+@pytest.mark.parametrize("file", ANSWERS, ids=lambda file: f"{file.parent.name}/{file.stem}")
+def test_an_answer_gets_its_mark(file):
+    mark = judge(file.parent.name, file.read_text())
+    assert mark.verdict == ("pass" if file.name.startswith("right") else "fail"), mark
+    assert mark.check not in ("compile", "crash"), mark
+    for number, line in enumerate(file.read_text().splitlines(), 1):
+        if line.endswith("// FAULT"):
+            assert f"{file.parent.name}.cu:{number}" in mark.seen
+
+
+def solution(exercise):
+    return (paths.EXERCISES / exercise / "instructor/solution.cpp").read_text()
+
+
+def test_a_wait_that_is_seen_but_not_promised_costs_no_mark():
+    source = solution("10_shared_buffer").replace("CUDA_CHECK(cudaDeviceSynchronize());", "")
+    mark = judge("10", source)
+    assert mark.passed
+    assert "A warning, which costs no mark" in mark.seen
+
+
+def test_what_the_runtime_lacks_is_named_with_its_line():
+    mark = judge("1", "\n#include <cublas_v2.h>\n" + solution("01_timer"))
+    assert mark.verdict == "unsupported"
+    assert mark.seen.startswith("01_timer.cu:2: the GPU-less runtime does not have cuBLAS")
+
+
+def test_a_compile_error_in_a_kernel_names_the_students_line():
+    mark = judge("1", solution("01_timer") + "#line 70\n__global__ void k() {\n  nonsense;\n}\n")
+    assert (mark.check, "01_timer.cu:71:" in mark.output) == ("compile", True)
+
+
+@pytest.mark.parametrize(
+    ("on_gpu", "order", "verdict", "seen"),
+    [
+        ("pass ", "fail race", "fail", "gpu-less"),
+        ("fail values", "fail race", "fail", "gpu-less"),
+        ("fail values", "pass ", "fail", "gpu"),
+        ("pass ", "inconclusive threads", "inconclusive", "gpu-less"),
+        ("inconclusive gpu", "pass ", "inconclusive", "gpu"),
+        ("pass ", "unsupported link", "pass", "gpu\nIt was not checked for order. gpu-less"),
+        ("pass ", "fail hangs", "pass", "gpu\nIt was not checked for order. gpu-less"),
+    ],
+)
+def test_on_a_gpu_both_runs_have_their_say(on_gpu, order, verdict, seen):
+    mark = with_order(
+        Mark("01_x", "gpu", *on_gpu.split(" "), "gpu"),
+        Mark("01_x", "gpu-less", *order.split(" "), "gpu-less"),
+    )
+    assert (mark.runtime, mark.verdict, mark.seen) == ("gpu", verdict, seen)
