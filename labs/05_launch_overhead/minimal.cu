@@ -1,6 +1,10 @@
 // A kernel that does nothing still costs microseconds, and far less in a graph.
 //   nvcc minimal.cu -o minimal && ./minimal
 // Expect each line to be well below the one before.
+#ifdef SYNCLAB_GPULESS
+#error "Its point is a speed, so it needs a GPU."
+#endif
+
 #include <unistd.h>
 
 #include <chrono>

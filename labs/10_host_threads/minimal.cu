@@ -1,6 +1,10 @@
 // One thread's pinned allocations stall another thread's launches. Its spinning wait does not.
 //   nvcc minimal.cu -o minimal && ./minimal
 // Expect the last line to be far above the other two.
+#ifdef SYNCLAB_GPULESS
+#error "Its point is a speed, so it needs a GPU."
+#endif
+
 #include <unistd.h>
 
 #include <atomic>

@@ -22,6 +22,7 @@ from synclab.launch import execute
 from synclab.lessons import show_lesson
 from synclab.profile.command import profile
 from synclab.profile.store import is_profile
+from synclab.trial.command import WithArguments, try_program
 
 if TYPE_CHECKING:
     from synclab.results import Run
@@ -195,15 +196,19 @@ def refuse_unknown(arguments: list[str]) -> None:
         raise BadInput(f"there is no command {arguments[0]}. Choose from: {', '.join(commands)}")
     names = [n for p in commands[arguments[0]].params for n in (*p.opts, *p.secondary_opts)]
     flags = [name for name in names if name.startswith("--")] + ["--help"]
+    short = tuple(name for name in names if name.startswith("-") and name not in flags)
     # From its first word on, the arguments of these two are the user's command's.
     own = r"-(?!-$)" if arguments[0] in ("exec", "profile") else r"(?!--$)"
     for argument in takewhile(lambda argument: re.match(own, argument), arguments[1:]):
-        if re.match(r"-[^\d.]", argument) and argument.partition("=")[0] not in flags:
-            raise BadInput(f"there is no flag {argument}. The flags are: {', '.join(flags)}")
+        known = argument.partition("=")[0] in flags or argument.startswith(short)
+        if re.match(r"-[^\d.]", argument) and not known:
+            listed = ", ".join([*short, *flags])
+            raise BadInput(f"there is no flag {argument}. The flags are: {listed}")
 
 
 for command in (check, prove, handout, grade):
     app.command()(command)
+app.command("try", cls=WithArguments)(try_program)
 app.command("exec", context_settings={"allow_interspersed_args": False})(execute)
 app.command(context_settings={"allow_interspersed_args": False})(profile)
 

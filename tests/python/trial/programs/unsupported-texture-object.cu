@@ -1,8 +1,8 @@
-// Refused: texture
+// Refused: tex1Dfetch
 #include <cstdio>
 
-__global__ void fetch(cudaTextureObject_t table, int* out) {  // REFUSED
-  *out = tex1Dfetch<int>(table, 2);
+__global__ void fetch(cudaTextureObject_t table, int* out) {
+  *out = tex1Dfetch<int>(table, 2);  // REFUSED
 }
 
 int main() {

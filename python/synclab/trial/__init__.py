@@ -1,0 +1,1 @@
+"""`synclab try`: builds and runs a user's CUDA program, and reports on the order of its work."""
