@@ -9,6 +9,8 @@ import pytest
 from stand_ins import COPY_RECORDED
 
 from synclab.catalog.registry import labs
+from synclab.course.toolchain import find_toolchain
+from synclab.errors import BadInput
 from synclab.paths import RECORDED, program
 from synclab.results.loading import load_run
 
@@ -29,6 +31,14 @@ def built_once(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CACHE_HOME", str(build / "cache"))
         yield
+
+
+@pytest.fixture(scope="module")
+def can_compile(built_once):
+    try:
+        find_toolchain()
+    except BadInput as error:
+        pytest.skip(str(error))
 
 
 @pytest.fixture

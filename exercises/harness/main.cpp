@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <fstream>
+#include <numeric>
 #include <string_view>
 #include <vector>
 
@@ -66,11 +67,14 @@ void* watchdog(void* /*unused*/) {
        Call::running() ? "your function to return" : "work that your function queued");
 }
 
-// A part's inputs do not depend on which parts ran before it.
+// A part's inputs depend on its name, and not on which parts ran before it or are in a handout.
 void run_parts(const Options& options) {
   for (std::size_t i = options.first_part; i < parts().size(); ++i) {
     std::ofstream(options.progress_file) << parts()[i].first;
-    seed_inputs(options.seed + i);
+    const std::string_view name = parts()[i].first;
+    seed_inputs(
+        std::accumulate(name.begin(), name.end(), options.seed,
+                        [](std::uint64_t seed, char letter) { return seed * 31 + letter; }));
     parts()[i].second();
     CUDA_CHECK(cudaDeviceSynchronize());  // What is still queued may yet race.
     expect_errors_checked();

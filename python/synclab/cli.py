@@ -17,6 +17,7 @@ import typer
 from synclab import paths
 from synclab.console import say, say_where
 from synclab.course.commands import check, grade, handout, prove
+from synclab.course.new import new
 from synclab.errors import BadInput, NoGpu, SynclabError
 from synclab.launch import execute
 from synclab.lessons import show_lesson
@@ -187,13 +188,16 @@ def compare(
     say_where(page, "Comparison")
 
 
-def refuse_unknown(arguments: list[str]) -> None:
+def refuse_unknown(arguments: list[str], group: typer.Typer = app) -> None:
     """Typer would refuse an unknown command or flag too, but without listing the choices."""
     if not arguments or arguments[0] == "--help":
         return
-    commands = typer.main.get_group(app).commands
+    commands = typer.main.get_group(group).commands
     if arguments[0] not in commands:
         raise BadInput(f"there is no command {arguments[0]}. Choose from: {', '.join(commands)}")
+    if arguments[0] == "new":
+        refuse_unknown(arguments[1:], new)
+        return
     names = [n for p in commands[arguments[0]].params for n in (*p.opts, *p.secondary_opts)]
     flags = [name for name in names if name.startswith("--")] + ["--help"]
     short = tuple(name for name in names if name.startswith("-") and name not in flags)
@@ -208,6 +212,7 @@ def refuse_unknown(arguments: list[str]) -> None:
 
 for command in (check, prove, handout, grade):
     app.command()(command)
+app.add_typer(new, name="new")
 app.command("try", cls=WithArguments)(try_program)
 app.command("exec", context_settings={"allow_interspersed_args": False})(execute)
 app.command(context_settings={"allow_interspersed_args": False})(profile)

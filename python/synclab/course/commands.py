@@ -56,25 +56,17 @@ def check(
 ) -> None:
     """Check your answers to the exercises, in a handout, a course or the checkout."""
     found = find_course(course or root_near(Path.cwd()))
-    chosen = pick(found.exercises + found.unchecked, choices or [])
+    exercises = pick(found.exercises + found.unchecked, choices or [])
     if hint:
-        show_hint(chosen, hint)
+        show_hint(exercises, hint)
         return
     say(found.describe())
-    exercises = [exercise for exercise in chosen if exercise in found.exercises]
-    for exercise in chosen:
-        if exercise not in exercises:
-            say(f"{exercise.name} is not checked here: your instructor keeps its checks.")
-    if not exercises:
-        raise typer.Exit(1)
     inputs = seed_of(os.environ.get("USER", "")) if seed is None else seed
     progress = Progress(found, answers_near(found, exercises), inputs)
     kits = prepare_for(exercises, runtime)
     if watch:
         watch_answers(progress, exercises, kits[0].runtime)
-    marks = progress.judge(kits)
-    progress.show(marks)
-    if not all(mark.passed for mark in marks):
+    if not progress.show(progress.judge(kits)):
         raise typer.Exit(1)
 
 

@@ -66,13 +66,25 @@ class Exercise:
                     files += [used] * (used not in files)
         return files
 
+    def check_text(self) -> str:
+        """Empty in a handout that lacks the checks."""
+        file = self.folder / "check.cpp"
+        return file.read_text("utf-8-sig", "replace") if file.exists() else ""
+
     def check_names(self) -> list[str]:
         """Of its CHECK blocks. An exercise with run_checks() has none."""
-        file = self.folder / "check.cpp"
         try:
-            return list(blocks_in(file.read_text(encoding="utf-8-sig", errors="replace")))
+            return list(blocks_in(self.check_text()))
         except BadInput as error:
-            raise BadInput(f"{file}: {error}") from error
+            raise BadInput(f"{self.folder / 'check.cpp'}: {error}") from error
+
+    def refuse_if_broken(self) -> None:
+        """With either of these faults, no answer could pass."""
+        if not (self.folder / "task.hpp").is_file():
+            raise BadInput(f"{self.folder} needs a task.hpp, which declares the answer's function.")
+        named = re.search(r'\bkExercise\s*=?\s*\{\s*"([^"]*)"', self.check_text())
+        if named and named[1] != self.name:
+            raise BadInput(f"{self.folder}/check.cpp: kExercise has {named[1]} for {self.name}.")
 
     def hints(self) -> list[str]:
         file = self.folder / "hints.md"
@@ -111,6 +123,8 @@ def exercises_in(root: Path) -> list[Exercise]:
 
 def pick(known: list[Exercise], choices: list[str]) -> list[Exercise]:
     """Takes 02_yield, 02, 2 or yield. No choice means all."""
+    if not known:
+        raise BadInput("the course's folder holds no exercises.")
     chosen = []
     for choice in choices:
         name = re.sub(r"\.(cpp|cu)$", "", Path(choice).name)  # As the shell completes it.

@@ -74,7 +74,8 @@ def autograde(
     home: Path, kits: list[Kit], budget_s: float = BUDGET_S, course: Course | None = None
 ) -> None:
     seed = seed_of(submitters(home / "submission_metadata.json"))
-    submission = Submission.read([home / "submission"], [kit.exercise for kit in kits])
+    given = {file.name for each in course.exercises for file in each.checks} if course else ()
+    submission = Submission.read([home / "submission"], [kit.exercise for kit in kits], given)
     user = NOBODY if os.geteuid() == 0 else None
     stop = threading.Event()
     timer = threading.Timer(budget_s, stop.set)

@@ -18,10 +18,10 @@ from synclab.course.toolchain import Toolchain
 from synclab.errors import BadInput
 
 CORE = ["__init__", "exercises", "gradescope", "judge", "kit", "limits", "parallel", "submissions"]
-CORE += ["exports", "file_names", "includes", "places", "toolchain", "verdicts"]
+CORE += ["check_blocks", "course", "exports", "file_names", "includes", "places", "toolchain"]
+CORE += ["verdicts"]
 BASE = ["__init__", "aliases", "errors", "files", "paths", "processes", "supervisor", "zips"]
 PACKAGE = Path(__file__).parent.parent
-CORE += ["check_blocks", "course"]
 SCRIPTS = ("setup.sh", "run_autograder")
 NO_HINTS = b"Your course gives no hints for this exercise.\n"
 

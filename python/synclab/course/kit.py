@@ -122,7 +122,7 @@ class Kit:
     link: Command  # Less the answer's object and the output.
     compiler: Compiler | None = None  # None on a GPU, and for a runtime that checks no order.
     nvcc: Command | None = None  # On a GPU, for a source with kernels.
-    kernels: bool = False  # Whether task.hpp has any.
+    kernels: bool = False  # Whether the exercise's headers have any.
     parts: tuple[str, ...] = ()  # The names of its CHECK blocks.
     order: "Kit | None" = None  # On a GPU, the GPU-less kit that checks the order.
 
@@ -158,11 +158,14 @@ def build_checks(kit: Kit, stop: threading.Event) -> None:
     target = Path(kit.link[-1])
     source = target.with_name("check.cpp")
     bare = replace(kit, compile=[*kit.compile, "-g0"])
-    recipe = partial(bare.compile_source, source, has_kernels([source.read_bytes()]))
-    make_once(recipe, f"{kit.exercise}/check.cpp", target, stop)
+    if source.exists():  # A handout may be without it.
+        recipe = partial(bare.compile_source, source, has_kernels([source.read_bytes()]))
+        make_once(recipe, f"{kit.exercise}/check.cpp", target, stop)
 
 
 def prepare(exercises: list[Exercise], runtime: str, tools: Toolchain) -> list[Kit]:
+    for exercise in exercises:
+        exercise.refuse_if_broken()
     root = exercises[0].root
     shared, version = copy_to_cache(root, shared_files(root), tools.identity)
     include: Command = ["-I", shared / "harness"]
@@ -182,13 +185,14 @@ def prepare(exercises: list[Exercise], runtime: str, tools: Toolchain) -> list[K
     kits = []
     for exercise in exercises:
         folder, checks = copy_to_cache(exercise.folder, exercise.checks, shared.name)
+        headers = [file for file in exercise.checks if file.name != "check.cpp"]
         kit = Kit(
             exercise.name,
             runtime,
             digest(version, checks),
             [*cxx, "-I", folder, "-c"],
             [*linker, folder / f"check-{runtime}.o"],
-            kernels=has_kernels([(folder / "task.hpp").read_bytes()]),
+            kernels=has_kernels(file.read_bytes() for file in headers),
             parts=tuple(exercise.check_names()),
         )
         if runtime == GPU:

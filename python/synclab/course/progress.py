@@ -10,11 +10,34 @@ from synclab import paths
 from synclab.console import progress_bar, say
 from synclab.course.course import Course
 from synclab.course.exercises import Exercise
-from synclab.course.judge import Marker
-from synclab.course.kit import GPU, Kit
+from synclab.course.judge import BUILD, Marker
+from synclab.course.kit import GPU, Command, Kit
+from synclab.course.limits import run_limited, scratch_folder
 from synclab.course.parallel import cores, in_parallel
 from synclab.course.submissions import Submission
 from synclab.course.verdicts import Mark, tally
+from synclab.gpuless.compiler import Rejected, has_kernels
+from synclab.gpuless.refusals import Unsupported
+
+COMPILES = "compiles"  # In place of a verdict, where the handout has no checks.
+
+
+def compile_only(answer: Path, marker: Marker) -> Mark:
+    with scratch_folder() as scratch:
+
+        def run(command: Command) -> None:
+            ended = run_limited(command, scratch, BUILD, marker.stop)
+            if not ended.well:
+                raise Rejected(ended.output)
+
+        try:
+            kernels = has_kernels([answer.read_bytes()])
+            marker.kit.compile_source(answer, kernels, scratch / "answer.o", run)
+        except Rejected as error:
+            return marker.mark("fail", "compile", "It does not compile.", str(error))
+        except Unsupported as error:
+            return marker.mark("unsupported", "link", str(error))
+    return marker.mark(COMPILES, "", "Nothing was run.")
 
 
 @dataclass(frozen=True)
@@ -24,35 +47,46 @@ class Progress:
     seed: int
 
     def judge(self, kits: list[Kit]) -> list[Mark]:
+        checks = {exercise.name: exercise.checks for exercise in self.course.exercises}
+
         def judge_one(kit: Kit, stop: threading.Event) -> Mark:
-            answer = self.work[kit.exercise].answer
+            answer, marker = self.work[kit.exercise].answer, Marker(kit, self.seed, stop)
             places = list(filter(Path.exists, map(answer.with_suffix, (".cpp", ".cu"))))
-            return Marker(kit, self.seed, stop).grade(Submission.read(places, [kit.exercise]))
+            if places and kit.exercise not in checks:
+                return compile_only(answer, marker)
+            given = [file.name for file in checks.get(kit.exercise, [])]
+            return marker.grade(Submission.read(places, [kit.exercise], given))
 
         with progress_bar() as bar:
             task = bar.add_task("Checking", total=len(kits))
             jobs = 1 if kits[0].runtime == GPU else cores()
             return in_parallel(judge_one, kits, jobs, lambda mark: bar.advance(task))
 
-    def show(self, marks: list[Mark], saved: Mark | None = None) -> None:
-        """Explains the answer that was just saved if it does not pass, or else the first such."""
-        first = next((mark for mark in (saved, *marks) if mark and not mark.passed), None)
+    def show(self, marks: list[Mark], saved: Mark | None = None) -> bool:
+        """Whether all is well. If not, it explains the answer just saved, or the first to fail."""
+        judged = [mark for mark in marks if mark.verdict != COMPILES]
+        faulty = [mark for mark in judged if not mark.passed]
+        first = saved if saved in faulty else next(iter(faulty), None)
         width = max(18, *(len(mark.exercise) for mark in marks)) + 2
         for mark in marks:
-            say(f"{mark.exercise:{width}}{mark.verdict}{self.partial_credit(mark)}")
+            say(f"{mark.exercise:{width}}{mark.verdict}{self.remark(mark)}")
             if mark is first or mark.for_review or len(marks) == 1:
                 say(indent(mark.explain(), "    "))
-        bar = "".join("#" if mark.passed else "." for mark in marks)
-        earned = sum(map(self.course.earned, marks))
-        most = sum(self.course.points(mark.exercise) for mark in marks)
-        say(f"\n[{bar}] {earned:g} of {most:g} points")
-        say(f"{tally(marks)}, on the {marks[0].runtime} runtime, with seed {self.seed}.")
+        if judged:
+            bar = "".join("#" if mark.passed else "." for mark in judged)
+            earned = round(sum(map(self.course.earned, judged)), 2)
+            most = round(sum(self.course.points(mark.exercise) for mark in judged), 2)
+            say(f"\n[{bar}] {earned:g} of {most:g} points")
+            say(f"{tally(judged)}, on the {marks[0].runtime} runtime, with seed {self.seed}.")
         if kept := sum(self.course.withheld.get(mark.exercise, 0) for mark in marks):
             say(f"Checks that your instructor keeps are worth {kept:g} more.")
         if first:
             self.show_next(self.work[first.exercise])
+        return not first
 
-    def partial_credit(self, mark: Mark) -> str:
+    def remark(self, mark: Mark) -> str:
+        if mark.verdict == COMPILES:
+            return ". Your instructor keeps its checks."
         earned, most = self.course.earned(mark), self.course.points(mark.exercise)
         return f" ({earned:g} of {most:g} points)" if 0 < earned < most else ""
 

@@ -10,6 +10,7 @@ from synclab.course.exercises import Exercise
 from synclab.course.judge import Marker
 from synclab.course.kit import GPU, Kit
 from synclab.course.parallel import cores, in_parallel
+from synclab.course.submissions import Submission
 from synclab.course.verdicts import Mark
 from synclab.errors import BadInput
 
@@ -23,6 +24,14 @@ class Sample:
     exercise: Exercise
     file: Path
     role: str  # starter, solution or wrong
+
+    def submission(self) -> Submission:
+        """As if a student had handed it in."""
+        given = [file.name for file in self.exercise.checks]
+        submission = Submission([self.exercise.name], given=given, beside=self.file.parent)
+        submission.add_file(self.exercise.name + self.file.suffix, lambda: self.file.open("rb"), 0)
+        submission.choose_answers()
+        return submission
 
     def fault(self, mark: Mark) -> str:
         """How the mark differs from the one that is due. Empty if it does not."""
@@ -57,6 +66,9 @@ def failed_checks(mark: Mark) -> list[str]:
 def starter_of(exercise: Exercise) -> Sample:
     if not exercise.answer.is_file():
         raise BadInput(f"{exercise.folder} needs a starter: {exercise.name}.cu or .cpp")
+    for header in exercise.with_headers(exercise.answer)[1:]:
+        if header not in exercise.checks:
+            raise BadInput(f"the grader would lack {header}. Include it in task.hpp too.")
     return Sample(exercise, exercise.answer, "starter")
 
 
@@ -85,7 +97,7 @@ def try_samples(
 
     def try_one(sample: Sample, stop: threading.Event) -> Trial:
         for seed in range(seeds):
-            mark = Marker(kit_of[sample.exercise.name], seed, stop).judge(sample.file.read_bytes())
+            mark = Marker(kit_of[sample.exercise.name], seed, stop).grade(sample.submission())
             if sample.fault(mark):
                 break
         return Trial(sample, seed, mark)

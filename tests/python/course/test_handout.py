@@ -1,22 +1,19 @@
 """The real exercises: the handout, its autograder, and `synclab check` in it."""
 
-import json
-import os
 import re
 import shutil
-import subprocess
-import sys
 import zipfile
 
 import pytest
 import typer
+from stand_ins import run_autograder
 
 from synclab import paths
 from synclab.course.commands import Runtime, check, handout
 from synclab.course.exercises import choose
-from synclab.course.toolchain import find_toolchain
 from synclab.errors import BadInput
 
+pytestmark = pytest.mark.usefixtures("can_compile")
 EXERCISES = choose(paths.EXERCISES, [])
 # From the "Output format" of Gradescope's Autograder Specifications.
 TOP_KEYS = {"score", "execution_time", "output", "visibility", "stdout_visibility", "extra_data"}
@@ -25,23 +22,11 @@ TEST_KEYS = {"score", "max_score", "name", "number", "output", "tags", "visibili
 
 
 def solution_of(exercise):
-    return exercise.folder / "instructor/solution.cpp"
-
-
-@pytest.fixture(scope="module", autouse=True)
-def cache(tmp_path_factory):
-    try:
-        find_toolchain()
-    except BadInput as error:
-        pytest.skip(str(error))
-    with pytest.MonkeyPatch.context() as patch:
-        folder = tmp_path_factory.mktemp("cache")
-        patch.setenv("XDG_CACHE_HOME", str(folder))
-        yield folder
+    return next(exercise.folder.glob("instructor/solution.c*"))
 
 
 @pytest.fixture(scope="module")
-def exported(tmp_path_factory):
+def exported(tmp_path_factory, can_compile):
     folder = tmp_path_factory.mktemp("a handout")
     handout(folder)
     return folder
@@ -64,7 +49,7 @@ def test_nothing_exported_holds_a_solution_or_a_rubric(exported):
     with zipfile.ZipFile(exported / "autograder.zip") as archive:
         contents |= {name: archive.read(name) for name in archive.namelist()}
     secrets = [file.read_bytes() for file in paths.EXERCISES.glob("*/instructor/*")]
-    assert len(secrets) == 2 * len(EXERCISES) == 20
+    assert len(secrets) >= 2 * len(EXERCISES) >= 20
     assert not [name for name in contents if re.search("instructor|cuda_runtime", name)]
     assert not [name for name, data in contents.items() if any(text in data for text in secrets)]
 
@@ -95,38 +80,16 @@ def test_a_folder_that_holds_something_is_refused(tmp_path):
 
 
 @pytest.mark.parametrize("solved", [True, False])
-def test_the_autograder_gives_solutions_full_marks_and_starters_none(
-    exported, cache, tmp_path, solved
-):
-    with zipfile.ZipFile(exported / "autograder.zip") as archive:
-        archive.extractall(tmp_path / "source")
-        for script in ("setup.sh", "run_autograder"):
-            assert archive.getinfo(script).external_attr >> 16 & 0o111 == 0o111
-    shutil.copy(tmp_path / "source/run_autograder", tmp_path)
-    (tmp_path / "submission").mkdir()
-    for exercise in EXERCISES:
-        source = solution_of(exercise) if solved else exercise.answer
-        shutil.copy(source, tmp_path / "submission" / exercise.answer.name)
-    (tmp_path / "submission_metadata.json").write_text('{"users": [{"id": 1234}]}')
-
-    # In place of setup.sh, which needs a network: this machine's headers, the objects that are
-    # already compiled, and a Python that sees no installed package.
-    (tmp_path / "source/cache").symlink_to(cache)
-    tools = find_toolchain()
-    python = tmp_path / "python3"
-    python.write_text(f'#!/bin/sh\nexec "{sys.executable}" -S "$@"\n')
-    python.chmod(0o755)
-    changes = {"PATH": f"{tmp_path}:{os.environ['PATH']}", "CUDA_HOME": str(tools.headers.parent)}
-    subprocess.run(["bash", "run_autograder"], cwd=tmp_path, env=os.environ | changes, timeout=600)
-
-    results = json.loads((tmp_path / "results/results.json").read_text())
+def test_the_autograder_gives_solutions_full_marks_and_starters_none(exported, tmp_path, solved):
+    answers = {e.answer.name: solution_of(e) if solved else e.answer for e in EXERCISES}
+    results = run_autograder(exported / "autograder.zip", answers, tmp_path)
     tests = results["tests"]
     assert set(results) <= TOP_KEYS
     assert all(set(test) <= TEST_KEYS for test in tests)
     verdict = "pass" if solved else "fail"
     assert [test["name"] for test in tests] == [f"{each.name}: {verdict}" for each in EXERCISES]
-    assert [(test["score"], test["max_score"]) for test in tests] == [(int(solved), 1)] * 10
-    assert results["score"] == 10 * solved
+    assert [(test["score"], test["max_score"]) for test in tests[:10]] == [(int(solved), 1)] * 10
+    assert results["score"] == sum(test["max_score"] for test in tests) * solved
     assert "gpu-less runtime" in results["output"]
 
 

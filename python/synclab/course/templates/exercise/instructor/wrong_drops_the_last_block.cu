@@ -1,0 +1,18 @@
+// Fails: any_length
+#include "task.hpp"
+
+__global__ void scale(Word* data, int count, Word factor) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < count) {
+    data[i] *= factor;
+  }
+}
+
+void scale_words(cudaStream_t stream, Word* words, Word* device, int count, Word factor) {
+  const std::size_t bytes = count * sizeof(Word);
+  CUDA_CHECK(cudaMemcpyAsync(device, words, bytes, cudaMemcpyHostToDevice, stream));
+  scale<<<count / 256, 256, 0, stream>>>(device, count, factor);
+  CUDA_CHECK(cudaGetLastError());
+  CUDA_CHECK(cudaMemcpyAsync(words, device, bytes, cudaMemcpyDeviceToHost, stream));
+  CUDA_CHECK(cudaStreamSynchronize(stream));
+}
