@@ -2,7 +2,7 @@
 
 Run it with: cmake --build --preset figures --target benchmark_grading
 Every student hands in all the solutions, which take the checks longer than wrong answers do.
-Both runs start with nothing compiled.
+Both runs start with nothing compiled. benchmark_resume.py has the large class.
 """
 
 import argparse

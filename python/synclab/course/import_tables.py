@@ -14,12 +14,16 @@ class ImportTable:
     left_out: list[str]  # Students whom the system could not tell.
 
 
-def id_in(system: str, score: Score) -> str:
+def ids_in(system: str, scores: list[Score]) -> list[str]:
     """Never another system's, or the institution's: that would be someone else."""
-    if score.sender and score.sender.system == system and score.sender.id.isdigit():
-        return score.sender.id
-    person = score.person or Person("")
-    return person.canvas_id if system == CANVAS else person.moodle_id
+    people = [score.person or Person("") for score in scores]
+    sent = [s.sender.id if s.sender and s.sender.system == system else "" for s in scores]
+    # A plain roster's ids are the system's if they agree with all of the export's.
+    agree = {p.number == id_ for p, id_ in zip(people, sent, strict=True) if p.number and id_}
+    listed = [person.canvas_id if system == CANVAS else person.moodle_id for person in people]
+    if agree == {True} and not any(listed):
+        listed = [person.number for person in people]
+    return [own if own.isdigit() else other for own, other in zip(sent, listed, strict=True)]
 
 
 def grade_of(score: Score) -> object:
@@ -31,8 +35,8 @@ def canvas_table(scores: list[Score]) -> ImportTable:
     head = ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", scores[0].course.name]
     rows: list[list[object]] = [["Points Possible", "", "", "", "", scores[0].possible]]
     left_out = []
-    for score in scores:
-        person, user = score.person or Person(""), id_in(CANVAS, score)
+    for score, user in zip(scores, ids_in(CANVAS, scores), strict=True):
+        person = score.person or Person("")
         if user or score.person or not score.doubt:
             login = person.login or person.email
             rows.append([score.name, user, person.number, login, score.section, grade_of(score)])
@@ -41,8 +45,8 @@ def canvas_table(scores: list[Score]) -> ImportTable:
     return ImportTable(head, rows, left_out)
 
 
-def moodle_keys(score: Score) -> dict[str, str]:
-    person, participant = score.person or Person(""), id_in(MOODLE, score)
+def moodle_keys(score: Score, participant: str) -> dict[str, str]:
+    person = score.person or Person("")
     return {
         "Identifier": participant and f"Participant {participant}",
         "Email address": person.email,
@@ -56,7 +60,7 @@ def moodle_table(scores: list[Score]) -> ImportTable:
 
     Neither takes a row that lacks its key. So the key is the one that most students have.
     """
-    keys = [moodle_keys(score) for score in scores]
+    keys = list(map(moodle_keys, scores, ids_in(MOODLE, scores)))
     best = max(keys[0], key=lambda column: sum(bool(key[column]) for key in keys))
     known = [(score, key) for score, key in zip(scores, keys, strict=True) if key[best]]
     columns = [column for column in keys[0] if all(key[column] for _, key in known)]

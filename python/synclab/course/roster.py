@@ -108,7 +108,7 @@ def read_roster(file: Path) -> list[Person]:
             f"{file} has no column that names the students. It needs a header with one of: "
             "Name, Student, Full name, First name and Last name, Username, Email or ID."
         )
-    is_canvas = {"id", "section"} <= set(head) and not {"sisloginid", "sisuserid"}.isdisjoint(head)
+    is_canvas = "id" in head and not {"sisloginid", "sisuserid"}.isdisjoint(head)
     is_canvas |= head[:3] == ["student", "id", "section"]
     people: dict[str, Person] = {}
     for row in rows:

@@ -176,6 +176,12 @@ def test_sections_and_a_roster_give_both_tables(grade, capsys):
     assert "canvas.csv lacks those with no id for it: x." in capsys.readouterr().out
 
 
+@pytest.mark.parametrize(("first", "ids"), [("1001", ["1004", "1001"]), ("77", ["", "1001"])])
+def test_a_plain_rosters_ids_are_canvass_only_if_the_export_agrees(grade, first, ids):
+    grade({f"lial_1001_50001_{T}": b"pass"}, roster=f"name,id\nAl Li,{first}\nCy Wu,1004")
+    assert [row[1] for row in rows_of(grade.out / "canvas.csv")[2:]] == ids
+
+
 def test_namesakes_get_no_grade_until_they_are_told_apart(grade):
     rows = grade({f"Al Li/{T}": b"pass"}, roster="name,email\nAl Li,a@x.org\nAl Li,b@x.org")
     assert column(rows, "to_review") == {
