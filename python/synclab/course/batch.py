@@ -38,7 +38,7 @@ def grade_class(
     exercises = course.exercises if course else []
     names = [exercise.name for exercise in exercises] or [kit.exercise for kit in kits]
     starters = {each.name: each.answer.read_bytes() for each in exercises if each.answer.exists()}
-    given = {file.name for each in exercises for file in each.public if file != each.answer}
+    given = {file.name for each in exercises for file in each.checks}
 
     def grade_student(student: Student, stop: threading.Event) -> Grade:
         submission = Submission.read(student.places, names, given)

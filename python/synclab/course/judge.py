@@ -6,9 +6,11 @@ import re
 import shutil
 import signal
 import threading
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from synclab.course.includes import HOME
 from synclab.course.kit import GPU, Command, Kit, digest
 from synclab.course.limits import MIB, Ended, Limits, run_limited, scratch_folder
 from synclab.course.submissions import Submission, Unreadable
@@ -60,12 +62,14 @@ class Marker:
     seed: int
     stop: threading.Event
     user: int | None = None  # Whom the answer runs as, if not the caller.
+    helpers: dict[str, bytes] = field(default_factory=dict)  # The student's headers, by path.
 
     def mark(self, verdict: str, check: str, seen: str, output: str = "") -> Mark:
         return Mark(self.kit.exercise, self.kit.runtime, verdict, check, seen, output=output)
 
     def fingerprint(self, source: bytes) -> str:
-        return digest(source, self.kit.version, self.kit.runtime, str(self.seed))
+        helpers = (digest(path, text) for path, text in self.helpers.items())
+        return digest(source, self.kit.version, self.kit.runtime, str(self.seed), *helpers)
 
     def grade(self, submission: Submission, earlier: Mark | None = None) -> Mark:
         """Keeps the earlier mark if nothing that it depends on has changed."""
@@ -74,41 +78,68 @@ class Marker:
         except Unreadable as error:
             return self.mark("unreadable", "file", str(error))
         if source is None:
-            return self.mark("missing", "file", f"No {self.kit.exercise}.cpp was submitted.")
+            seen = f"No {self.kit.exercise}.cpp was submitted."
+            if others := submission.unmatched():
+                seen += f" Is it under another name, such as {others[0]}?"
+            return self.mark("missing", "file", seen)
+        marker = replace(self, helpers=submission.helpers.get(self.kit.exercise, {}))
         settled = earlier and earlier.verdict != "inconclusive"
-        if earlier and settled and earlier.fingerprint == self.fingerprint(source):
+        if earlier and settled and earlier.fingerprint == marker.fingerprint(source):
             return earlier
         name = submission.found[self.kit.exercise][source]
-        return self.judge(source, ".cu" if name.lower().endswith(".cu") else ".cpp")
+        return marker.judge(source, ".cu" if name.lower().endswith(".cu") else ".cpp")
 
     def judge(self, source: bytes, suffix: str = ".cpp") -> Mark:
-        with scratch_folder() as scratch:
-            # A full disk would look like an answer that does not compile.
-            if shutil.disk_usage(scratch).free < RUN.disk_mib * MIB:
-                raise BadInput(f"{scratch.parent} is nearly full. Make room, or set TMPDIR.")
-            unbuilt = self.build(source, scratch, suffix)
-            mark = unbuilt or self.run_every_part(scratch)
+        for _ in range(TRIES):
+            with scratch_folder() as scratch:
+                # A full disk would look like an answer that does not compile.
+                if shutil.disk_usage(scratch).free < RUN.disk_mib * MIB:
+                    raise BadInput(f"{scratch.parent} is nearly full. Make room, or set TMPDIR.")
+                unbuilt = self.build(source, scratch, suffix)
+                mark = unbuilt or self.run_every_part(scratch)
+            if not unbuilt or unbuilt.verdict != "inconclusive":
+                break
         if self.kit.order and not unbuilt:
             mark = with_order(mark, replace(self, kit=self.kit.order).judge(source, suffix))
-        return replace(mark, fingerprint=self.fingerprint(source))
+        home = HOME.format(self.kit.exercise) + "/"  # That folder is the grader's business.
+        seen, output = mark.seen.replace(home, ""), mark.output.replace(home, "")
+        return replace(mark, seen=seen, output=output, fingerprint=self.fingerprint(source))
+
+    def write_helpers(self, scratch: Path) -> Path:
+        """Returns the answer's folder. The checks' own headers are never the student's copies."""
+        if not self.helpers:
+            return Path()
+        home, checks = Path(HOME.format(self.kit.exercise)), Path(self.kit.link[-1]).parent
+        (scratch / home).mkdir(parents=True)
+        for path, text in self.helpers.items():
+            if Path(path).is_relative_to(home) and (checks / Path(path).relative_to(home)).exists():
+                continue
+            with suppress(FileExistsError, IsADirectoryError, NotADirectoryError):  # x and x/y.h
+                (scratch / path).parent.mkdir(parents=True, exist_ok=True)
+                (scratch / path).write_bytes(text)
+        return home
 
     def build(self, source: bytes, scratch: Path, suffix: str = ".cpp") -> Mark | None:
         """A mark if there is no program to run."""
         name = Path(self.kit.exercise + suffix)
         if b"\0" in source:
             return self.mark("unreadable", "file", f"{name} is not plain text. Save it as UTF-8.")
-        (scratch / name).write_bytes(source)
+        home = self.write_helpers(scratch)
+        (scratch / home / name).write_bytes(source)
+        own: Command = ["-I", home] if self.helpers else []
+        nvcc = self.kit.nvcc and self.kit.nvcc + own
+        kit = replace(self.kit, compile=self.kit.compile + own, nvcc=nvcc)
         kernels = has_kernels(file.read_bytes() for file in scratch.rglob("*") if file.is_file())
         steps: list[Ended] = []
 
         def run(command: Command) -> None:
             steps.append(run_limited(command, scratch, BUILD, self.stop))
-            if not steps[-1].well:
-                raise Rejected(steps[-1].output)
+            if not steps[-1].well:  # What a hindered compiler says must not decide anything.
+                raise Rejected("" if steps[-1].fault else steps[-1].output)
 
         try:
-            self.kit.compile_source(name, kernels, scratch / "answer.o", run)
-            self.kit.link_answer(Path("answer.o"), Path("program"), run)
+            kit.compile_source(home / name, kernels, scratch / "answer.o", run)
+            kit.link_answer(Path("answer.o"), Path("program"), run)
         except Unsupported as error:
             return self.mark("unsupported", "link", str(error).replace(f"{scratch}/", ""))
         except Rejected:
@@ -121,6 +152,8 @@ class Marker:
         return None
 
     def unbuilt(self, ended: Ended) -> Mark:
+        if ended.fault:
+            return self.mark("inconclusive", "machine", ended.fault)
         if ended.limit:
             return self.mark("fail", "compile", f"The compiler {BUILD.breach(ended.limit)}.")
         try:
@@ -169,6 +202,8 @@ class Marker:
             command += ["--from", first_part or self.kit.parts[0], "--progress", PART_FILE]
         ended = run_limited(command, scratch, limits, self.stop, environment, self.user)
 
+        if ended.fault:
+            return self.mark("inconclusive", "machine", ended.fault, ended.output)
         if ended.limit:
             return self.mark("fail", ended.limit, f"It {limits.breach(ended.limit)}.", ended.output)
         if mark := self.reported(scratch / result, ended):

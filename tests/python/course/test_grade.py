@@ -21,6 +21,7 @@ from synclab.course.gradebook import Gradebook
 from synclab.course.judge import Marker
 from synclab.course.kit import GPU_LESS, prepare
 from synclab.course.limits import session_members
+from synclab.course.submissions import Submission
 from synclab.course.toolchain import find_toolchain
 from synclab.course.verdicts import Mark
 from synclab.errors import BadInput
@@ -167,6 +168,37 @@ def test_inconclusive_is_tried_again(mark_of, tmp_path):
     assert mark_of(logging_to(log, "return 3;")).verdict == "inconclusive"
     assert len(log.read_text().split()) == 3
     assert mark_of(answer('return fopen("once", "wx") ? 3 : 0;')).verdict == "pass"
+
+
+def test_a_fault_of_the_machine_is_tried_again_and_is_no_failure(mark_of, kits, tmp_path):
+    killed_once = 'if (fopen("once", "wx")) raise(SIGKILL); return 0;'
+    assert mark_of(b"#include <signal.h>\n" + answer(killed_once)).verdict == "pass"
+
+    log = tmp_path / "log"
+    full = ["sh", "-c", f"echo >> {log}; echo 'as: No space left on device'; exit 1"]
+    marker = Marker(replace(kits[0], compile=full, compiler=None), 7, threading.Event())
+    mark = marker.judge(answer("return 0;"))
+    assert (mark.verdict, mark.check) == ("inconclusive", "machine")
+    assert mark.seen == "The machine hindered it: No space left on device."
+    assert log.read_text() == "\n" * 3
+
+
+def test_helper_headers_count_in_check_and_in_grade(kits, tmp_path):
+    includes = b'#include "task.hpp"\n#include <beside.h>\n#include "../lib/far.h"\n'
+    write(tmp_path / "01_one/01_one.cpp", includes + b"int answer() { return NEAR + FAR; }")
+    write(tmp_path / "01_one/task.hpp", b"#error The course's own counts.")
+    write(tmp_path / "01_one/beside.h", b"#define NEAR 0")
+    write(tmp_path / "lib/far.h", b"#define FAR 0")
+
+    def mark_at(place, earlier=None):
+        submission = Submission.read([place], ["01_one"])
+        return Marker(kits[0], 7, threading.Event()).grade(submission, earlier)
+
+    mark = mark_at(tmp_path / "01_one/01_one.cpp")
+    assert mark.verdict == "pass"
+    assert mark_at(tmp_path, mark) is mark
+    write(tmp_path / "01_one/beside.h", b"oops")
+    assert "\nbeside.h:1:1: error: 'oops'" in mark_at(tmp_path, mark).output
 
 
 def test_a_class_gets_a_table_and_feedback(tmp_path, capsys):
