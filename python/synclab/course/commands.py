@@ -16,7 +16,7 @@ from synclab.course.handout import write_handout
 from synclab.course.judge import seed_of
 from synclab.course.options import Choices, CourseOption, Runtime, RuntimeOption, prepare_for
 from synclab.course.progress import Progress
-from synclab.course.proof import Trial, failed_checks, samples_of, try_samples
+from synclab.course.proof import Trial, failed_parts, samples_of, try_samples
 from synclab.course.toolchain import find_toolchain
 from synclab.course.watch import watch as watch_answers
 from synclab.errors import BadInput, SynclabError
@@ -95,9 +95,10 @@ def show_trial(trial: Trial, course: Course) -> None:
         say(f"WRONG  {name} {trial.fault}, with seed {trial.seed}:")
         say(indent(mark.explain(), " " * 7))
         return
-    outcome = "passes" if mark.passed else f"fails {', '.join(failed_checks(mark))}"
+    parts = ", ".join(failed_parts(mark))
+    failure = f"fails {parts} ({mark.check})" if parts else f"fails {mark.check}"
     points = f"{course.earned(mark):g} of {course.points(mark.exercise):g} points"
-    say(f"ok     {name} {outcome}: {points}")
+    say(f"ok     {name} {'passes' if mark.passed else failure}: {points}")
 
 
 def prove(

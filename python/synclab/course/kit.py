@@ -60,7 +60,8 @@ def make_once(recipe: Recipe, what: str, target: Path, stop: threading.Event) ->
         try:
             recipe(scratch / "built", run)
         except Rejected as error:
-            raise SynclabError(f"the compiler {error}") from error
+            text = str(error).replace(str(target.parent), str(Path(what).parent))  # Not the copy.
+            raise SynclabError(f"the compiler {text}") from error
         except Unsupported as error:
             raise SynclabError(str(error)) from error
         publish(scratch / "built", target)

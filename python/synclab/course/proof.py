@@ -43,7 +43,8 @@ class Sample:
             return "passes its checks" + ", so it is a solution" * (self.role == "starter")
         named = re.search(r"// *Fails: *(\w+)", self.file.read_text("utf-8", "replace"))
         if named and self.role == "wrong":
-            return "" if named[1] in failed_checks(mark) else f"does not fail {named[1]}"
+            failed = [mark.check, *failed_parts(mark)]
+            return "" if named[1] in failed else f"does not fail {named[1]}"
         return "does not run" if mark.check in ("compile", "crash") else ""
 
 
@@ -58,9 +59,8 @@ class Trial:
         return self.sample.fault(self.mark)
 
 
-def failed_checks(mark: Mark) -> list[str]:
-    names = [name for name, passed in mark.parts.items() if not passed]
-    return [] if mark.passed else list(dict.fromkeys([*names, mark.check]))
+def failed_parts(mark: Mark) -> list[str]:
+    return [name for name, passed in mark.parts.items() if not passed]
 
 
 def starter_of(exercise: Exercise) -> Sample:

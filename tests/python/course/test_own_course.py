@@ -80,9 +80,9 @@ def test_a_new_exercise_is_proved_as_it_comes(course, capsys):
     said = capsys.readouterr().out
     assert f"Course: My course ({course})\nChecks: {paths.EXERCISES} and {course}\n" in said
     assert re.findall(r"(?m)^ok +(.*)", said) == [
-        "21_scale/21_scale.cu fails whole_blocks, any_length, race: 0 of 4 points",
+        "21_scale/21_scale.cu fails whole_blocks, any_length (race): 0 of 4 points",
         "21_scale/instructor/solution.cu passes: 4 of 4 points",
-        f"{WRONG} fails any_length: 2 of 4 points",
+        f"{WRONG} fails any_length (values): 2 of 4 points",
     ]
 
 
@@ -264,7 +264,7 @@ def test_watch_checks_what_was_saved_however_it_was_saved(exported, student):
             assert "[.#] 2 of 5 points" in said
 
             (student / "01_timer/check.cpp").write_text("oops")
-            assert "01_timer/check.cpp" in screen()
+            assert "\n01_timer/check.cpp:1:1: error" in screen()
             shutil.copy(exported / "21_scale/instructor/solution.cu", "21_scale/21_scale.cu")
             assert "[##] 5 of 5 points" in screen()
             process.send_signal(signal.SIGINT)
