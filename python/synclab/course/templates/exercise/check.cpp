@@ -14,8 +14,11 @@ static void try_length(int count) {
   const Word first = random_word(), factor = random_between(2, 99);  // Each student's differ.
   Word* words = pinned_words(count);
   std::iota(words, words + count, first);
-  scale_words(streams()[0], words, device_words(count), count, factor);
-  caller_reads(words, count * sizeof(Word));
+  Call call([&] {
+    scale_words(streams()[0], words, device_words(count), count, factor);
+    caller_reads(words, count * sizeof(Word));  // Names what must be ready when it returns.
+  });
+  call.finish();  // Waits for the answer, and for all that it has queued.
   expect_words(words, count, [&](std::size_t i) { return (first + i) * factor; });
 }
 
