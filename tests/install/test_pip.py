@@ -3,6 +3,7 @@
 These download packages and need the wheel in build/wheel, so .ci/run runs them, and CTest does not.
 """
 
+import csv
 import json
 import os
 import re
@@ -83,6 +84,84 @@ def test_the_notebook_installs_the_wheel_and_runs_on_the_recorded_run(call):
     assert "no usable GPU" in call("synclab", "doctor", status=77)
     assert call("synclab", "exec", "--", "echo", "as usual") == "as usual\n"
     assert "The one-line change" in call("synclab", "lesson", "1")
+
+
+def test_the_teaching_page_leads_from_the_wheel_to_a_graded_class(call, tmp_path):
+    """Runs the page's own commands, with an editor that does what a reader would."""
+    call("pip", "install", "--quiet", f"{WHEEL}[headers]")
+    page = (ROOT / "docs/teaching.md").read_text()
+    _, *steps, grade = re.findall(r"```sh\n(.*?)```", page.split("\n## ")[1], re.DOTALL)
+    (tmp_path / "settings").write_text(re.search(r"```toml\n(.*?)```", page, re.DOTALL)[1])
+    editor = """edit() {
+      if [ $1 = course.toml ]; then cp ~/settings $1; else cp ~/gpu101/*/instructor/sol* $1; fi
+    }
+    """
+
+    def shell(script):
+        return call("bash", "-c", editor + script, HOME=str(tmp_path), EDITOR="edit")
+
+    printed = shell("".join(steps))
+    assert "All 7 answers got the verdict that is due" in printed
+    assert "Set the autograder's points to 11." in printed
+    assert re.search(r"(?s)0 of 3 passed.*hint 1 of 2.*1 of 1 passed.*\nme +1 of 3 passed", printed)
+
+    timer, sleep = (
+        (ROOT / "exercises" / name / "instructor/solution.cpp").read_text()
+        for name in ("01_timer", "02_yield")
+    )
+    right, half = (file.read_text() for file in sorted(tmp_path.glob("gpu101/*/instructor/*")))
+    with zipfile.ZipFile(tmp_path / "work.zip", "w") as work:
+        work.writestr("01_timer.cpp", timer)
+        work.writestr("21_scale.cu", half)
+    exports = {
+        "canvas": {
+            "studenta_1001_50001_01_timer.cpp": timer,
+            "studenta_1001_50002_02_yield-1.cpp": sleep,
+            "studenta_1001_50005_21_scale.cu": right,
+            "studentb_LATE_1002_50003_01_timer.cpp": timer,
+            "studentb_LATE_1002_50004_21_scale.cu": half,
+        },
+        "moodle": {
+            "Student A_2001_assignsubmission_file/01_timer.cpp": timer,
+            "Student A_2001_assignsubmission_file/02_yield.cpp": sleep,
+            "Student A_2001_assignsubmission_file/21_scale.cu": right,
+            "Student A_2001_assignsubmission_onlinetext/onlinetext.html": "<p>A comment</p>",
+            "Student B_2002_assignsubmission_file/work.zip": (tmp_path / "work.zip").read_bytes(),
+        },
+        "sections": {
+            "Section 1/studenta/01-timer.cpp": timer,
+            "Section 1/studenta/02 yield.cpp": sleep,
+            "Section 1/studenta/21_scale.cu": right,
+            "Section 2/studentb/01_timer/solution.cpp": timer,
+            "Section 2/studentb/21_scale.cu": half,
+            "Section 2/studentb/21_scale_old.cu": right,
+        },
+    }
+    roster = "".join(f"Student {letter},{letter}@example.org\n" for letter in "ABC")
+    (tmp_path / "roster.csv").write_text(f"name,email\n{roster}")
+
+    def table(system, name, *columns):
+        with (tmp_path / system / name).open(encoding="utf-8", newline="") as file:
+            return sorted(tuple(map(row.get, columns)) for row in csv.DictReader(file))
+
+    for system, files in exports.items():
+        with zipfile.ZipFile(tmp_path / "submissions.zip", "w") as export:
+            for name, content in files.items():
+                export.writestr(name, content)
+        shell(grade)
+        (tmp_path / "submissions-grades").rename(tmp_path / system)
+        assert table(system, "canvas.csv", "Student", "GPU programming, week 1") == [
+            ("Points Possible", "15"),
+            ("Student A", "11"),
+            ("Student B", "5"),
+            ("Student C", "0"),
+        ]
+        assert table(system, "moodle.csv", "Email address", "Grade") == [
+            ("A@example.org", "11"),
+            ("B@example.org", "5"),
+            ("C@example.org", "0"),
+        ]
+    assert table("canvas", "canvas.csv", "ID") == [("",), ("",), ("1001",), ("1002",)]
 
 
 def test_an_editable_install_runs_the_clones_own_files(call, tmp_path):
