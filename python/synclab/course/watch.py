@@ -15,22 +15,25 @@ from synclab.console import say
 from synclab.course.exercises import SOURCES, Exercise
 from synclab.course.kit import prepare
 from synclab.course.progress import Progress
+from synclab.course.submissions import Submission
 from synclab.course.toolchain import find_toolchain
 from synclab.course.verdicts import Mark
 from synclab.errors import SynclabError
 
 LOOK_EVERY_S = 0.2
-Stamps = dict[Path, tuple[int, int, int]]
+Stamps = dict[Path | str, object]
 
 
 def stamps_in(exercise: Exercise) -> Stamps:
     """Of its sources, but not of an editor's drafts such as `.#01_timer.cpp`."""
-    stamps = {}
+    stamps: Stamps = {}
     with suppress(OSError):  # In the middle of a save. The next look sees the whole of it.
         for file in sorted(exercise.folder.rglob("[!.]*")):
             if file.suffix in SOURCES and file.exists():
                 status = file.stat()
                 stamps[file] = status.st_ino, status.st_size, status.st_ctime_ns
+        # The student's headers may lie outside the folder.
+        stamps |= Submission.read([exercise.answer], [exercise.name]).helpers.items()
     return stamps
 
 
