@@ -147,8 +147,10 @@ cudaSynchronizationPolicy device_policy() {
       return cudaSyncPolicyBlockingSync;
     case cudaDeviceScheduleYield:
       return cudaSyncPolicyYield;
-    default:
+    case cudaDeviceScheduleSpin:
       return cudaSyncPolicySpin;
+    default:
+      return cudaSyncPolicyAuto;
   }
 }
 
@@ -263,7 +265,7 @@ std::shared_ptr<Op> enqueue(Stream& stream, Job job, Ops after) {
   const bool in_graph = job.of_graph;
   while (!in_graph && stream.queue.size() >= kQueueDepth) {
     wait({stream.queue.front()}, "for room in the stream's queue", Promise::none,
-         cudaSyncPolicySpin);
+         cudaSyncPolicyAuto);
   }
   auto op = std::make_shared<Op>();
   static_cast<Job&>(*op) = std::move(job);
@@ -336,13 +338,13 @@ void wait(const Ops& ops, const char* why, Promise promise,
           std::optional<cudaSynchronizationPolicy> chosen) {
   Device& gpu = device();
   note_wait(ops, why, promise);
-  const cudaSynchronizationPolicy policy = chosen.value_or(device_policy());  // Auto spins.
+  const cudaSynchronizationPolicy policy = chosen.value_or(device_policy());
   if (policy == cudaSyncPolicyBlockingSync) {
     gpu.changed.wait(gpu.mutex, [&] { return all_done(ops); });
   } else {
     gpu.mutex.unlock();
     while (!all_done(ops)) {
-      if (policy == cudaSyncPolicyYield) {
+      if (policy != cudaSyncPolicySpin) {  // Auto spins too, but here the GPU needs a core.
         sched_yield();
       }
     }
@@ -358,6 +360,7 @@ void require_done(const Ops& ops) {
     refuse(cudaErrorNotReady);
   }
   note_wait(ops, "", Promise::documented);
+  current_call().if_ignored = [before = self().clock] { self().clock = before; };  // It was luck.
   learn(ops, Promise::documented);
 }
 

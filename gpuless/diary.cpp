@@ -14,11 +14,11 @@ std::string text_of(const Task& task) {
   return name + " in " + name_of(task.lane);
 }
 
+}  // namespace
+
 bool is_news(const Op& op) {
   return !op.done || self().clock.of(op.actor).seen < op.clock.of(op.actor).seen;
 }
-
-}  // namespace
 
 Entry& current_call() { return the<Diary>().latest[self().id]; }
 

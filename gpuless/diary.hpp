@@ -25,6 +25,7 @@ struct Entry {
   Promise promise = Promise::none;
   bool not_ready = false;
   bool under_way = false;
+  std::function<void()> if_ignored{};  // For when nothing looks at what it returns.
 };
 
 struct Diary {
@@ -41,6 +42,10 @@ struct Calling {
 };
 
 Entry& current_call();
+
+// Whether the calling thread does not yet know that it is done.
+bool is_news(const Op& op);
+
 void note_queued(const Op& op);
 void note_wait(const Ops& ops, const char* why, Promise promise);
 void note_not_ready(const Ops& ops);

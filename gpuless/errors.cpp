@@ -104,6 +104,11 @@ void leave_unchecked(cudaError_t error, const std::string& cause) {
 
 void operator,(cudaError_t error, Discarded /*unused*/) {
   const Watching runtime(nullptr);
+  std::function<void()> if_ignored;
+  inspect([&] { if_ignored.swap(current_call().if_ignored); });
+  if (if_ignored) {
+    if_ignored();
+  }
   leave_unchecked(error);
 }
 

@@ -1,6 +1,8 @@
 // A launch: whether it is valid, what its kernel may reach, and what it prints.
 #include "launches.hpp"
 
+#include <printf.h>
+
 #include <cstdarg>
 #include <cstdio>
 #include <cstdlib>
@@ -68,6 +70,19 @@ bool has_host_global(const Grid& grid) {
   return std::any_of(grid.closure.begin(), grid.closure.end(), [](Address word) {
     return globals().holds(word) && buffer_at(word).kind == Memory::pageable;
   });
+}
+
+// Each %s reads the user's memory.
+void watch_texts(const char* format, std::va_list values, Address code) {
+  int types[32];
+  const std::size_t count = std::min(parse_printf_format(format, 32, types), std::size(types));
+  for (std::size_t i = 0; i < count && types[i] != (PA_DOUBLE | PA_FLAG_LONG_DOUBLE); ++i) {
+    if (types[i] == PA_DOUBLE) {
+      va_arg(values, double);
+    } else if (const char* text = va_arg(values, const char*); types[i] == PA_STRING && text) {
+      watch(text, 1, Use::read, code);
+    }
+  }
 }
 
 }  // namespace
@@ -195,8 +210,11 @@ using namespace gpuless;
 // NOLINTBEGIN(bugprone-reserved-identifier)
 extern "C" int __wrap_printf(const char* format, ...) {
   const bool from_kernel = in_kernel();
-  const Watching runtime(nullptr);
   std::va_list values;
+  va_start(values, format);
+  watch_texts(format, values, GPULESS_CALLER);
+  va_end(values);
+  const Watching runtime(nullptr);
   va_start(values, format);
   char* text = nullptr;
   const int length = from_kernel ? vasprintf(&text, format, values) : std::vprintf(format, values);
@@ -210,6 +228,10 @@ extern "C" int __wrap_printf(const char* format, ...) {
   }
   return length;
 }
+
+// In a kernel it counts cycles, and not the process's CPU time.
+extern "C" clock_t __real_clock();
+extern "C" clock_t __wrap_clock() { return in_kernel() ? nanoseconds() : __real_clock(); }
 
 // -fsanitize=bounds calls this for an array of known size, such as a __shared__ or __constant__
 // one.

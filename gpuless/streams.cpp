@@ -2,7 +2,7 @@
 #include <mutex>
 #include <set>
 
-#include "device.hpp"
+#include "diary.hpp"
 
 using namespace gpuless;
 
@@ -11,6 +11,7 @@ struct CUevent_st {
   unsigned flags;
   Ops marker{};  // Empty until it is recorded.
   Captured captured{};
+  bool polled = false;  // A time was asked of it too early, and the caller was told so.
 };
 
 namespace {
@@ -50,6 +51,29 @@ void follow_in_capture(Stream& stream, const CUevent_st& event) {
   require(!is_legacy(stream), cudaErrorStreamCaptureImplicit);
   capture = its;
   frontier.insert(frontier.end(), event.captured.frontier.begin(), event.captured.frontier.end());
+}
+
+// Asking for a time waits for nothing. That is a race, unless the program deals with "not ready".
+void expect_waited_for(CUevent_st& event) {
+  const Op& marker = *event.marker[0];
+  if (!g_instrumented || !is_news(marker)) {
+    return;
+  }
+  const Finding early{Severity::fault,
+                      "race",
+                      "An event's time is read before anything has waited for it",
+                      {{marker.task.site, "it is recorded here, in " + name_of(marker.task.lane)},
+                       {current_call().site, "cudaEventElapsedTime reads it"}},
+                      "Call cudaEventSynchronize on it first.",
+                      "03_event_timing",
+                      {},
+                      {marker.task.serial}};
+  if (!marker.done) {
+    event.polled = true;
+    current_call().if_ignored = [early] { report(early); };
+  } else if (!event.polled) {
+    report(early);
+  }
 }
 
 void queue_host_function(Stream& stream, bool after_a_fault,
@@ -195,6 +219,7 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
     find_event(event).captured = in.captured;
     const Ops marker = in.captured.capture ? Ops{} : Ops{enqueue(in, job_of_call())};
     find_event(event).marker = marker;
+    event->polled = false;
   });
 }
 
@@ -215,7 +240,7 @@ cudaError_t cudaEventSynchronize(cudaEvent_t event) {
     const Ops marker = marker_of(event);  // It may be recorded again during the wait.
     const bool sleeps = (event->flags & cudaEventBlockingSync) != 0;
     wait(marker, "for the event", Promise::documented,
-         sleeps ? cudaSyncPolicyBlockingSync : cudaSyncPolicySpin);
+         sleeps ? cudaSyncPolicyBlockingSync : cudaSyncPolicyAuto);
   });
 }
 
@@ -226,6 +251,7 @@ cudaError_t cudaEventElapsedTime(float* ms, cudaEvent_t start, cudaEvent_t end) 
       require(!marker_of(event).empty() && (event->flags & cudaEventDisableTiming) == 0,
               cudaErrorInvalidResourceHandle);
     }
+    expect_waited_for(is_news(*end->marker[0]) ? *end : *start);
     require_done({start->marker[0], end->marker[0]});
     *ms = static_cast<float>(end->marker[0]->done_ms - start->marker[0]->done_ms);
   });

@@ -28,7 +28,23 @@
 
 #define SYNCLAB_GPULESS 1
 #define __CUDACC__ 1
-#define __DEVICE_LAUNCH_PARAMETERS_H__  // Its declarations would clash with those below.
+
+// Programs include these of CUDA's headers, whose declarations would clash with the dialect's.
+#define __DEVICE_LAUNCH_PARAMETERS_H__
+#define __COMMON_FUNCTIONS_H__
+#define __DEVICE_FUNCTIONS_H__
+#define __DEVICE_ATOMIC_FUNCTIONS_H__
+#define __DEVICE_DOUBLE_FUNCTIONS_H__
+#define __MATH_FUNCTIONS_H__
+#define __SM_20_ATOMIC_FUNCTIONS_H__
+#define __SM_20_INTRINSICS_H__
+#define __SM_30_INTRINSICS_H__
+#define __SM_32_ATOMIC_FUNCTIONS_H__
+#define __SM_32_INTRINSICS_H__
+#define __SM_35_ATOMIC_FUNCTIONS_H__
+#define __SM_35_INTRINSICS_H__
+#define __SM_60_ATOMIC_FUNCTIONS_H__
+#define __SM_61_INTRINSICS_H__
 
 #ifdef GPULESS_PER_THREAD
 static const bool gpuless_per_thread = gpuless::g_per_thread_default = true;

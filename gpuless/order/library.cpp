@@ -82,7 +82,13 @@ WRAP(std::size_t, fread, void* to, std::size_t size, std::size_t count, std::FIL
   return __real_fread(to, size, count, file);
 }
 
-// std::ostream::write and std::istream::read.
+// An ostream's << for text, std::ostream::write and std::istream::read.
+WRAP(void*, _ZStlsISt11char_traitsIcEERSt13basic_ostreamIcT_ES5_PKc, void* stream,
+     const char* text) {
+  READS(text, text != nullptr ? __real_strlen(text) + 1 : 0);
+  return __real__ZStlsISt11char_traitsIcEERSt13basic_ostreamIcT_ES5_PKc(stream, text);
+}
+
 WRAP(void*, _ZNSo5writeEPKcl, void* stream, const char* from, long length) {
   READS(from, length);
   return __real__ZNSo5writeEPKcl(stream, from, length);

@@ -61,10 +61,17 @@ class Compiler:
         finally:
             expanded.unlink()
 
-    def link(self, linker: Command, objects: Command, target: Path, run: Run) -> None:
+    def link(
+        self,
+        linker: Command,
+        objects: Command,
+        target: Path,
+        run: Run,
+        sources: Iterable[Path] = (),
+    ) -> None:
         """The user's objects come first, so that their copies of templates are the ones kept."""
         try:
             run([linker[0], *objects, *linker[1:], f"-Wl,@{self.runtime}/link.flags", "-o", target])
         except Rejected as errors:
-            refuse_undefined(str(errors))
+            refuse_undefined(str(errors), sources)
             raise

@@ -1,6 +1,7 @@
 """Tells a part of CUDA that the GPU-less runtime lacks from a mistake in the program."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from synclab.gpuless.tokens import Token
@@ -60,10 +61,15 @@ def refuse_undeclared(errors: str, headers: Path) -> None:
             raise Unsupported(name, first[1])
 
 
-def refuse_undefined(errors: str) -> None:
+def refuse_undefined(errors: str, sources: Iterable[Path] = ()) -> None:
     """Raises if all that the linker misses is CUDA's."""
     missing = re.findall(r"(?m)^(?:.*ld: )?(.*?): undefined reference to [`'](.+)'", errors)
-    if missing and all(re.fullmatch(r"cu(da)?[A-Z]\w+", name) for _, name in missing):
-        places = (re.match(r".+:\d+", place) for place, _ in missing)
-        place = next((found[0] for found in places if found), "")
-        raise Unsupported(", ".join(sorted({name for _, name in missing})), place)
+    if not missing or not all(re.fullmatch(r"cu(da)?[A-Z]\w+", name) for _, name in missing):
+        return
+    places = [re.match(r"(.+:\d+)?", at) for at, _ in missing if "cuda_runtime.h" not in at]
+    known = [found[0] for found in places if found and found[0]]
+    for source in sources:  # The linker does not see beyond a wrapper in CUDA's header.
+        lines = enumerate(source.read_text("utf-8", "replace").split("\n"), 1)
+        known += [f"{source}:{number}" for number, line in lines if missing[0][1] in line]
+    place = known[0].removeprefix(f"{Path.cwd()}/") if known else ""
+    raise Unsupported(", ".join(sorted({name for _, name in missing})), place)

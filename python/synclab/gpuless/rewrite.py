@@ -11,6 +11,8 @@ from synclab.gpuless.refusals import Unsupported, refuse_includes
 from synclab.gpuless.tokens import Tokens
 
 SPACES = ("__device__", "__constant__", "__managed__")
+ON_DEVICE = re.compile(r"__device__\b")
+VOID_CASTS = ("( void * )", "( const void * )", "reinterpret_cast < void * >")
 ATTRIBUTES = ("__attribute__", "alignas", "decltype")
 NOT_CALLEES = ("return", "else", "do", "if", "for", "while", "switch", "case")
 ERROR_READERS = {"cudaGetLastError", "cudaPeekAtLastError"}
@@ -34,6 +36,8 @@ class Rewriter:
     def rewritten(self) -> str:
         tokens = self.tokens
         refuse_includes(tokens.directives)
+        for span in tokens.system:
+            self.edits += [(*found.span(), "") for found in ON_DEVICE.finditer(self.text, *span)]
         for index, token in enumerate(tokens.all):
             if tokens.spell(index, "<", "<", "<") and tokens[index - 1].text != "operator":
                 self.launch(index)
@@ -172,6 +176,9 @@ class Rewriter:
     def call(self, index: int) -> None:
         """Marks a call that is a whole statement: nothing can look at what it returns."""
         tokens, before = self.tokens, self.tokens[index - 1]
+        for cast in map(str.split, VOID_CASTS):  # The kernel's type says what its arguments are.
+            if tokens.spell(index, "cudaLaunchKernel", "(", *cast):
+                self.edits.append((tokens[index + 2].start, tokens[index + 1 + len(cast)].end, ""))
         guarded = before.text == ")" and tokens[before.partner - 1].text in ("if", "for", "while")
         begins = guarded or before.text in (";", "{", "}", "else")
         end = tokens[tokens.after(index + 1)]

@@ -36,10 +36,13 @@ class Tokens:
     def __init__(self, text: str) -> None:
         self.all: list[Token] = []
         self.directives: list[Token] = []
+        self.system: list[tuple[int, int]] = []  # The spans of all other text.
         markers = list(MARKER.finditer(text))
         ends = [marker.start() for marker in markers[1:]] + [len(text)]
         for marker, end in zip(markers, ends, strict=False):
-            if "3" not in marker[3]:
+            if "3" in marker[3]:
+                self.system.append((marker.end(), end))
+            else:
                 self.add(text, marker, end)
         self.match_brackets()
 

@@ -69,7 +69,7 @@ def build_gpu_less(program: Program, tools: Toolchain, target: Path) -> None:
         kernels = file.suffix.lower() == ".cu" or has_kernels([file.read_bytes()])
         compiler.compile(cxx, file, built, kernels, run)
         objects.append(built)
-    compiler.link(linker, objects, target, run)
+    compiler.link(linker, objects, target, run, program.files)
 
 
 def build_for_gpu(program: Program, tools: Toolchain, target: Path) -> None:

@@ -59,7 +59,10 @@ class Timeline:
         )
         box = Box(work["lane"], begin, begin + steps, kind, work["name"], work["place"])
         self.work[work["serial"]] = self.place(box)
-        self.arrows += [(earlier, box) for earlier in after if earlier.lane != box.lane]
+        for earlier in after:
+            told = any(one is earlier and other.lane == box.lane for one, other in self.arrows)
+            if earlier.lane != box.lane and not told:
+                self.arrows.append((earlier, box))
 
     def add_call(self, call: Call) -> None:
         begin = self.free_at[call["lane"]]

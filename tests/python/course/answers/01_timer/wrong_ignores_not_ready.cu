@@ -9,7 +9,7 @@ float time_kernel(cudaStream_t stream) {
   launch_kernel(stream);
   CUDA_CHECK(cudaEventRecord(stop, stream));
   float ms = 0;
-  cudaEventElapsedTime(&ms, start, stop);
+  cudaEventElapsedTime(&ms, start, stop);  // FAULT
   CUDA_CHECK(cudaStreamSynchronize(stream));
   CUDA_CHECK(cudaEventDestroy(start));
   CUDA_CHECK(cudaEventDestroy(stop));
