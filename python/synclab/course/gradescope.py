@@ -40,12 +40,12 @@ def tests_of(mark: Mark, course: Course) -> list[dict[str, object]]:
         return [whole]
     shown = terms.shown_checks()
     lines = [f"{name}: {'pass' if mark.parts.get(name) else 'fail'}" for name in shown]
-    lines.append("Your answer was received. What the hidden checks found comes with the grades.")
+    lines.append("What the hidden checks found comes with the grades. For any other: synclab check")
     most = round(sum(shown.values()), 2)
     score = min(earned, round(sum(shown[name] for name in shown if mark.parts.get(name)), 2))
-    never_ran = mark.check in ("file", "compile", "link", "budget")
+    unchecked = mark.for_review or mark.check in ("file", "compile")
     visible = {"name": mark.exercise, "number": whole["number"], "score": score, "max_score": most}
-    visible["output"] = mark.explain() if never_ran else "\n".join(lines)
+    visible["output"] = mark.explain() if unchecked else "\n".join(lines)
     whole |= {"score": round(earned - score, 6), "max_score": round(terms.points - most, 6)}
     whole |= {"name": f"{whole['name']}, with the hidden checks", "visibility": "after_published"}
     return [visible | {"visibility": "visible"}, whole]

@@ -104,6 +104,7 @@ def front_page(course: Course, text: str) -> str:
     text = re.sub(r"(?s)<!--exercises-->.*<!--/exercises-->\n", lambda _: table, text)
     if course.install_from:
         text = re.sub(r"(?m)(?<=^SYNCLAB=).*", lambda _: shlex.quote(course.install_from), text)
+    text = text.replace("synclab check 1 ", f"synclab check {int(course.exercises[0].name[:2])} ")
     return text.replace("# Exercises\n", f"# {course.name}\n", 1)
 
 

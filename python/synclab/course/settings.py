@@ -137,7 +137,7 @@ def course_from(table: Table, folder: Path) -> Course:
         own = value_of(listed, name, {}, f"a table, as in [exercises.{name}]")
         with within(f"[exercises.{name}]"):
             terms[name] = terms_of(known[name], own, hints)
-    name = value_of(table, "name", folder.name, "text in quotes")
+    name = value_of(table, "name", "", "text in quotes").strip() or folder.name
     source = value_of(table, "install_from", "", "text in quotes")
     exercises = [known[name] for name in listed]
     return Course(name, folder, exercises, terms, due_of(table), install_from=source)

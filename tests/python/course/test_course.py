@@ -71,6 +71,10 @@ def test_a_course_mixes_its_own_exercises_with_built_in_ones(course_of, tmp_path
     )
 
 
+def test_a_course_with_no_name_has_its_folders(course_of, tmp_path):
+    assert course_of("name = ' '\n[exercises.30_own]").name == tmp_path.name
+
+
 def test_a_day_with_no_time_ends_at_local_midnight(course_of):
     due = course_of("due = 2030-01-31\n[exercises.30_own]").due
     assert due + timedelta(seconds=1) == datetime(2030, 2, 1).astimezone()
@@ -165,9 +169,10 @@ def test_whatever_the_points_the_autograder_gives_them_and_hides_what_is_hidden(
     assert not [name for name in hidden if name in shown + handed.as_json()]
 
 
-def test_an_answer_that_does_not_compile_is_told_so_even_if_checks_are_hidden(course_of):
-    visible, _ = results([mark("fail", check="compile")], 0, course_of(SETTINGS))["tests"]
-    assert (visible["visibility"], visible["output"]) == ("visible", "What was seen.")
+@pytest.mark.parametrize("answer", [mark("fail", check="compile"), mark("inconclusive")])
+def test_an_answer_that_was_not_checked_is_told_so_even_if_checks_are_hidden(course_of, answer):
+    visible, _ = results([answer], 0, course_of(SETTINGS))["tests"]
+    assert (visible["visibility"], visible["output"]) == ("visible", answer.explain())
 
 
 def test_an_export_reads_back_the_same(course_of, tmp_path):

@@ -184,6 +184,7 @@ def test_a_handout_holds_nothing_that_is_hidden(exported):
     page = files["README.md"].decode()
     assert page.startswith("# Week 3\n")
     assert "\nSYNCLAB='/srv/course files/synclab.whl'\npip install \"$SYNCLAB\"" in page
+    assert "synclab check 21 --hint 1" in page
     assert "Due 2030-01-31 at 23:59 UTC+01:00" in page
     assert re.findall(r"\| \[(\w+)\]\S+ \| (.*) \| (.*) \|", page) == [
         ("21_scale", "7.5", "0"),
