@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Grades a class as a job array, and then writes the CSV. Run it again to resume.
 set -euo pipefail
-if [[ $# -lt 2 || ! $1 =~ ^[1-9][0-9]*$ || ! -d $2 ]]; then
+if [[ $# -lt 2 || ! $1 =~ ^[1-9][0-9]*$ || ! -e $2 ]]; then
   echo "usage: $0 TASKS DIR [EXERCISE...] [--out DIR]" >&2
   exit 2
 fi

@@ -38,21 +38,22 @@ def names_for(student: Student, sender: Sender, is_shared: bool) -> Iterator[str
     yield from (f"{student.name} ({number})" for number in count(2))
 
 
-def merge(book: Gradebook, keys: list[str], sender: Sender) -> str:
-    """Into the record with the most marks. Its name and its seed stay."""
+def merge(book: Gradebook, keys: list[str], sender: Sender, new_name: str) -> str:
+    """Into the record with the most marks. Its seed stays, and its name if there is no new one."""
 
     def rank(record: Record) -> tuple[bool, int, str]:
         marks = sum(mark.verdict != "missing" for mark in record.marks.values())
         return not record.sender, -marks, record.student
 
     main, *others = sorted(map(book.record_of, keys), key=rank)
+    name = new_name or main.student
     if others or main.sender != sender:
         for other in others:
             main.absorb(other)
-        book.save(replace(main, sender=sender))
-        for other in others:
-            book.retire(other.student)
-    return main.student
+        book.save(replace(main, student=name, sender=sender))
+        for key in set(keys) - {name}:
+            book.retire(key)
+    return name
 
 
 def enrol(
@@ -82,13 +83,15 @@ def enrol(
         former = {folder for folder in student.folders if sizes[folder] == 1}
         former.update(map(stem_of, student.places) if sender.system else [])
         keys = {*same_student(sender, others, stored[identity(sender)]), *(former & format_1)}
-        format_1 -= keys
-        if not keys:
+        name = ""
+        if not keys or (not sender.system and keys <= former & format_1):
             names = names_for(student, sender, len(others) > 1)
-            keys = {next(name for name in names if name.casefold() not in taken)}
-            taken.update(map(str.casefold, keys))
+            name = next(name for name in names if name.casefold() not in taken)
+            taken.add(name.casefold())
+        format_1 -= keys
         if index in own:
-            enrolled.append(replace(student, name=merge(book, sorted(keys), sender)))
+            name = merge(book, sorted(keys) or [name], sender, name)
+            enrolled.append(replace(student, name=name))
     sections = sorted(format_1 & set(sizes))
     for section in sections:
         book.retire(section)

@@ -102,8 +102,10 @@ def top_of(archive: zipfile.ZipFile) -> Member:
 
 
 def unzipped(file: Place) -> Member:
-    """A zip within another is held in memory, so one past TOTAL_MIB reads as damaged."""
+    """A zip within another is held in memory, and so has a limit."""
     if isinstance(file, Path):
         return top_of(zipfile.ZipFile(file))
+    if file.info and file.info.file_size > TOTAL_MIB << 20:
+        raise Unreadable(f"{file.name} is larger than {TOTAL_MIB} MiB.")
     with open_place(file, file.name) as inner:
         return top_of(zipfile.ZipFile(io.BytesIO(inner.read(TOTAL_MIB << 20))))

@@ -362,7 +362,7 @@ RELEASED_ROWS = {
         "Student B_2002_assignsubmission_file": "fail pass",
     },
     "folders": {"Zoë Ñ": "pass pass", "studentb": "fail pass"},
-    "sections": {"Section 1": "pass pass", "studentb": "fail pass", "studentc": "pass missing"},
+    "sections": {"studenta": "pass pass", "studentb": "fail pass", "studentc": "pass missing"},
 }
 
 
