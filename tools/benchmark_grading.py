@@ -43,12 +43,13 @@ def grade(students: int, cores: list[int]) -> tuple[float, float]:
             work = folder / "class" / f"student {student}"
             work.mkdir(parents=True)
             for exercise in choose(EXERCISES, []):
-                solution = exercise.folder / "instructor/solution.cpp"
+                solution = exercise.folder / f"instructor/solution{exercise.answer.suffix}"
                 shutil.copy(solution, work / exercise.answer.name)
 
         command = ["timeout", str(5 * ONE_STUDENT_S * students)]
         command += ["taskset", "--cpu-list", ",".join(map(str, cores))]
         command += [sys.executable, "-m", "synclab", "grade", str(folder / "class")]
+        command += ["--course", str(EXERCISES)]
         environment = os.environ | {"XDG_CACHE_HOME": str(folder / "cache")}
         begin, peak = time.monotonic(), 0
         with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL) as process:

@@ -22,7 +22,7 @@ def rounded(points: float) -> float:
 
 def some(names: list[str], most: int = 5) -> str:
     rest = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + rest
+    return ("; " if any("," in name for name in names) else ", ").join(names[:most]) + rest
 
 
 @dataclass
