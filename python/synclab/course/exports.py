@@ -23,16 +23,16 @@ from synclab.zips import ZIP_ERRORS
 OTHER_ARCHIVES = (".tar", ".gz", ".tgz", ".bz2", ".xz", ".rar", ".7z")
 DEPTH = 5  # Of the folders that are looked into to tell a section from a student.
 SECTION = re.compile(
-    r"(?<![a-z])(section|sect?|group|gruppe|groupe|grupo|tutorial|recitation|cohort)(?![a-z])",
+    r"(?:(?<![a-z])section|^(?:sect?|group|gruppe|groupe|grupo|tutorial|recitation|lab))(?![a-z])",
     re.IGNORECASE,
 )
 # A folder whose name has only such words is part of someone's work, and not a person.
 WORK_WORDS = re.compile(
     r"answer|assignment|attempt|backup|bak|build|code|copy|cuda|debug|download|draft|ex|exercise"
-    r"|export|file|final"
-    r"|first|fixed|folder|handout|homework|hw|include|lab|late|latest|main|master|my|new|of|old"
-    r"|orig|original|part|problem|project|q|question|release|resubmission|second|solution|source"
-    r"|src|starter|submission|submit|synclab|task|test|try|upload|v|version|week|work"
+    r"|export|file|final|first|fixed|folder|handout|homework|hw|include|lab|late|latest|main"
+    r"|master|my|new|of|old|orig|original|part|problem|project|q|question|release|resubmission"
+    r"|second|solution|source|src|starter|submission|submit|synclab|task|test|try|upload|v|version"
+    r"|week|work"
 )
 
 
@@ -96,7 +96,8 @@ def could_be_a_person(name: str, parent: str) -> bool:
     own = [word for word in words_of(name) if word not in words_of(parent)]
     if not own:  # Either a student's number, or the parent's name again.
         return folded(name) != folded(parent) and bool(re.search(r"\d{3}", name) or name.isdigit())
-    return not all(WORK_WORDS.fullmatch(word.removesuffix("s")) for word in own)
+    has_id = bool(re.search(r"\d{5}", name))
+    return has_id or not all(WORK_WORDS.fullmatch(word.removesuffix("s")) for word in own)
 
 
 def holds(
@@ -114,7 +115,9 @@ def holds(
         return Holds.MANY
     folders = {stem_of(entry): entry for entry in work if entry.is_dir() or is_zip(entry)}
     people = [entry for stem, entry in folders.items() if could_be_a_person(stem, name)]
-    if people and (SECTION.search(name) or name.lower() == "late"):
+    # Further down, such a name is as likely the student's own: studenta/lab1/.
+    is_named = SECTION.search(name) or name.lower() == "late"
+    if people and is_named and (depth == DEPTH or "section" in name.lower()):
         return Holds.MANY
     if alone and (people or not could_be_a_person(name, "")):
         answering = sum(bool(answered(entry, exercises)) for entry in folders.values())
