@@ -1,7 +1,7 @@
 """Times `synclab grade` against its targets: one student on one core, and then a class.
 
 Run it with: cmake --build --preset figures --target benchmark_grading
-Every student hands in all the solutions, which take the checks longer than wrong answers do.
+Every student hands in the first ten solutions, which take the checks longer than wrong answers do.
 Both runs start with nothing compiled. benchmark_resume.py has the large class.
 """
 
@@ -21,6 +21,7 @@ from limits_table import show
 from synclab.course.exercises import choose
 from synclab.paths import EXERCISES
 
+FIRST_TEN = [str(number) for number in range(1, 11)]  # The targets are for these.
 ONE_STUDENT_S = 60
 ONE_STUDENT_MB = 768
 
@@ -42,13 +43,13 @@ def grade(students: int, cores: list[int]) -> tuple[float, float]:
         for student in range(students):
             work = folder / "class" / f"student {student}"
             work.mkdir(parents=True)
-            for exercise in choose(EXERCISES, []):
+            for exercise in choose(EXERCISES, FIRST_TEN):
                 solution = exercise.folder / f"instructor/solution{exercise.answer.suffix}"
                 shutil.copy(solution, work / exercise.answer.name)
 
         command = ["timeout", str(5 * ONE_STUDENT_S * students)]
         command += ["taskset", "--cpu-list", ",".join(map(str, cores))]
-        command += [sys.executable, "-m", "synclab", "grade", str(folder / "class")]
+        command += [sys.executable, "-m", "synclab", "grade", str(folder / "class"), *FIRST_TEN]
         command += ["--course", str(EXERCISES)]
         environment = os.environ | {"XDG_CACHE_HOME": str(folder / "cache")}
         begin, peak = time.monotonic(), 0

@@ -15,6 +15,12 @@ foreach(answer IN LISTS answers)
     add_answer(${exercise}_solution ${exercise} "${exercises}/${exercise}/instructor/solution.cpp")
   endif()
 endforeach()
+# Those with kernels are built only with nvcc here. tests/python/course judges them.
+file(GLOB solutions CONFIGURE_DEPENDS RELATIVE "${exercises}" "${exercises}/*/instructor/solution.cu")
+foreach(solution IN LISTS solutions)
+  string(REGEX MATCH "^[^/]+" exercise "${solution}")
+  add_answer(${exercise}_solution ${exercise} "${exercises}/${solution}")
+endforeach()
 add_answer(unruly 01_timer unruly_answer.cpp)
 
 set(tally "${SYNCLAB_PYTHON}" "${CMAKE_CURRENT_SOURCE_DIR}/tally.py" "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")

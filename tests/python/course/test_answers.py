@@ -4,11 +4,13 @@ import threading
 from pathlib import Path
 
 import pytest
+from partial_credit import SAMPLES, due, listed_failures, name_of
 
 from synclab import paths
 from synclab.course.exercises import choose
 from synclab.course.judge import Marker, with_order
 from synclab.course.kit import GPU_LESS, prepare
+from synclab.course.proof import failed_parts
 from synclab.course.toolchain import find_toolchain
 from synclab.course.verdicts import Mark
 
@@ -26,9 +28,33 @@ def test_an_answer_gets_its_mark(file):
     mark = judge(file.parent.name, file.read_text())
     assert mark.verdict == ("pass" if file.name.startswith("right") else "fail"), mark
     assert mark.check not in ("compile", "crash"), mark
+    assert failed_parts(mark) == listed_failures(file), mark
     for number, line in enumerate(file.read_text().splitlines(), 1):
         if line.endswith("// FAULT"):
             assert f"{file.parent.name}.cu:{number}" in mark.seen
+
+
+@pytest.mark.parametrize("sample", SAMPLES, ids=name_of)
+def test_partial_credit_is_what_is_due(sample):
+    mark = judge(sample.exercise.name, sample.file.read_text())
+    assert mark.parts == due(sample), mark
+    assert mark.check != "crash", mark
+
+
+FAULTS = ["sleeps", "dark", "frames", "preview", "brightest", "log"]  # In the program's order.
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_fault_of_the_capstone_fails_its_own_check_and_no_other(fault):
+    starter, mended = (
+        (paths.EXERCISES / "15_capstone" / name).read_text().split("\n\n")
+        for name in ("15_capstone.cu", "instructor/solution.cu")
+    )
+    faulty = [i for i, (old, new) in enumerate(zip(starter, mended, strict=True)) if old != new]
+    at = dict(zip(FAULTS, faulty, strict=True))[fault]
+    starter[at], mended[at] = mended[at], starter[at]
+    assert failed_parts(judge("15", "\n\n".join(mended))) == [fault]
+    assert set(failed_parts(judge("15", "\n\n".join(starter)))) == set(FAULTS) - {fault}
 
 
 def solution(exercise):

@@ -1,0 +1,35 @@
+// Fails: steady
+// It starts two chunks and waits for both, so the pipeline runs dry after each pair.
+#include "task.hpp"
+
+__global__ void take_steps(const Word* input, Word* output) {
+  const unsigned i = threadIdx.x;
+  output[i] = input[i] - (i > 0 ? input[i - 1] : 0);
+}
+
+static void start_chunk(const Slot& slot, int chunk) {
+  read_chunk(chunk, slot.host);
+  CUDA_CHECK(
+      cudaMemcpyAsync(slot.input, slot.host, kChunkBytes, cudaMemcpyHostToDevice, slot.stream));
+  launch_decode(slot.stream, slot.input);
+  take_steps<<<1, kChunkWords, 0, slot.stream>>>(slot.input, slot.output);
+  CUDA_CHECK(cudaGetLastError());
+  CUDA_CHECK(
+      cudaMemcpyAsync(slot.host, slot.output, kChunkBytes, cudaMemcpyDeviceToHost, slot.stream));
+}
+
+static void finish_chunk(const Slot& slot, int chunk) {
+  CUDA_CHECK(cudaStreamSynchronize(slot.stream));
+  write_chunk(chunk, slot.host);
+}
+
+void convert_file(const Slot* slots, int chunks) {
+  for (int pair = 0; pair < chunks; pair += kSlots) {
+    for (int i = 0; i < kSlots && pair + i < chunks; ++i) {
+      start_chunk(slots[i], pair + i);
+    }
+    for (int i = 0; i < kSlots && pair + i < chunks; ++i) {
+      finish_chunk(slots[i], pair + i);
+    }
+  }
+}
