@@ -40,17 +40,20 @@ def run_on_gpu(command: Command, seconds: int, kept_input: Path) -> int | None:
 def run_gpu_less(
     command: Command, seconds: int, folder: Path | None = None, given: IO[bytes] | None = None
 ) -> Outcome:
-    """In a `folder`, it is a second run, and prints nothing."""
+    """In a `folder` beside the program, it is a second run, which prints and changes nothing."""
     report = Path(command[0]).with_name("report.jsonl")
     report.write_bytes(b"")
     output = subprocess.DEVNULL if folder else None
+    settings = {"SYNCLAB_REPORT": str(report), "SYNCLAB_SECONDS": str(seconds)}
+    if folder:
+        settings["SYNCLAB_SCRATCH"] = str(folder.resolve().parent)
     process = subprocess.Popen(
         command,
         stdin=given,
         stdout=output,
         stderr=output,
         cwd=folder,
-        env=os.environ | {"SYNCLAB_REPORT": str(report), "SYNCLAB_SECONDS": str(seconds)},
+        env=os.environ | settings,
         preexec_fn=die_with_parent,
     )
     status_of(process, seconds + GRACE_S)
