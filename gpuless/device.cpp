@@ -241,6 +241,16 @@ Stream& find_stream(cudaStream_t handle) {
   refuse(cudaErrorInvalidResourceHandle);
 }
 
+bool any_stream_is_busy() {
+  bool busy = false;
+  inspect([&] {
+    const auto streams = all_streams();
+    busy = std::any_of(streams.begin(), streams.end(),
+                       [](const Stream* one) { return !one->queue.empty(); });
+  });
+  return busy;
+}
+
 std::vector<Stream*> all_streams() {
   std::vector<Stream*> all;
   for (Stream& stream : device().streams) {

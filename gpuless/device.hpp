@@ -107,6 +107,9 @@ cudaError_t answer(T* place, Value value, const char* name = __builtin_FUNCTION(
 // Runs `body` under the lock, whatever the device's state. It is no call of the user's.
 void inspect(const std::function<void()>& body);
 
+// Whether any stream has work left. It takes the lock.
+bool any_stream_is_busy();
+
 unsigned& device_flags();
 void clear_fault();
 bool has_faulted();

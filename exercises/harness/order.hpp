@@ -11,6 +11,9 @@ namespace harness {
 // Call it on the answer's thread, when the answer has returned.
 void caller_reads(const void* data, std::size_t bytes);
 
+// Gives queued work up to two seconds to end. A race is found only when both sides have run.
+void let_races_show();
+
 // Fails the answer if a CUDA call failed, and nothing looked at the error.
 void expect_errors_checked();
 

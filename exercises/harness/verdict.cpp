@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <mutex>
 #include <string>
+#include <string_view>
 
 #include "gate.hpp"
 #include "order.hpp"
@@ -108,6 +109,10 @@ void fail(const char* check, const char* seen, ...) {
   std::vsnprintf(text.data(), text.size(), seen, values);
   va_end(values);
   const std::string where = whereabouts();
+  if (std::string_view(check) == "values") {  // A race, if that is the cause, says more.
+    open_every_gate();
+    let_races_show();
+  }
   end(1, "fail", check, text.data() + (where.empty() ? "" : "\n" + where));
 }
 

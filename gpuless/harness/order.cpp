@@ -4,6 +4,7 @@
 #include "../diary.hpp"
 #include "../errors.hpp"
 #include "../order/shadow.hpp"
+#include "call.hpp"
 #include "verdict.hpp"
 
 namespace gpuless {
@@ -58,6 +59,14 @@ void caller_reads(const void* data, std::size_t bytes) {
   self().task.name = "your function has returned, and its caller";
   touch({address_of(data), bytes}, Use::read);
   self().task.name = "";
+}
+
+void let_races_show() {
+  const Watching runtime(nullptr);
+  const double deadline = now_ms() + 2000;
+  while (any_stream_is_busy() && now_ms() < deadline) {
+    sleep_ms(1);
+  }
 }
 
 void expect_errors_checked() { report_unchecked_errors(); }

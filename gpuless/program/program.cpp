@@ -155,12 +155,8 @@ void finish() {
     return;
   }
   std::fflush(stdout);
-  for (bool busy = true; busy; usleep(busy ? 1000 : 0)) {
-    inspect([&] {
-      const auto streams = all_streams();
-      busy = std::any_of(streams.begin(), streams.end(),
-                         [](const Stream* one) { return !one->queue.empty(); });
-    });
+  while (any_stream_is_busy()) {
+    usleep(1000);
   }
   report_lost_output();
   conclude();

@@ -45,6 +45,7 @@ __global__ void mix(Word* data, std::size_t words, Word key) {
 const char* runtime_name() { return "gpu"; }
 
 void caller_reads(const void* /*data*/, std::size_t /*bytes*/) {}
+void let_races_show() {}
 void expect_errors_checked() {}
 std::string whereabouts() { return ""; }
 

@@ -136,7 +136,7 @@ LAYOUTS = [
     ([f"export/test1/{T}", f"export/test2/{T}", f"export/c/{T}"], ["c", "test1", "test2"]),
     ([f"smith_2026_10_hw/{T}", f"jones_2026_10_hw/{T}"], ["jones_2026_10_hw", "smith_2026_10_hw"]),
     ([f"all/a_1_5_{T}", f"all/b_2_6_{T}", f"all/{T}"], [T, "a_1", "b_2"]),
-    ([f"Lab A/a/{T}", f"Lab B/b/{T}"], ["Lab A/a", "Lab B/b"]),
+    ([f"Lab A/x/{T}", f"Lab B/y/{T}"], ["Lab A/x", "Lab B/y"]),
     ([f"all/Section 1/a/{T}"], ["Section 1/a"]),
     ([f"a_sec1/gpu/{T}", f"b/lab1/gpu/{T}"], ["a_sec1", "b"]),
     (["a/hw_1_2_final.zip", "b/hw_1_2_final.zip"], ["a", "b"]),
