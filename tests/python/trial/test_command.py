@@ -153,7 +153,8 @@ int main(int, char** argv) {
   FILE* file = fopen("out/appended", "a");
   fputs("+", file);
   fclose(file);
-  if (write(open(argv[1], O_WRONLY), "O", 1) + write(creat("out/made", 0600), "1", 1) != 2) return 5;
+  if (write(open(argv[1], O_WRONLY), "O", 1) != 1) return 4;
+  if (write(creat("out/made", 0600), "1", 1) != 1) return 5;
   if (!freopen("out/printed", "w", stdout)) return 6;
   return text_of("top") + text_of("out/stream") + text_of("out/appended") + text_of(argv[1]) +
          text_of("out/made") != "old+newold+Old1";
