@@ -28,6 +28,9 @@ __thread uint3 gpuless_thread, gpuless_block, gpuless_block_size, gpuless_grid_s
 namespace gpuless {
 namespace {
 
+std::uint32_t bit_of(unsigned lane) { return 1U << lane; }
+bool has_lane(std::uint32_t lanes, unsigned lane) { return (lanes & bit_of(lane)) != 0; }
+
 constexpr std::size_t kStackBytes = 256 * 1024;  // Only the pages that are used take memory.
 constexpr std::size_t kGuardBytes = 4096;
 
@@ -174,7 +177,7 @@ void Scheduler::work() {
   Warp& warp = warps_[thread / kWarp];
   warp.alive &= ~(1U << thread % kWarp);
   for (int lane = 0; warp.waiting != 0 && lane < kWarp; ++lane) {
-    if ((warp.waiting >> lane & 1U) != 0) {
+    if (has_lane(warp.waiting, lane)) {
       meet(warp, warp.fibers[lane]->mask, false);
     }
   }
@@ -235,14 +238,14 @@ void Scheduler::meet(Warp& warp, std::uint32_t mask, bool regardless) {
   }
   std::uint32_t lanes = 0;
   for (int lane = 0; lane < kWarp; ++lane) {
-    lanes |= (warp.waiting >> lane & 1U) != 0 && warp.fibers[lane]->mask == mask ? 1U << lane : 0;
+    lanes |= has_lane(warp.waiting, lane) && warp.fibers[lane]->mask == mask ? bit_of(lane) : 0;
   }
   if (!regardless && (mask & warp.alive & ~lanes) != 0) {
     return;
   }
   warp.waiting &= ~lanes;
   for (int lane = 0; lane < kWarp; ++lane) {
-    if ((lanes >> lane & 1U) != 0) {
+    if (has_lane(lanes, lane)) {
       Fiber& fiber = *warp.fibers[lane];
       fiber.exchanged.lanes = lanes;
       std::copy_n(warp.values, kWarp, fiber.exchanged.values);

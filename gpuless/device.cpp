@@ -8,6 +8,7 @@
 #include <list>
 #include <mutex>
 
+#include "dialect/launch.hpp"
 #include "diary.hpp"
 #include "errors.hpp"
 #include "order/shadow.hpp"
@@ -68,7 +69,7 @@ void retire(Stream& stream) {
     both->clock = stream.last->clock;
     both->clock.join(retired ? retired->clock : both->clock);
     both->done = true;
-    retired = both;
+    retired = std::move(both);
   }
   device().streams.remove_if([&](const Stream& other) { return &other == &stream; });
 }

@@ -114,9 +114,6 @@ unsigned& device_flags();
 void clear_fault();
 bool has_faulted();
 
-// What the null stream means. It is set before main().
-extern bool g_per_thread_default;
-
 Stream& new_stream(unsigned flags, const char* kind = "stream");
 void destroy(Stream& stream);
 Stream& find_stream(cudaStream_t handle);

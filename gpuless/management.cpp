@@ -114,7 +114,7 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int dev
 }
 
 cudaError_t cudaDeviceCanAccessPeer(int* can, int device, int peer) {
-  return answer_for(device | peer, can, 0);
+  return answer_for(device != 0 ? device : peer, can, 0);
 }
 
 cudaError_t cudaSetDevice(int device) {

@@ -78,6 +78,7 @@ void expect_waited_for(CUevent_st& event) {
 
 void queue_host_function(Stream& stream, bool after_a_fault,
                          const std::function<void(cudaError_t)>& function) {
+  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the job owns the function.
   Job job = job_of_call([=](cudaError_t fault) {
     if (fault == cudaSuccess || after_a_fault) {
       const std::scoped_lock lock(g_host_functions);

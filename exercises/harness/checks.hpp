@@ -18,7 +18,7 @@
 namespace harness {
 
 struct Part {
-  Part(const char* name, void (*body)());
+  Part(const char* name, void (*body)()) noexcept;
 };
 
 // Each exercise's check.cpp defines kExercise, and either CHECKs or run_checks(), which is all or

@@ -83,7 +83,7 @@ void run_parts(const Options& options) {
 
 }  // namespace
 
-Part::Part(const char* name, void (*body)()) { parts().emplace_back(name, body); }
+Part::Part(const char* name, void (*body)()) noexcept { parts().emplace_back(name, body); }
 
 }  // namespace harness
 

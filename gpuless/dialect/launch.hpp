@@ -60,6 +60,7 @@ struct Symbol {
 struct Discarded {};
 void operator,(cudaError_t error, Discarded);
 
+// What the null stream means. It is set before main().
 extern bool g_per_thread_default;
 
 }  // namespace gpuless

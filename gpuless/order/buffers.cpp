@@ -18,8 +18,9 @@ struct Buffers {
 
 Buffer find(const Table& table, Address at) {
   const std::scoped_lock lock(the<Buffers>().lock);
-  auto found = table.upper_bound(at);
-  return found != table.begin() && (--found)->second.range.holds(at) ? found->second : Buffer{};
+  const auto next = table.upper_bound(at);
+  const Buffer before = next != table.begin() ? std::prev(next)->second : Buffer{};
+  return before.range.holds(at) ? before : Buffer{};
 }
 
 }  // namespace

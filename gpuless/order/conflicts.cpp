@@ -25,7 +25,7 @@ std::string missing_wait(const Task& first, const Task& second) {
   if (second.role == Role::host) {
     return "Make " + name_of(second.lane) + " wait for " + stream +
            " between the two: cudaStreamSynchronize on that stream, or cudaEventSynchronize on an "
-           "event that is recorded in it after the first.";
+           "event that is recorded in it after the first. cudaDeviceSynchronize waits for all.";
   }
   if (first.lane == second.lane) {
     return "Join the graph's two branches: in the capture, record an event after the first, and "

@@ -3,6 +3,8 @@
 // NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-parentheses)
 #include "hooks.hpp"
 
+#include "../dialect/block.hpp"
+
 using namespace gpuless;
 
 namespace {
@@ -116,7 +118,7 @@ void __tsan_func_exit() {
   if (Actor* actor = t_watched) {
     if (actor->task.role == Role::host) {
       void* const* own = static_cast<void**>(__builtin_frame_address(0));
-      const Address begin = address_of(own + 2);
+      const Address begin = address_of(static_cast<const void*>(own + 2));
       const Address end = address_of(*own);
       if (begin < end && (is_work_roaming() || has_history(begin) || has_history(end - 1))) {
         const Watching runtime(nullptr);

@@ -38,7 +38,4 @@ inline void acquire(const volatile void* object) {
 
 inline bool in_kernel() { return t_watched != nullptr && t_watched->task.role == Role::kernel; }
 
-// blocks.cpp: lets the block's other threads run, if the caller is one.
-void take_turns();
-
 }  // namespace gpuless

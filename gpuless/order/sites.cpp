@@ -67,6 +67,7 @@ void look_up(const Stack& addresses, std::map<Address, std::string>& lines) {
     return;
   }
   std::string* line = nullptr;
+  // NOLINTNEXTLINE(clang-analyzer-unix.BlockInCriticalSection): other threads need the same lines.
   for (std::size_t next = 0; std::fgets(text, sizeof text, answer) != nullptr;) {
     if (std::strncmp(text, "0x", 2) == 0 && next < addresses.size()) {
       line = &lines[addresses[next++]];

@@ -20,10 +20,10 @@ void* next_named(const char* name, void*& kept) {
   return __atomic_load_n(&kept, __ATOMIC_RELAXED);
 }
 
-#define NEXT(name)                                                     \
-  [] {                                                                 \
-    static void* kept = nullptr;                                       \
-    return reinterpret_cast<decltype(&name)>(next_named(#name, kept)); \
+#define NEXT(name)                                                       \
+  [] {                                                                   \
+    static void* kept = nullptr;                                         \
+    return reinterpret_cast<decltype(&(name))>(next_named(#name, kept)); \
   }()
 
 int acquired(const void* object, int status) {
@@ -75,12 +75,14 @@ int pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void* (*
     return NEXT(pthread_create)(thread, attributes, function, argument);
   }
   const Watching runtime(nullptr);
+  // NOLINTBEGIN(bugprone-unhandled-exception-at-new): with no memory, nothing can be checked.
   auto* child = new Actor("host thread", true, Role::host);
   parent->settle();
   child->clock.join(parent->clock);
   parent->released = true;
   return NEXT(pthread_create)(thread, attributes, start_watched,
                               new Start{function, argument, child});
+  // NOLINTEND(bugprone-unhandled-exception-at-new)
 }
 
 int pthread_join(pthread_t thread, void** result) {

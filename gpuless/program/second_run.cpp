@@ -65,12 +65,13 @@ int open(const char* name, int flags, ...) {
   const gpuless::Watching runtime(nullptr);
   std::va_list rest;
   va_start(rest, flags);
-  const mode_t mode =
-      (flags & O_CREAT) != 0 || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(rest, mode_t) : 0;
+  const auto bits = static_cast<unsigned>(flags);
+  const auto has = [&](unsigned all) { return (bits & all) == all; };
+  const mode_t mode = has(O_CREAT) || has(O_TMPFILE) ? va_arg(rest, mode_t) : 0;
   va_end(rest);
-  const Opening opening = (flags & O_TRUNC) != 0            ? Opening::replaces
-                          : (flags & O_ACCMODE) != O_RDONLY ? Opening::changes
-                                                            : Opening::reads;
+  const Opening opening = has(O_TRUNC)                   ? Opening::replaces
+                          : has(O_WRONLY) || has(O_RDWR) ? Opening::changes
+                                                         : Opening::reads;
   return openat(AT_FDCWD, stand_in_for(name, opening).c_str(), flags, mode);
 }
 

@@ -3,6 +3,11 @@ synclab_warnings()
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_FLAGS_RELEASE "")
 
+# `synclab try` compiles these itself. Here they get warnings, and commands for clang-tidy.
+file(GLOB sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/gpuless/program/*.cpp")
+add_library(gpuless_program OBJECT ${sources})
+target_link_libraries(gpuless_program PRIVATE exercise_headers)
+
 add_library(contract OBJECT contract_fixture.cpp contract_test.cpp)
 target_link_libraries(contract PUBLIC exercise_harness GTest::gtest)
 foreach(runtime IN ITEMS gpuless gpu)

@@ -1,5 +1,6 @@
 """marks.csv, in which the instructor enters written answers' marks, overrides and adjustments."""
 
+import math
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -21,9 +22,15 @@ class HandMarks:
     feedback: str = ""
 
 
-def head_for(exercises: list[str]) -> list[str]:
-    marks = [f"{name}_{kind}" for kind in ("written", "override") for name in exercises]
+def head_for(exercises: list[str], written: list[str]) -> list[str]:
+    marks = [f"{name}_written" for name in written] + [f"{name}_override" for name in exercises]
     return ["student", "name", *marks, "adjustment", "feedback"]
+
+
+def written_limits(course: Course) -> dict[str, float]:
+    """A course that gives no written_points at all leaves each amount to the instructor."""
+    limits = {exercise.name: course.written_points(exercise.name) for exercise in course.exercises}
+    return limits if any(limits.values()) else dict.fromkeys(limits, math.inf)
 
 
 def marks_in(row: Row, kind: str, limits: dict[str, float]) -> dict[str, float]:
@@ -31,8 +38,10 @@ def marks_in(row: Row, kind: str, limits: dict[str, float]) -> dict[str, float]:
     for exercise, most in limits.items():
         column = f"{exercise}_{kind}"
         if (points := row.number(folded(column), column)) is not None:
-            if points < 0 or points > most > 0:
-                allowed = f"from 0 to {most:g}" if most else "0 or more"
+            if not 0 <= points <= most:
+                allowed = {0: "0, as the course gives it no points", math.inf: "0 or more"}.get(
+                    most, f"from 0 to {most:g}"
+                )
                 raise BadInput(
                     f"{row.place}: {column} is {points:g}, and must be {allowed}. "
                     "A bonus or a penalty goes under adjustment."
@@ -53,7 +62,7 @@ def read_hand_marks(
     if not file.exists():
         return {}, []
     exercises = [exercise.name for exercise in course.exercises]
-    columns = list(map(folded, head_for(exercises)))
+    columns = list(map(folded, head_for(exercises, exercises)))
     head, rows = read_rows(file, columns)
     if "student" not in head:
         raise BadInput(f"{file} has no column named student. Add it, or move the file away.")
@@ -65,7 +74,7 @@ def read_hand_marks(
     entered: dict[str, HandMarks] = {}
     for row in rows:
         marks = HandMarks(
-            marks_in(row, "written", {name: course.written_points(name) for name in exercises}),
+            marks_in(row, "written", written_limits(course)),
             marks_in(row, "override", {name: course.points(name) for name in exercises}),
             row.number("adjustment", "adjustment") or 0,
             row.first("feedback"),

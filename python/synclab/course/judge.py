@@ -78,7 +78,7 @@ class Marker:
         except Unreadable as error:
             return self.mark("unreadable", "file", str(error))
         if source is None:
-            seen = f"No {self.kit.exercise}.cpp was submitted."
+            seen = f"No {self.kit.exercise}.cpp or .cu was submitted."
             if others := submission.unmatched():
                 seen += f" Is it under another name, such as {others[0]}?"
             return self.mark("missing", "file", seen)

@@ -6,7 +6,7 @@ from pathlib import Path
 from synclab.course.class_page import write_class_page
 from synclab.course.course import Course
 from synclab.course.gradebook import Gradebook
-from synclab.course.hand_marks import HAND_MARKS, head_for
+from synclab.course.hand_marks import HAND_MARKS, head_for, written_limits
 from synclab.course.import_tables import canvas_table, moodle_table
 from synclab.course.scores import Score, scores_in, some
 
@@ -46,11 +46,14 @@ def publish(book: Gradebook, course: Course) -> tuple[list[Score], list[str], di
         warnings.append(f"No grade to import until you have reviewed them: {some(waiting)}.")
     if waiting := unmarked(scores):
         warnings.append(f"Written answers with no mark in {HAND_MARKS} count 0: {some(waiting)}.")
+    if over := [score.student for score in scores if score.points > score.possible]:
+        warnings.append(f"With {HAND_MARKS}, these have more than the full points: {some(over)}.")
 
     for score in submitted:
         write_feedback(book, score)
     if book.is_as_written(HAND_MARKS):  # Once it is edited, it is the instructor's.
-        head = head_for([mark.exercise for mark in scores[0].counted])
+        exercises, limits = [mark.exercise for mark in scores[0].counted], written_limits(course)
+        head = head_for(exercises, [name for name in exercises if limits[name]])
         rows = [[score.student, score.name, *[""] * (len(head) - 2)] for score in scores]
         book.write_rows(HAND_MARKS, head, rows, "utf-8-sig")
     for system, table in (("Canvas", canvas_table(scores)), ("Moodle", moodle_table(scores))):

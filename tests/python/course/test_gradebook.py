@@ -198,8 +198,7 @@ def test_namesakes_get_no_grade_until_they_are_told_apart(grade):
 def test_marks_by_hand_count_and_outlast_a_regrade(grade):
     grade(CANVAS, roster=CANVAS_ROSTER)
     assert ",".join(rows_of(grade.out / "marks.csv")[0]) == (
-        "student,name,01_timer_written,20_pipe_written,01_timer_override,20_pipe_override,"
-        "adjustment,feedback"
+        "student,name,01_timer_written,01_timer_override,20_pipe_override,adjustment,feedback"
     )
     entered = "Student;01 Timer written;01_timer_override;adjustment;feedback\r\n"
     entered += "ñzoë_1001;0,5;;-1;Say why.\r\nbw;;1,5;;\r\nAbsent, Cy;1;;;\r\n;;;;\r\n"
@@ -227,6 +226,7 @@ def test_marks_by_hand_count_and_outlast_a_regrade(grade):
         ("student,01_timer_written\na,good", "line 2: 01_timer_written is 'good'"),
         ("student,01_timer_written\na,nan", "is 'nan'"),
         ("student,01_timer_written\na,15", "is 15, and must be from 0 to 1"),
+        ("student,20_pipe_written\na,1", "is 1, and must be 0, as the course gives it no"),
         ("student,01_timer_override\na,-1", "is -1, and must be from 0 to 2"),
         ("student,adjustment\na,1,5", "line 2 has more cells"),
         ("student;adjustment\na;1,500", "is '1,500'"),
@@ -241,6 +241,14 @@ def test_a_mistake_in_the_marks_stops_the_run_before_it_grades(grade, text, word
     with pytest.raises(BadInput, match=words):
         grade({f"a/{T}": b"fail"})
     assert (table(grade.out), len(grade.judged)) == (before, 1)
+
+
+def test_with_no_written_points_any_mark_counts_and_too_many_are_pointed_out(grade, capsys):
+    (grade.folder / "course/course.toml").write_bytes(SETTINGS.replace(b"written_points = 1", b""))
+    grade({f"a/{T}": b"pass", f"b/{T}": b"pass"})
+    grade.enter("student,20_pipe_written\na,200\nb,1\n")
+    assert column(grade(), "points") == {"a": "202", "b": "3"}
+    assert "more than the full points: a." in capsys.readouterr().out
 
 
 def test_names_that_a_spreadsheet_changed_and_a_mistyped_column(grade, capsys):
