@@ -46,7 +46,9 @@ bool covers(const Access& later, const Access& earlier) {
 }  // namespace
 
 std::uint32_t number_access(Actor& actor, Use use, Address code) {
-  actor.settle();
+  if (actor.polled_at != 0) {
+    actor.settle();
+  }
   if (actor.released && !is_atomic(use)) {
     actor.advance();
   }

@@ -107,11 +107,28 @@ void update(Page& page, Address at, std::size_t length, Change change) {
   page.lock.unlock();
 }
 
+Step& step_for(History history, std::uint32_t access) {
+  return t_steps[(history * 31 + access) % std::size(t_steps)];
+}
+
+// The usual case, in short: a loop goes on to a word whose history is that of an earlier one.
+bool record_as_before(Page& page, Address at, std::uint32_t access) {
+  const std::scoped_lock lock(page.lock);
+  if (page.cells == nullptr || page.shift != 2) {
+    return false;
+  }
+  History& cell = page.cells[at % kPage / 4];
+  const Step& step = step_for(cell, access);
+  const bool known = step.from == cell && step.access == access;
+  cell = known ? step.to : cell;
+  return known;
+}
+
 void record(Actor& actor, Range range, std::uint32_t access) {
   std::vector<Conflict>* conflicts = nullptr;
   by_page(range, [&](Address begin, std::size_t length) {
     update(make_page(begin), begin, length, [&](History history, Address at) {
-      Step& step = t_steps[(history * 31 + access) % std::size(t_steps)];
+      Step& step = step_for(history, access);
       if (step.from != history || step.access != access) {
         conflicts = conflicts != nullptr ? conflicts : new std::vector<Conflict>;
         step = {history, access, extend(history, access, actor, at, *conflicts)};
@@ -180,7 +197,7 @@ bool has_history(Address at) {
 }
 
 bool on_access(Actor& actor, Address at, std::size_t length, Use use, Address code) {
-  const Page* page = page_at(at);
+  Page* page = page_at(at);
   if (actor.task.role == Role::kernel) {
     if (page == nullptr || at % kPage + length > page->reach) {
       check_reach(at, length, use);
@@ -192,7 +209,10 @@ bool on_access(Actor& actor, Address at, std::size_t length, Use use, Address co
   } else if (page->has_device_memory) {
     refuse_device_memory(actor, at, use);
   }
-  record(actor, {at, length}, number_access(actor, use, code));
+  const std::uint32_t access = number_access(actor, use, code);
+  if (page == nullptr || length != 4 || at % 4 != 0 || !record_as_before(*page, at, access)) {
+    record(actor, {at, length}, access);
+  }
   return true;
 }
 
