@@ -54,7 +54,7 @@ endif()
 
 set(python "${CMAKE_COMMAND}" -E env "PYTHONPATH=${SYNCLAB_PYTHONPATH}" "${SYNCLAB_PYTHON}")
 add_custom_target(docs COMMAND ${python} "${PROJECT_SOURCE_DIR}/tools/update_docs.py" VERBATIM)
-foreach(name IN ITEMS benchmark_reports benchmark_grading benchmark_resume)
+foreach(name IN ITEMS benchmark_reports benchmark_grading benchmark_resume benchmark_try)
   add_custom_target(${name}
     COMMAND ${python} "${PROJECT_SOURCE_DIR}/tools/${name}.py" USES_TERMINAL VERBATIM)
 endforeach()

@@ -24,6 +24,7 @@ from synclab.paths import EXERCISES
 FIRST_TEN = [str(number) for number in range(1, 11)]  # The targets are for these.
 ONE_STUDENT_S = 60
 ONE_STUDENT_MB = 768
+CORE_S_PER_STUDENT = 12  # In a class: 100 students in 600 s on two cores.
 
 
 def resident_bytes(pid: int) -> int:
@@ -83,7 +84,8 @@ def main() -> int:
     if students > 0:
         cores = cores[:students]
         label = f"{students} students, {len(cores)} cores, s"
-        rows.append((label, grade(students, cores)[0], students * seconds / len(cores)))
+        target = students * CORE_S_PER_STUDENT / len(cores)
+        rows.append((label, grade(students, cores)[0], target))
 
     return show(rows)
 
