@@ -84,7 +84,8 @@ def judge(claim: Claim, run: Run) -> Verdict:
     spoiled = ""
     try:
         result = run.lab(claim.lab) if claim.lab else LabResult("", {}, {})
-        spoiled = " ".join(map(str, spoilers(run, result, claim.rests_on)))
+        if claim.lab:
+            spoiled = " ".join(map(str, spoilers(run, result, claim.rests_on)))
         finding = claim.decide(result)
     except Missing as missing:
         if spoiled or isinstance(missing, CaseFailed):

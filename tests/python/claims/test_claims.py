@@ -174,6 +174,7 @@ def test_bad_conditions_spoil_what_rests_on_them_and_no_more(decided, key, value
             assert (found.verdict, cause in found.why) == ("inconclusive", True), claim
         else:
             assert found.verdict == usual, claim
+    assert verdict(decided, "B10").verdict == "untested"  # No lab decides it.
 
 
 def test_a_host_that_got_busy_after_the_start_is_noticed(h100):
