@@ -178,6 +178,35 @@ def test_a_second_run_reads_its_own_writes_and_changes_no_file(tmp_path, monkeyp
     assert left == dict.fromkeys(files, "old")
 
 
+APPENDS = """#include <cstdio>
+int main() {
+  int number = 0;
+  if (scanf("%d", &number) != 1) return 4;
+  FILE* file = fopen("log.txt", "a");
+  fprintf(file, "%d", number);
+  puts("ok");
+}
+"""
+# No kernel is launched, so what nvcc builds runs on any machine.
+AS_WITH_A_GPU = """from synclab.trial import command; command.why_no_gpu = lambda tools: ""
+from synclab.cli import main; main()"""
+
+
+@pytest.mark.parametrize(
+    ("kernel", "words"),
+    [("", "Clean: "), ('__global__ void k() { asm("exit;"); }', "Not checked for order")],
+)
+def test_with_a_gpu_a_program_prints_and_writes_once(tmp_path, kernel, words):
+    (tmp_path / "a.cu").write_text(APPENDS + kernel)
+    (tmp_path / "log.txt").write_text("1")
+    command = [sys.executable, "-c", AS_WITH_A_GPU, "try", "a.cu"]
+    done = subprocess.run(
+        command, cwd=tmp_path, input="2", capture_output=True, text=True, timeout=300
+    )
+    assert (done.returncode, done.stdout, words in done.stderr) == (0, "ok\n", True), done.stderr
+    assert (tmp_path / "log.txt").read_text() == "12"
+
+
 def outcome(*findings, status=0):
     return Outcome(status, True, True, [Finding(*finding.split(), "") for finding in findings])
 

@@ -3,7 +3,7 @@ from programs import cases
 
 from synclab.course.toolchain import find_toolchain
 from synclab.gpuless.refusals import Unsupported
-from synclab.trial.build import build_gpu_less
+from synclab.trial.build import build_gpu_less, run
 
 pytestmark = pytest.mark.usefixtures("toy", "built_once")
 
@@ -17,6 +17,12 @@ def tools():
 def test_a_program_gets_its_report(case, tools, tmp_path):
     build_gpu_less(case.program, tools, tmp_path / "program")
     assert case.complaint(tmp_path / "program") == ""
+
+
+@pytest.mark.parametrize("case", cases("clean"), ids=str)
+def test_nvcc_accepts_a_right_program(case, tools, tmp_path):
+    run([tools.nvcc, "-ptx", "--extended-lambda", "-DFIXED", case.file, "-o", tmp_path / "ptx"])
+    assert ".target" in (tmp_path / "ptx").read_text()
 
 
 @pytest.mark.parametrize("case", cases("unsupported"), ids=str)

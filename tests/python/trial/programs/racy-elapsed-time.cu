@@ -1,4 +1,6 @@
 // The stop event is recorded in an idle stream, and its time is read with no wait.
+#include <cstdio>
+
 __global__ void nothing() {}
 
 int main() {

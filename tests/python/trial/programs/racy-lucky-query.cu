@@ -1,6 +1,8 @@
 // The query finds the work done, but nothing looks at its answer.
 #include <unistd.h>
 
+#include <cstdio>
+
 __global__ void answer(int* out) { *out = 42; }  // RACE
 
 int main() {
