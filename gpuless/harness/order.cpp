@@ -10,6 +10,8 @@
 namespace gpuless {
 namespace {
 
+[[gnu::constructor]] void name_every_thread_the_host() { g_number_host_threads = false; }
+
 std::string place_of(Site site) {
   const std::string line = lines_of({site})[0];
   return line.substr(line.rfind('/') + 1);

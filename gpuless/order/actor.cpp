@@ -25,6 +25,7 @@ __thread Actor* t_self = nullptr;
 
 __thread Actor* t_watched = nullptr;
 bool g_instrumented = false;
+bool g_number_host_threads = true;
 
 Actor::Actor(const char* kind, bool numbered, Role role) {
   auto& names = the<Names>();
@@ -71,10 +72,14 @@ void forget_releases(Range range) {
                     releases.at.lower_bound(range.begin + range.length));
 }
 
+Actor* new_host_thread() {
+  const char* kind = g_number_host_threads ? "host thread" : "the host";
+  return new Actor(kind, g_number_host_threads, Role::host);
+}
+
 Actor& self() {
   if (t_self == nullptr) {
-    const bool first = gettid() == getpid();
-    t_self = new Actor(first ? "the host" : "host thread", !first, Role::host);
+    t_self = gettid() == getpid() ? new Actor("the host", false, Role::host) : new_host_thread();
   }
   return *t_self;
 }

@@ -77,6 +77,11 @@ struct Actor {
 Actor& self();
 void become(Actor& actor);
 
+// A thread other than the first. An exercise's checks turn the numbers off, since their own threads
+// would get them.
+Actor* new_host_thread();
+extern bool g_number_host_threads;
+
 std::string name_of(std::uint32_t actor);
 Range own_stack();
 

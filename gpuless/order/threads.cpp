@@ -76,7 +76,7 @@ int pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void* (*
   }
   const Watching runtime(nullptr);
   // NOLINTBEGIN(bugprone-unhandled-exception-at-new): with no memory, nothing can be checked.
-  auto* child = new Actor("host thread", true, Role::host);
+  Actor* child = new_host_thread();
   parent->settle();
   child->clock.join(parent->clock);
   parent->released = true;

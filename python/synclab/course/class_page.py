@@ -35,8 +35,8 @@ def failures_in(scores: list[Score]) -> list[Failure]:
     failed = defaultdict(list)
     for score in scores:
         for mark in score.marks:
-            for index, (check, seen) in enumerate(failed_checks(mark).items()):
-                lesson = "" if index else mark.lesson  # A mark has its first failure's.
+            for check, seen in failed_checks(mark).items():
+                lesson = mark.lessons.get(check, mark.lesson)
                 failed[mark.exercise, check].append((score.student, seen, lesson))
     failures = []
     for (exercise, check), cases in sorted(failed.items()):

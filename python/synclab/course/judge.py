@@ -171,10 +171,12 @@ class Marker:
         mark = self.run_until_conclusive(scratch)
         passed = dict.fromkeys(left, True)
         failures: list[Mark] = []
+        lessons = {}
         while left and mark.verdict == "fail":
             begun = re.findall(r"\w+", read_small(scratch / PART_FILE))
             part = begun[0] if begun and begun[0] in left else left[0]
             passed[part] = False
+            lessons |= {part: mark.lesson} if mark.lesson else {}
             failures.append(replace(mark, seen=f"{part}: {mark.seen}"))
             if left := left[left.index(part) + 1 :]:
                 mark = self.run_until_conclusive(scratch, left[0])
@@ -182,7 +184,7 @@ class Marker:
             return mark
         if failures:
             mark = replace(failures[0], seen="\n".join(failure.seen for failure in failures))
-        return replace(mark, parts=passed)
+        return replace(mark, parts=passed, lessons=lessons)
 
     def run_until_conclusive(self, scratch: Path, first_part: str = "") -> Mark:
         if self.user is not None:

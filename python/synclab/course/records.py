@@ -65,7 +65,8 @@ class Record:
 
 def mark_from(fields: dict[str, Any]) -> Mark:
     mark = Mark(**fields)
-    typed = (isinstance(v, dict if k == "parts" else str) for k, v in vars(mark).items())
+    blank = vars(Mark("", "", "", "", ""))
+    typed = (isinstance(value, type(blank[name])) for name, value in vars(mark).items())
     if not all(typed) or mark.verdict not in VERDICTS:
         raise ValueError(mark)
     return mark

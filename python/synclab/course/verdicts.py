@@ -23,6 +23,7 @@ class Mark:
     output: str = ""
     fingerprint: str = ""  # Of all that the mark depends on.
     parts: dict[str, bool] = field(default_factory=dict)  # Whether each CHECK block passed.
+    lessons: dict[str, str] = field(default_factory=dict)  # Of each block that failed.
 
     @property
     def passed(self) -> bool:
@@ -38,7 +39,11 @@ class Mark:
 
     def explain(self) -> str:
         lines = [self.seen, FOR_REVIEW.get(self.verdict, "")]
-        if self.lesson and self.verdict == "fail":
+        if len(lessons := sorted(set(self.lessons.values()))) > 1:
+            for lesson in lessons:
+                parts = ", ".join(part for part, own in self.lessons.items() if own == lesson)
+                lines.append(f"The lesson that explains {parts}: synclab lesson {lesson}")
+        elif self.lesson and self.verdict == "fail":
             lines.append(f"The lesson that explains it: synclab lesson {self.lesson}")
         if self.output:
             lines += ["Output:", indent(self.output, "| ", lambda line: True)]

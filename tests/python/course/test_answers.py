@@ -57,6 +57,13 @@ def test_a_fault_of_the_capstone_fails_its_own_check_and_no_other(fault):
     assert set(failed_parts(judge("15", "\n\n".join(starter)))) == set(FAULTS) - {fault}
 
 
+def test_each_failed_check_ends_at_its_own_lesson():
+    said = judge("15", (paths.EXERCISES / "15_capstone/15_capstone.cu").read_text()).explain()
+    assert "frames: Race between stream 1 and the host." in said
+    assert "The lesson that explains sleeps: synclab lesson 02_schedule_modes" in said
+    assert "The lesson that explains dark, frames, " in said
+
+
 def solution(exercise):
     return (paths.EXERCISES / exercise / "instructor/solution.cpp").read_text()
 
