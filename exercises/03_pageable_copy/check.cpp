@@ -9,7 +9,7 @@ const Exercise kExercise{"03_pageable_copy", "01_memcpy"};
 
 void run_checks() {
   cudaStream_t stream = streams()[0];
-  const std::size_t count = random_between(1000, 4000);
+  const std::size_t count = random_odd_size();
   Word* device = device_words(count);
   Download download{};
   const Action answer = [&] { download = start_download(device, count, stream); };

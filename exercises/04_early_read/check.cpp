@@ -15,7 +15,7 @@ namespace harness {
 const Exercise kExercise{"04_early_read", "06_hidden_syncs"};
 
 void run_checks() {
-  const std::size_t count = random_between(500, 1000) * 2 + 1;  // Odd: each first has its own sum.
+  const std::size_t count = random_odd_size();  // Odd: each first has its own sum.
   Word* device = device_words(count);
   Word* host = pinned_words(count);
   Word sum = 0;

@@ -41,7 +41,7 @@ void run_checks() {
     Call(answer).finish();
   });
 
-  steps = random_between(100, 200);
+  steps = 200;  // The most that the task allows, so that no batch of fewer passes by luck.
   g_issued = 0;
   g_key = random_word();
   Word right = *g_state = random_word();

@@ -24,7 +24,7 @@ struct Side {
 
 // One call of the answer.
 struct Trial {
-  int pixels = random_between(300, 700) * 2 + 1;
+  int pixels = random_odd_size();
   Side left{{streams()[0], device_words(pixels)}};
   Side right{{streams()[1], device_words(pixels)}};
   cudaStream_t stream = streams()[2];

@@ -16,7 +16,7 @@ Trial* g_trial = nullptr;
 // One call of the answer.
 struct Trial {
   int days;
-  int cells = random_between(150, 300) * 2 + 1;
+  int cells = random_odd_size();
   Climate climate{pinned_words(cells), pinned_words(cells), cells};
   Word first = random_word();
   Word sun = random_word();
@@ -90,14 +90,14 @@ void launch_currents(cudaStream_t stream, const Climate& climate) {
 CHECK(values) {
   const int patience = rehearse_answer(1);
   for (const bool wind_is_slow : {true, false}) {
-    Trial trial(random_between(3, 8));
+    Trial trial(random_between(1, 3) * 2 + 1);
     (wind_is_slow ? trial.currents : trial.wind).open();
     Call([&] { trial.run(); }).stays(patience);
   }
 }
 
 CHECK(graph) {
-  Trial trial(random_between(5, 12));
+  Trial trial(random_between(2, 5) * 2 + 1);
   open_every_gate();
   Call([&] { trial.run(); }).finish();
   if (trial.launches != 3 || trial.captured != 3) {

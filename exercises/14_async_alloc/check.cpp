@@ -15,7 +15,7 @@ Trial* g_trial = nullptr;
 
 // One call of the answer.
 struct Trial {
-  int count = random_between(600, 900) * 2 + 1;
+  int count = random_odd_size();
   Word first = random_word();
   Word earlier_total = random_between(1, 1000);
   cudaStream_t producer = streams()[kReaders];

@@ -41,6 +41,8 @@ int random_between(int least, int most) {
   return least + static_cast<int>(random_word() % static_cast<Word>(most - least + 1));
 }
 
+int random_odd_size() { return random_between(600, 700) * 2 + 1; }
+
 const Streams& streams() {
   static const Streams kStreams = [] {
     Streams made{};

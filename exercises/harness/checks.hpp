@@ -30,6 +30,8 @@ extern const Exercise kExercise;
 void seed_inputs(std::uint64_t seed);
 Word random_word();
 int random_between(int least, int most);
+// More than a block has threads, and no multiple of a block's usual size, whatever the seed.
+int random_odd_size();
 
 // These last until the process ends. Streams are non-blocking.
 using Streams = std::array<cudaStream_t, 4>;

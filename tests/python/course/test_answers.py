@@ -34,6 +34,16 @@ def test_an_answer_gets_its_mark(file):
             assert f"{file.parent.name}.cu:{number}" in mark.seen
 
 
+@pytest.mark.parametrize("name", ["wrong_batches_of_128", "wrong_one_block"])
+def test_no_seed_draws_an_input_small_enough_to_hide_a_fault(name, tmp_path):
+    (file,) = (file for file in ANSWERS if file.stem == name)
+    (kit,) = prepare(choose(paths.EXERCISES, [file.parent.name]), GPU_LESS, find_toolchain())
+    markers = [Marker(kit, seed, threading.Event()) for seed in range(8)]
+    assert markers[0].build(file.read_bytes(), tmp_path, ".cu") is None
+    for mark in (marker.run_every_part(tmp_path) for marker in markers):
+        assert (mark.verdict, failed_parts(mark)) == ("fail", listed_failures(file))
+
+
 @pytest.mark.parametrize("sample", SAMPLES, ids=name_of)
 def test_partial_credit_is_what_is_due(sample):
     mark = judge(sample.exercise.name, sample.file.read_text())

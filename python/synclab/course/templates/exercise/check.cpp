@@ -26,4 +26,4 @@ static void try_length(int count) {
 
 CHECK(whole_blocks) { try_length(1024); }
 
-CHECK(any_length) { try_length(1024 + random_between(1, 255)); }
+CHECK(any_length) { try_length(random_odd_size()); }
