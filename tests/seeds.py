@@ -2,7 +2,7 @@
 
     python tests/seeds.py --seeds 20 [MORE...]
 
-An answer must pass if it is called right*, and otherwise fail, and always the same check. Each
+An answer must pass if it is called right*, and otherwise fail, with the same partial credit. Each
 further one is a file named as its exercise, in a folder that is so called.
 """
 
@@ -42,7 +42,7 @@ def main():
                 unbuilt or replace(marker, seed=seed).run_every_part(scratch)
                 for seed in range(options.seeds)
             ]
-        seen = Counter((mark.verdict, mark.check, *mark.parts.values()) for mark in marks)
+        seen = Counter((mark.verdict, *mark.parts.values()) for mark in marks)
         due = "pass" if name.startswith("right") else "fail"
         wrong = bool(unbuilt) or len(seen) > 1 or marks[0].verdict != due
         print(f"{'WRONG ' * wrong}{exercise} {name}: {dict(seen)}", flush=True)

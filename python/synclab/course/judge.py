@@ -171,7 +171,7 @@ class Marker:
         mark = self.run_until_conclusive(scratch)
         passed = dict.fromkeys(left, True)
         failures: list[Mark] = []
-        lessons = {}
+        lessons: dict[str, str] = {}
         while left and mark.verdict == "fail":
             begun = re.findall(r"\w+", read_small(scratch / PART_FILE))
             part = begun[0] if begun and begun[0] in left else left[0]
