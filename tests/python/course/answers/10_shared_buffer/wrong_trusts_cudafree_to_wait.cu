@@ -1,4 +1,5 @@
 // It takes cudaFree of each buffer for a wait, which it is not for stream-ordered memory.
+// The early free and the early return are both faults, and either may be met first.
 #include "task.hpp"
 
 void transform_all(const cudaStream_t* streams, const Word* input, Word* output) {
@@ -17,6 +18,6 @@ void transform_all(const cudaStream_t* streams, const Word* input, Word* output)
   }
   // cudaFree synchronizes, so the output is complete after this.
   for (Word* buffer : buffers) {
-    CUDA_CHECK(cudaFree(buffer));  // FAULT
+    CUDA_CHECK(cudaFree(buffer));
   }
 }

@@ -18,9 +18,8 @@ static void start_chunk(const Slot& slot, int chunk) {
 
 static void finish_chunk(const Slot& slot, int chunk) {
   CUDA_CHECK(cudaStreamSynchronize(slot.stream));
-  CUDA_CHECK(cudaMemcpyAsync(slot.host, slot.output, kChunkBytes, cudaMemcpyDefault,
-                             slot.stream));  // FAULT
-  write_chunk(chunk, slot.host);
+  cudaMemcpyAsync(slot.host, slot.output, kChunkBytes, cudaMemcpyDefault, slot.stream);  // FAULT
+  write_chunk(chunk, slot.host);                                                         // FAULT
 }
 
 void convert_file(const Slot* slots, int chunks) {
