@@ -209,7 +209,9 @@ def test_with_only_gxx_pip_gives_a_working_exec(call, tmp_path):
 def test_with_only_gxx_pip_gives_a_working_profile(call, tmp_path):
     """It is the install of the test before. One build also suits CUPTI 12's headers."""
     printed = call("synclab", "profile", "--", ROOT / "build/test/test_bin/profiled", "1")
-    assert "program.cpp:12: a wait that spins" in " ".join(printed.split())
+    # The kind of finding depends on how busy the machine is.
+    assert "program.cpp:12: a wait" in " ".join(printed.split())
+    assert " in 100 calls" in " ".join(printed.split())
     assert "train.py:12" in call("synclab", "report", "examples/slow")
     packages = (f"nvidia-cuda-{name}-cu12" for name in ("cupti", "runtime", "nvcc"))
     call("pip", "install", "--quiet", "--target", tmp_path, *packages)
