@@ -76,7 +76,7 @@ def cases(*kinds):
     return [case for case in [*map(Case, files), *twins] if case.kind in kinds]
 
 
-def compare_with_gpu(tools):
+def compare_with_gpu(tools, only):
     def differs(case):
         outputs = []
         for build in (build_for_gpu, build_gpu_less):
@@ -90,7 +90,7 @@ def compare_with_gpu(tools):
             print(f"{case} differs: {outputs}", flush=True)
         return outputs[0] != outputs[1]
 
-    chosen = [case for case in cases("clean") if "managed" not in str(case)]
+    chosen = [case for case in cases("clean") if only in str(case) and "managed" not in str(case)]
     with ThreadPoolExecutor(cores()) as pool:
         wrong = sum(pool.map(differs, chosen))
     print(f"{wrong} of {len(chosen)} right programs print something else on the GPU.")
@@ -108,7 +108,7 @@ def main():
     tools = find_toolchain()
     runtime_for(tools)
     if options.gpu:
-        return compare_with_gpu(tools)
+        return compare_with_gpu(tools, options.only)
 
     def tally(case):
         with scratch_folder() as scratch:

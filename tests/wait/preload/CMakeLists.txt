@@ -6,6 +6,11 @@ foreach(flavour IN ITEMS static per_thread)
 endforeach()
 target_compile_options(gpu_program_per_thread PRIVATE --default-stream=per-thread)
 set_target_properties(gpu_program_per_thread PROPERTIES CUDA_RUNTIME_LIBRARY Shared)
+if(TARGET CUDA::cuda_driver)
+  add_executable(gpu_driver_program gpu_driver_program.cpp)
+  target_link_libraries(gpu_driver_program PRIVATE CUDA::cuda_driver)
+  set_target_properties(gpu_driver_program PROPERTIES SKIP_BUILD_RPATH ON) # It leads to the stub.
+endif()
 
 if(CUDAToolkit_VERSION VERSION_LESS 13.0)
   return() # The stand-in and the list of calls are held against CUDA 13's header.

@@ -1,6 +1,5 @@
 // An ordinary CUDA program. Its argument names what it does, and it prints what came of that.
 #include <malloc.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -11,6 +10,8 @@
 #include <string>
 #include <thread>
 #include <vector>
+
+#include "how_it_waits.hpp"
 
 namespace {
 
@@ -36,17 +37,9 @@ void say(const char* what, cudaError_t status) {
   printf("%s: %s\n", what, cudaGetErrorName(status));
 }
 
-long sleeps() {
-  rusage usage{};
-  getrusage(RUSAGE_THREAD, &usage);
-  return usage.ru_nvcsw;
-}
-
 void behind_a_kernel(const char* what, const std::function<void()>& call) {
   spin<<<1, 1>>>(kLong);
-  const long before = sleeps();
-  call();
-  printf("%s %s\n", what, sleeps() - before > 8 ? "sleeps" : "spins");
+  say_how_it_waits(what, call);
   cudaDeviceSynchronize();
 }
 
@@ -73,6 +66,17 @@ void waits() {
   behind_a_kernel("set to spin", [] { cudaDeviceSynchronize(); });
   cudaDeviceReset();
   behind_a_kernel("after a reset", [] { cudaDeviceSynchronize(); });
+}
+
+void query_loop() {
+  behind_a_kernel("query", [] {
+    while (cudaStreamQuery(nullptr) == cudaErrorNotReady) {
+    }
+  });
+}
+
+void launch() {
+  behind_a_kernel("launch", [] { spin<<<1, 1>>>(kLong); });
 }
 
 void flags() {
@@ -180,6 +184,8 @@ void million() {
 int main(int /*argc*/, char** argv) {
   alarm(100);
   const std::map<std::string, void (*)()> scenes{{"waits", waits},
+                                                 {"query_loop", query_loop},
+                                                 {"launch", launch},
                                                  {"flags", flags},
                                                  {"fault", fault},
                                                  {"captures", captures},

@@ -30,6 +30,25 @@ def test_every_wait_that_spins_sleeps_instead(ordinary):
     assert printed(launcher(), ordinary, "waits") == plain.replace("spins", "sleeps")
 
 
+def test_so_does_each_wait_of_a_program_that_links_the_driver(toy):
+    if not (linked := toy.with_name("gpu_driver_program")).exists():
+        pytest.skip("the toolkit has no driver library to link")
+    plain = printed(linked)
+    assert plain.count("spins") == 5
+    assert printed(launcher(), linked) == plain.replace("spins", "sleeps")
+
+
+def test_a_query_loop_sleeps_only_on_request(ordinary):
+    assert printed(launcher(), ordinary, "query_loop") == "query spins\n"
+    assert printed(launcher(), "--slow-polling", ordinary, "query_loop") == "query sleeps\n"
+
+
+def test_a_launch_that_is_told_to_block_sleeps(ordinary):
+    command = ["env", "CUDA_LAUNCH_BLOCKING=1", ordinary, "launch"]
+    assert printed(*command) == "launch spins\n"
+    assert printed(launcher(), *command) == "launch sleeps\n"
+
+
 @pytest.mark.parametrize("scene", ["flags", "fault", "captures", "host_and_children"])
 def test_nothing_else_changes(ordinary, scene):
     assert printed(launcher(), ordinary, scene) == printed(ordinary, scene) != ""

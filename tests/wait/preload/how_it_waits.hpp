@@ -1,0 +1,17 @@
+#pragma once
+
+#include <sys/resource.h>
+
+#include <cstdio>
+#include <functional>
+
+inline void say_how_it_waits(const char* what, const std::function<void()>& call) {
+  const auto sleeps = [] {
+    rusage usage{};
+    getrusage(RUSAGE_THREAD, &usage);
+    return usage.ru_nvcsw;
+  };
+  const long before = sleeps();
+  call();
+  std::printf("%s %s\n", what, sleeps() - before > 8 ? "sleeps" : "spins");
+}
