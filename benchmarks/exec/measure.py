@@ -40,7 +40,7 @@ class Program:
     arguments: str
     needs: str  # Python's packages, or nvcc.
     gpu_gib: float
-    turns: int = 3  # For each process.
+    turns: int = 4  # For each process.
 
 
 PROGRAMS = {

@@ -18,7 +18,11 @@ def serve(
     lead_in: int = 0,
     drain: Callable[[], object] = lambda: None,
 ) -> None:
-    """Neither the steps of the `lead_in` nor the `drain` after the measured ones is timed."""
+    """A `lead_in` fills the queue, and the CPU is that of the steps which follow it.
+
+    Launches into a full queue go in bursts, and do not show when the GPU gets the work done. So
+    the time of such a step is taken over all of them, up to the end of the `drain`.
+    """
 
     def run(count: int) -> None:
         for _ in range(count):
@@ -28,10 +32,12 @@ def serve(
     drain()
     print("ready", flush=True)
     for _ in sys.stdin:
+        began = time.perf_counter()
         run(lead_in or max(1, steps // 10))
         wall, cpu = time.perf_counter(), time.process_time()
         run(steps)
         wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
         drain()
-        print(steps, wall, cpu, flush=True)
+        done = (time.perf_counter() - began) * steps / (lead_in + steps) if lead_in else wall
+        print(steps, done, done * cpu / wall, flush=True)
     print(hashlib.sha256(output()).hexdigest(), flush=True)
