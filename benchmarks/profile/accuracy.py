@@ -30,6 +30,7 @@ NO_FAULT = {
     "CuPy": ["clean"],
 }
 AT_ONCE = 16
+PROFILED_S = 3  # Long enough for the gaps between the windows to have grown.
 
 
 def profiled(folder: Path, command: list[str]) -> list[str]:
@@ -112,11 +113,20 @@ def profiles_as_of_now(folders: list[Path]) -> list[Row]:
 
 def ways_of(name: str, keep: Path, scratch: Path, count: int) -> list[tuple[str, list[str]]]:
     command = command_of(PROGRAMS[name], scratch)
-    ways = [("plain", command)] * count + [("exec", [*SYNCLAB, "exec", "--", *command])]
+    ways = [("plain", command), ("exec", [*SYNCLAB, "exec", "--", *command])] * count
     ways += [("profile", profiled(keep / f"{name}-{n}", command)) for n in range(count)]
     if "torch" in PROGRAMS[name].needs:
         ways += [("torch", [command[0], str(HERE / "under_torch_profiler.py"), *command[1:]])]
     return ways
+
+
+def take_turns(group: list[tuple[str, Process]], turns: int) -> None:
+    for _ in range(turns):
+        for way, process in random.sample(group, len(group)):
+            until = time.monotonic() + PROFILED_S / turns
+            process.take_turn()
+            while way == "profile" and time.monotonic() < until:
+                process.take_turn()
 
 
 def predicted_pct(before: Row, after: Row, profiled_pct: float) -> float:
@@ -132,7 +142,7 @@ def costs(keep: Path, scratch: Path, pattern: str, count: int, gpu_gib: float) -
     batches: list[list[str]] = []
     for name in sorted(PROGRAMS, key=lambda name: -PROGRAMS[name].gpu_gib):
         if re.search(pattern, name):
-            room = gpu_gib / (2 * count + 2) - PROGRAMS[name].gpu_gib
+            room = gpu_gib / (3 * count + 1) - PROGRAMS[name].gpu_gib
             fits = [b for b in batches if sum(PROGRAMS[other].gpu_gib for other in b) <= room]
             fits[0].append(name) if fits else batches.append([name])
     for batch in batches:
@@ -147,15 +157,12 @@ def costs(keep: Path, scratch: Path, pattern: str, count: int, gpu_gib: float) -
                 process.line()
             at_start = profiles_as_of_now([keep / f"{name}-0" for name in batch])
             for name, group in groups.items():
-                for _ in range(PROGRAMS[name].turns):
-                    for _, process in random.sample(group, len(group)):
-                        process.take_turn()
+                take_turns(group, PROGRAMS[name].turns)
             at_end = profiles_as_of_now([keep / f"{name}-0" for name in batch])
             for process in everyone:
                 process.finish()
             for (name, group), before, after in zip(groups.items(), at_start, at_end, strict=True):
                 row: Row = {"program": name}
-                row["same_output"] = len({tuple(process.line()) for _, process in group}) == 1
                 for way, process in group:
                     step_us, cpu_pct = (
                         1e6 * process.wall_s / process.steps,
@@ -186,15 +193,15 @@ def size(keep: Path, scratch: Path) -> Iterator[Row]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("out", type=Path, help="a new folder, for accuracy.json and the profiles")
+    parser.add_argument("out", type=Path, help="a new folder, for the results and the profiles")
     parser.add_argument("--parts", default="findings costs size")
     parser.add_argument("--filter", default="", metavar="REGEX", help="of programs")
     parser.add_argument("--repetitions", type=int, default=3, metavar="N", help="for the costs")
     options = parser.parse_args()
     options.out.mkdir(parents=True)
     gpu, gpu_gib = open_gpu(0)
-    result: Row = {"context": context_of(gpu)}
-    del result["context"]["synclab_format"], result["context"]["lab"]
+    context = context_of(gpu)
+    del context["synclab_format"], context["lab"]
     os.environ.update(ENVIRONMENT)
     with tempfile.TemporaryDirectory() as scratch:
         places = options.out, Path(scratch)
@@ -204,10 +211,12 @@ def main() -> None:
             "size": size(*places),
         }
         for part in options.parts.split():
+            rows: list[Row] = []
             for row in parts[part]:
                 print(json.dumps(row), flush=True)
-                result.setdefault(part, []).append(row)
-                (options.out / "accuracy.json").write_text(json.dumps(result, indent=1))
+                rows.append(row)
+                result = json.dumps({"context": context, part: rows}, indent=1)
+                (options.out / f"profile_{part}.json").write_text(result)
 
 
 if __name__ == "__main__":
