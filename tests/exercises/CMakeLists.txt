@@ -33,3 +33,11 @@ get_directory_property(here BUILDSYSTEM_TARGETS)
 get_directory_property(there DIRECTORY "${exercises}" BUILDSYSTEM_TARGETS)
 add_custom_target(exercise_tests)
 add_dependencies(exercise_tests ${here} ${there})
+
+# clang-tidy reads a file once for each program that has it, and the two runtimes' are the same.
+foreach(target IN LISTS here there)
+  string(REGEX REPLACE "less$" "" twin ${target})
+  if(target MATCHES "^[0-9].*_gpuless$" AND TARGET ${twin})
+    set_target_properties(${target} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  endif()
+endforeach()
