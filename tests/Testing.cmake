@@ -1,5 +1,5 @@
 # How tests share the machine. The preset allows many at once, and each takes one of the cores here.
-# Those that use the GPU, or judge whether a thread sleeps, run ALONE.
+# Those that need the GPU to themselves, or judge whether a thread sleeps, run ALONE.
 include(ProcessorCount)
 ProcessorCount(cores)
 if(cores EQUAL 0)
