@@ -16,7 +16,7 @@ from synclab.profile.symbols import Frame, bare, native_place
 
 RECORDINGS = Path(__file__).with_name("recordings")
 STEMS = {"C++": "faults", "PyTorch": "faults_pytorch", "CuPy": "faults_cupy"}
-ROWS = json.loads((RECORDED / "profile_accuracy.json").read_text())["findings"]
+ROWS = json.loads((RECORDED / "profile_findings.json").read_text())["findings"]
 
 
 def profile_of(name):
