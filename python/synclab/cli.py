@@ -19,6 +19,7 @@ from synclab.console import say, say_where
 from synclab.course.commands import check, grade, handout, prove
 from synclab.course.new import new
 from synclab.errors import BadInput, NoGpu, SynclabError
+from synclab.flags import refuse_nan
 from synclab.launch import execute
 from synclab.lessons import show_lesson
 from synclab.profile.command import profile
@@ -70,7 +71,9 @@ def run(
     repeat: Annotated[
         int, typer.Option(min=1, max=100, help="Run it all this often, for `compare`.")
     ] = 1,
-    timeout: Annotated[float, typer.Option(min=0.1, help="Seconds that one lab may take.")] = 900,
+    timeout: Annotated[
+        float, typer.Option(min=0.1, callback=refuse_nan, help="Seconds that one lab may take.")
+    ] = 900,
     draw: Annotated[bool, typer.Option("--report/--no-report", help="Draw the run.")] = True,
     or_recorded: Annotated[
         bool, typer.Option("--or-recorded", help="With no usable GPU, draw the recorded runs.")

@@ -9,7 +9,7 @@ import pytest
 from synclab import aliases, paths
 
 BASE = {"aliases", "console", "errors", "files", "paths", "processes", "supervisor", "zips"}
-BASE |= {"templating"}
+BASE |= {"flags", "templating"}
 MAY_IMPORT = {
     "results": set(),
     "catalog": {"results"},

@@ -13,6 +13,7 @@ import typer
 from synclab.console import say
 from synclab.errors import BadInput
 from synclab.files import locked
+from synclab.flags import refuse_nan
 from synclab.profile import program
 from synclab.profile.signals import Signals
 from synclab.profile.store import LEDGERS, SIGNATURES, new_folder, refuse_foreign_files
@@ -32,12 +33,19 @@ def profile(
         Path | None, typer.Option(metavar="DIR", help="A new folder under profiles/ by default.")
     ] = None,
     skip: Annotated[
-        float, typer.Option(min=0, max=1e9, metavar="SECONDS", help="Leave out the start-up.")
+        float,
+        typer.Option(
+            min=0, max=1e9, callback=refuse_nan, metavar="SECONDS", help="Leave out the start-up."
+        ),
     ] = 0,
     duration: Annotated[
         float | None,
         typer.Option(
-            min=0.1, max=1e9, metavar="SECONDS", help="Measure this long. The program goes on."
+            min=0.1,
+            max=1e9,
+            callback=refuse_nan,
+            metavar="SECONDS",
+            help="Measure this long. The program goes on.",
         ),
     ] = None,
     pid: Annotated[

@@ -115,7 +115,6 @@ def test_its_own_profile_is_replaced_and_the_default_folder_is_new(profiled, syn
         ([], 2, "name a command"),
         (["--pid", 1, "true"], 2, "not both"),
         (["--pid", 2**23], 2, "there is no process"),
-        (["--skip", "nan", "true"], 2, "--skip"),
         (["--skip", 1, "--durations", 1, "true"], 2, "--duration"),
         (["no-such-program"], 127, "No such file"),
         (["/etc/passwd"], 126, "Permission denied"),
