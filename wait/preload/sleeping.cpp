@@ -43,6 +43,10 @@ constexpr Microseconds kNotWorthPlanning{25};
 // up to a tenth of its time between two waits, and about this much at most.
 constexpr Microseconds kColdCaches{6};
 
+// A sleep beyond kLongestWarm empties the caches further, and slows much more of that code. So a
+// wait is slept in short steps unless it lasts twice as long as the code before it, or this long.
+constexpr Microseconds kLongestKeptWarm{50'000};
+
 constexpr Microseconds kTightLoop{20};
 constexpr Microseconds kSlowestPolling{1000};
 
@@ -69,6 +73,7 @@ struct Thread {
   detail::Learner* learner;  // Of the wait under way, if it is one to learn from.
   Microseconds began;
   Microseconds too_short;  // A wait that ends within this time is not worth sleeping in.
+  Microseconds kept_warm;  // One that ends within this time is slept in short steps.
   Microseconds looked;     // When the work was last known to be running.
   Microseconds woke;
 
@@ -118,6 +123,7 @@ void begin_wait(Microseconds now) {
   const Microseconds own_work = now - thread.woke;
   thread.too_short =
       std::max(kNotWorthPlanning, std::min(own_work / 10, kColdCaches) / kPatience - own_work);
+  thread.kept_warm = std::min(2 * own_work, kLongestKeptWarm);
   if (thread.kind == Kind::kernel && (std::exchange(thread.launches, 0) >= kFewLaunches ||
                                       !may_be_full() || now - thread.woke > detail::kLongestEver)) {
     thread.full_since = now;
@@ -150,7 +156,8 @@ Microseconds choose_sleep(Microseconds now) {
     forecast = thread.learner->forecast(thread.began - thread.anchor);
     return {};  // That took time, so look again first.
   }
-  return std::min(pacer.longest_sleep(elapsed),
+  const bool stays_warm = std::max(elapsed, forecast.earliest()) < thread.kept_warm;
+  return std::min(stays_warm ? detail::kLongestWarm : pacer.longest_sleep(elapsed),
                   pacer.sleep_for(forecast, elapsed, kPatience * (now - thread.anchor)));
 }
 

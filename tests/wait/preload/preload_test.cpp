@@ -3,14 +3,15 @@
 #include <gtest/gtest.h>
 #include <malloc.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <functional>
 #include <thread>
 
+#include "how_it_waits.hpp"
 #include "stand_in.hpp"
 
 namespace {
@@ -22,10 +23,10 @@ CUresult launch(CUfunc_st& kernel) {
   return cuLaunchKernel(&kernel, 1, 2, 3, 4, 5, 6, 7, CU_STREAM_LEGACY, lists.data(), &lists[1]);
 }
 
-long sleeps() {
-  rusage usage{};
-  getrusage(RUSAGE_THREAD, &usage);
-  return usage.ru_nvcsw;
+void work_for(std::chrono::microseconds length) {
+  for (const auto end = std::chrono::steady_clock::now() + length;
+       std::chrono::steady_clock::now() < end;) {
+  }
 }
 
 // A spin looks millions of times a second.
@@ -75,17 +76,31 @@ TEST_F(Exec, ACallThatDoesNotWaitIsNotMadeTo) {
   EXPECT_EQ(wait_for_stream(), CUDA_SUCCESS);
 }
 
-TEST_F(Exec, ItLearnsASteadyLength) {
+// The sleeps in each of 30 waits of 20 ms, fewest first.
+std::array<long, 30> sleeps_in_steady_waits(std::chrono::microseconds own_work) {
   CUfunc_st kernel{20'000};
-  long fewest = 1000;
-  for (int i = 0; i < 30; ++i) {
-    ASSERT_EQ(launch(kernel), CUDA_SUCCESS);
-    const long before = sleeps();
-    ASSERT_EQ(wait_for_stream(), CUDA_SUCCESS);
-    fewest = std::min(fewest, sleeps() - before);
-  }
+  std::array<long, 30> counts{};
+  std::thread([&] {
+    for (long& count : counts) {
+      work_for(own_work);
+      EXPECT_EQ(launch(kernel), CUDA_SUCCESS);
+      const long before = sleeps();
+      EXPECT_EQ(wait_for_stream(), CUDA_SUCCESS);
+      count = sleeps() - before;
+    }
+  }).join();
+  std::sort(counts.begin(), counts.end());
+  return counts;
+}
+
+TEST_F(Exec, ItLearnsASteadyLength) {
+  const long fewest = sleeps_in_steady_waits(0us).front();
   EXPECT_LT(fewest, 40);  // With nothing learnt, it takes over a hundred.
   EXPECT_GT(fewest, 0);
+}
+
+TEST_F(Exec, AfterMuchWorkOfItsOwnAThreadSleepsInShortSteps) {
+  EXPECT_GT(sleeps_in_steady_waits(15ms).at(15), 2 * sleeps_in_steady_waits(0us).front());
 }
 
 TEST_F(Exec, AFullQueueSleepsAndAKernelThatWaitsForTheHostStillEnds) {
@@ -256,9 +271,7 @@ TEST_F(SlowPolling, ATightLoopSleepsButOneThatWorksBetweenQueriesDoesNot) {
   ASSERT_EQ(launch(kernel), CUDA_SUCCESS);
   const long before = sleeps();
   while (cuStreamQuery(nullptr) == CUDA_ERROR_NOT_READY) {
-    for (const auto end = std::chrono::steady_clock::now() + 50us;
-         std::chrono::steady_clock::now() < end;) {
-    }
+    work_for(50us);
   }
   EXPECT_LT(sleeps() - before, 5);
 }
