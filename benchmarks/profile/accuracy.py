@@ -155,13 +155,14 @@ def costs(keep: Path, scratch: Path, pattern: str, count: int, gpu_gib: float) -
             everyone = [process for group in groups.values() for _, process in group]
             for process in everyone:
                 process.line()
-            at_start = profiles_as_of_now([keep / f"{name}-0" for name in batch])
+            folders = [keep / f"{name}-{n}" for name in batch for n in range(count)]
+            at_start = profiles_as_of_now(folders)
             for name, group in groups.items():
                 take_turns(group, PROGRAMS[name].turns)
-            at_end = profiles_as_of_now([keep / f"{name}-0" for name in batch])
+            pairs = zip(at_start, profiles_as_of_now(folders), strict=True)
             for process in everyone:
                 process.finish()
-            for (name, group), before, after in zip(groups.items(), at_start, at_end, strict=True):
+            for name, group in groups.items():
                 row: Row = {"program": name}
                 for way, process in group:
                     step_us, cpu_pct = (
@@ -170,9 +171,8 @@ def costs(keep: Path, scratch: Path, pattern: str, count: int, gpu_gib: float) -
                     )
                     row.setdefault(f"{way}_step_us", []).append(step_us)
                     row.setdefault(f"{way}_cpu_pct", []).append(cpu_pct)
-                yield row | {
-                    "predicted_cpu_pct": predicted_pct(before, after, row["profile_cpu_pct"][0])
-                }
+                each = [predicted_pct(*next(pairs), pct) for pct in row["profile_cpu_pct"]]
+                yield row | {"predicted_cpu_pct": sum(each) / count}
             for process in everyone:
                 process.child.wait(60)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import median
 
 from synclab.profile.kinds import TIME_WEIGHT, Finding
@@ -39,6 +40,12 @@ class Study:
     def of_threads(self, key: str, *phases: int) -> int:
         return sum(thread[key][phase] for thread in self.cuda["threads"] for phase in phases)
 
+    @cached_property
+    def own_work_ns(self) -> float:
+        phases = (START_UP, RUNNING, TRACED)
+        work_ns = self.of_threads("launch_ns", *phases) + self.of_threads("between_ns", *phases)
+        return work_ns / max(int(self.cuda["rounds"]), 1)
+
     def is_full_queue(self, site: Site) -> bool:
         if site.having("graph").parts:  # CUPTI slows their launches, and a queue holds few.
             mean_ns = site.total("wall_ns", [RUNNING]) / max(site.total("calls", [RUNNING]), 1)
@@ -51,7 +58,7 @@ class Study:
     def exec_saves_s(self, site: Site) -> float:
         if self.cuda["under_exec"] or (site.does == SLOW_LAUNCH and not self.is_full_queue(site)):
             return 0
-        return saved_by_exec_s(site)
+        return saved_by_exec_s(site, self.own_work_ns)
 
     def graph_overhead_s(self, site: Site | None = None) -> float:
         """While CUPTI is attached, a graph's launch takes time for each node. Alone it does not."""

@@ -61,6 +61,17 @@ def test_cuptis_cost_for_a_graph_is_the_profilers_and_no_finding():
     assert profile["cpu_parts_s"]["profiler"] > 0.03
 
 
+def test_exec_is_predicted_to_save_less_the_more_the_host_does_between_waits():
+    recording = load_recording(RECORDINGS / "resnet_graph.json.gz")
+    (cuda,) = filter(None, (process["cuda"] for process in recording["processes"]))
+    saved_s = []
+    for between_us in (0, 100, 10_000, 100_000):
+        for thread in cuda["threads"]:
+            thread["between_ns"] = [0, 1000 * between_us * cuda["rounds"], 0]
+        saved_s.append(analyse(recording)["exec_saves_cpu_s"])
+    assert saved_s[0] > saved_s[1] > saved_s[2] == saved_s[3] > 0.7 * saved_s[0]
+
+
 def test_torchrun_under_exec_adds_up_its_ranks_and_names_its_workers():
     profile = profile_of("torchrun_under_exec")
     assert "pt_data_worker" in profile["findings"][0]["site"]
