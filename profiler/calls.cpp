@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "ledger.hpp"
+#include "records.hpp"
 #include "sites.hpp"
 #include "turnstile.hpp"
 #include "windows.hpp"
@@ -17,6 +18,8 @@ constexpr int kNotReady = 600;
 
 // A launch that takes longer has waited for something, and gets a site.
 constexpr Int kSlowLaunch = 50 * kMicrosecond;
+// So does a graph's that takes longer than this, since the time beyond may be CUPTI's.
+constexpr Int kSlowGraph = 10 * kMicrosecond;
 // Between calls that are this close, the program is taken to be preparing the next.
 constexpr Int kClose = 250 * kMicrosecond;
 // So much of that, at most, belongs to a call's own line.
@@ -35,6 +38,7 @@ struct Thread {
   Site* site;
   Int entered, began, gap;
   Int disturbance, window;
+  Int records;  // That CUPTI is taken to write for it.
   bool has_loaded;
 
   Int left;         // When the last call returned.
@@ -108,9 +112,8 @@ void count_at(Site& site, Phase phase, Int wall, Int cpu) {
   add(site.lengths[std::min(bits, site.lengths.size() - 1)], 1);
 }
 
-void trace(const Thread& self, const Site& site, Int begin, Int end, Int correlation,
-           Int calls = 1) {
-  if (self.window != 0 && take_room_in_window(calls)) {
+void trace(const Thread& self, const Site& site, Int begin, Int end, Int correlation) {
+  if (self.window != 0 && take_room_in_window(self.records)) {
     append(ledger->calls, process().calls, [&](CallRow& row) {
       row.window = self.window;
       row.tid = self.tid;
@@ -146,9 +149,9 @@ void count_poll(Thread& self, const Call& call, const cupti::CallbackData& data,
 void count_call(Thread& self, const Call& call, const cupti::CallbackData& data, Phase phase,
                 Int ended) {
   const Int wall = ended - self.began;
-  const bool is_slow = self.has_loaded || wall >= kSlowLaunch;
+  const bool is_slow =
+      self.has_loaded || wall >= (call.role == Role::graph ? kSlowGraph : kSlowLaunch);
   const bool is_launch = !has_site(call.role);
-  const Int size = call.role == Role::graph ? kCallsInGraph : 1;
   if (self.gap < kClose) {
     add(self.row->between_ns[phase], self.gap);
   }
@@ -161,8 +164,7 @@ void count_call(Thread& self, const Call& call, const cupti::CallbackData& data,
     add(self.row->launches[phase], call.role == Role::mark ? 0 : 1);
     add(self.row->launch_ns[phase], wall);
     if (self.window != 0 && call.role != Role::mark) {
-      trace(self, site_here(call.name, call.role, How::plain), self.began, ended, data.correlation,
-            size);
+      trace(self, site_here(call.name, call.role, How::plain), self.began, ended, data.correlation);
     }
     return;
   }
@@ -174,7 +176,7 @@ void count_call(Thread& self, const Call& call, const cupti::CallbackData& data,
   count_at(site, phase, wall, cpu);
   site.last_call.store(ended, std::memory_order_relaxed);
   add((waits(call.role) ? self.row->wait_cpu_ns : self.row->other_cpu_ns)[phase], cpu);
-  trace(self, site, self.began, ended, data.correlation, size);
+  trace(self, site, self.began, ended, data.correlation);
   if (call.has_size) {
     add(site.bytes[phase], cupti::field<Int>(data.arguments, cupti::kCopyBytes));
   }
@@ -210,6 +212,7 @@ void enter(const Call& call, const cupti::CallbackData& /*data*/) {
   }
   self.disturbance = disturbance;
   self.window = open_window;
+  self.records = call.role == Role::graph && !note_graph_launch() ? kCallsInGraph : 1;
   self.has_loaded = false;
   self.site = nullptr;
   if (self.began - self.cpu_read > (has_site(call.role) ? kRecent : 5 * kRecent)) {

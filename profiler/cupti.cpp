@@ -29,6 +29,7 @@ Result subscribe_to(const char* path, int how, Callback callback) {
   SYNCLAB_FIND(Subscribe);
   SYNCLAB_FIND(EnableCallback);
   SYNCLAB_FIND(GetCallbackName);
+  SYNCLAB_FIND(GetVersion);
   SYNCLAB_FIND(GetTimestamp);
   SYNCLAB_FIND(GetStreamIdEx);
   SYNCLAB_FIND(ActivityRegisterCallbacks);

@@ -11,6 +11,7 @@ namespace synclab::profiler::cupti {
 
 using Result = int;
 inline constexpr Result kSuccess = 0, kHasSubscriber = 39;
+inline constexpr std::uint32_t kVersion13 = 130000;
 
 inline constexpr unsigned kDriverDomain = 1, kResourceDomain = 3;
 inline constexpr unsigned kModuleLoaded = 6;
@@ -36,6 +37,7 @@ struct Activity {
 inline constexpr Activity kCopy{1, 16, 24, 32, 40, 44};
 inline constexpr Activity kMemset{2, 16, 24, 32, 40, 44};
 inline constexpr Activity kKernel{10, 16, 24, 40, 48, 92};
+inline constexpr Activity kGraph{51, 8, 16, 24, 36, 4};
 inline constexpr std::size_t kKernelName = 104, kCopySource = 5, kCopyTarget = 6;
 inline constexpr std::uint8_t kPageable = 1;
 inline constexpr unsigned kForcedFlush = 1;
@@ -62,6 +64,7 @@ struct Functions {
   Result (*Subscribe)(void** subscriber, Callback callback, void* user);
   Result (*EnableCallback)(unsigned enable, void* subscriber, unsigned domain, unsigned id);
   Result (*GetCallbackName)(unsigned domain, unsigned id, const char** name);
+  Result (*GetVersion)(std::uint32_t* version);
   Result (*GetTimestamp)(std::uint64_t* ns);
   Result (*GetStreamIdEx)(void* context, void* stream, std::uint8_t per_thread, std::uint32_t* id);
   Result (*ActivityRegisterCallbacks)(BufferRequest request, BufferReturn give_back);

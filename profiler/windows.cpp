@@ -8,20 +8,13 @@
 #include <utility>
 
 #include "cupti.hpp"
-#include "sites.hpp"
+#include "records.hpp"
 #include "turnstile.hpp"
 
 namespace synclab::profiler {
 namespace {
 
 using cupti::api;
-using cupti::field;
-
-// A graph is traced kernel by kernel. Tracing it whole is cheaper, but with CUPTI 13.0 that crashes
-// the launch of a graph that was made while tracing was off.
-constexpr std::array kActivities{cupti::kKernel, cupti::kCopy, cupti::kMemset};
-constexpr std::size_t kBufferBytes = 1U << 20U;
-constexpr Int kMostBuffers = 16;
 
 // A window closes when it is full, has seen enough rounds of the program's loop, or is too long.
 constexpr Int kShortest = 20 * kMillisecond, kEnoughRounds = 5, kLongest = kSecond;
@@ -34,71 +27,6 @@ constexpr Int kMostBeginnings = 6;
 constexpr Int kTick = 20 * kMillisecond, kTickInWindow = 2 * kMillisecond;
 
 Cell calls_in_window;
-Cell buffers_out;
-Cell buffers_asked_for;
-
-void give_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* most) {
-  ++buffers_asked_for;
-  *buffer =
-      buffers_out < kMostBuffers ? static_cast<std::uint8_t*>(std::malloc(kBufferBytes)) : nullptr;
-  *size = *buffer != nullptr ? kBufferBytes : 0;
-  *most = 0;
-  buffers_out += *buffer != nullptr ? 1 : 0;
-}
-
-void keep(const void* record, const cupti::Activity& activity, Int clock_offset) {
-  if (field<Int>(record, activity.start) == 0 || field<Int>(record, activity.end) == 0) {
-    return;  // It had not run yet.
-  }
-  const bool is_copy = activity.kind == cupti::kCopy.kind;
-  const char* name = is_copy ? "[copy]" : "[memset]";
-  if (activity.kind == cupti::kKernel.kind) {
-    name = field<const char*>(record, cupti::kKernelName);
-  }
-  const Int number = number_of(name != nullptr ? name : "[kernel]");
-  append(ledger->work, process().work, [&](WorkRow& row) {
-    row.name = number;
-    row.device = field<std::uint32_t>(record, activity.device);
-    row.stream = field<std::uint32_t>(record, activity.stream);
-    row.begin = field<Int>(record, activity.start) + clock_offset;
-    row.end = field<Int>(record, activity.end) + clock_offset;
-    row.correlation = field<std::uint32_t>(record, activity.correlation);
-    row.pageable =
-        is_copy && (field<std::uint8_t>(record, cupti::kCopySource) == cupti::kPageable ||
-                    field<std::uint8_t>(record, cupti::kCopyTarget) == cupti::kPageable);
-  });
-}
-
-// From CUPTI's clock to ours, by the quickest of a few readings.
-Int clock_offset() {
-  Int offset = 0;
-  Int quickest = kSecond;
-  for (int attempt = 0; attempt < 5; ++attempt) {
-    std::uint64_t theirs = 0;
-    const Int before = now();
-    api.GetTimestamp(&theirs);
-    if (const Int taken = now() - before; taken < quickest) {
-      quickest = taken;
-      offset = before + taken / 2 - static_cast<Int>(theirs);
-    }
-  }
-  return offset;
-}
-
-void take_buffer(void* /*context*/, std::uint32_t /*stream*/, std::uint8_t* buffer,
-                 std::size_t /*size*/, std::size_t used) {
-  const Int offset = clock_offset();
-  void* record = nullptr;
-  while (ledger != nullptr && api.ActivityGetNextRecord(buffer, used, &record) == cupti::kSuccess) {
-    for (const cupti::Activity& activity : kActivities) {
-      if (field<unsigned>(record, 0) == activity.kind) {
-        keep(record, activity, offset);
-      }
-    }
-  }
-  buffers_out -= buffer != nullptr ? 1 : 0;
-  std::free(buffer);
-}
 
 class Schedule {
  public:
@@ -128,7 +56,7 @@ class Schedule {
       }
       return;
     }
-    if (buffers_out > 0 && is_tracing_ours() && now() >= next_flush_) {
+    if (buffer_bytes_out > 0 && is_tracing_ours() && now() >= next_flush_) {
       flush(0);
     }
     // One long wait is use of the GPU too, so idle time counts for a little.
@@ -142,7 +70,7 @@ class Schedule {
     if (is_open_) {
       switch_safely([this] { close(); });
     }
-    if (buffers_out > 0 && is_tracing_ours()) {
+    if (buffer_bytes_out > 0 && is_tracing_ours()) {
       flush(cupti::kForcedFlush);
     }
   }
@@ -193,20 +121,13 @@ class Schedule {
     ++disturbance;
     cost_ = 0;
     beginnings_ += std::exchange(has_loaded_, false) ? 1 : 0;
-    timed([] {
-      for (const cupti::Activity& activity : kActivities) {
-        const cupti::Result result = api.ActivityEnable(activity.kind);
-        if (activity.kind == cupti::kKernel.kind) {
-          process().activity_error = result;
-        }
-      }
-    });
+    timed([] { process().activity_error = start_tracing(); });
     is_open_ = true;
     calls_in_window = 0;
     since_ = process().launches == 0 ? 0 : now();
     rounds_ = process().rounds;
     launches_at_open_ = process().launches;
-    had_buffer_ = buffers_out > 0;
+    had_buffer_ = buffer_bytes_out > 0;
     asked_ = buffers_asked_for;
     open_window = ++number_;
   }
@@ -218,11 +139,7 @@ class Schedule {
     if (was_busy() && !has_buffer() && is_tracing_ours()) {
       process().activity_taken = 1;
     } else {
-      timed([] {
-        for (const cupti::Activity& activity : kActivities) {
-          api.ActivityDisable(activity.kind);
-        }
-      });
+      timed(stop_tracing);
     }
     ++disturbance;
     active_ = 0;
@@ -288,7 +205,7 @@ bool take_room_in_window(Int calls) { return calls_in_window.fetch_add(calls) < 
 
 void start_windows(Int from, void (*stop)()) {
   stop_callbacks = stop;
-  process().activity_error = api.ActivityRegisterCallbacks(give_buffer, take_buffer);
+  process().activity_error = start_records();
   if (process().activity_error == cupti::kSuccess) {
     schedule.begin(from);
   }

@@ -13,7 +13,7 @@ inline Cell open_window;
 // No window opens or closes during a stream capture.
 inline Cell captures;
 
-// Tracing a graph costs as much as tracing its kernels, which are taken to be this many.
+// A graph that is traced node by node is taken to have this many.
 inline constexpr Int kCallsInWindow = 3000, kCallsInGraph = 600;
 // Whether the open window still had room.
 bool take_room_in_window(Int calls);

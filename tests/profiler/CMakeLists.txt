@@ -18,6 +18,7 @@ function(on_cupti_stand_in name place)
   target_link_libraries(${name} PRIVATE ${name}_cupti)
 endfunction()
 
+add_executable(gpu_graphs gpu_graphs.cu)
 on_cupti_stand_in(profiled "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/cupti")
 
 if(SYNCLAB_CAN_TSAN)

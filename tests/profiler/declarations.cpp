@@ -37,6 +37,7 @@ static_assert(describes<CUpti_ActivityKernel9>(cupti::kKernel,
 static_assert(describes<CUpti_ActivityMemcpy5>(cupti::kCopy, CUPTI_ACTIVITY_KIND_MEMCPY));
 static_assert(describes<CUpti_ActivityMemcpy6>(cupti::kCopy, CUPTI_ACTIVITY_KIND_MEMCPY));
 static_assert(describes<CUpti_ActivityMemset4>(cupti::kMemset, CUPTI_ACTIVITY_KIND_MEMSET));
+static_assert((CUPTI_API_VERSION >= cupti::kVersion13) == (CUDA_VERSION >= 13000));
 static_assert(cupti::kKernelName == offsetof(CUpti_ActivityKernel9, name));
 static_assert(cupti::kCopySource == offsetof(CUpti_ActivityMemcpy6, srcKind));
 static_assert(cupti::kCopyTarget == offsetof(CUpti_ActivityMemcpy6, dstKind));
@@ -44,6 +45,7 @@ static_assert(cupti::kCopyTarget == offsetof(CUpti_ActivityMemcpy6, dstKind));
 static_assert(describes<CUpti_ActivityKernel10>(cupti::kKernel,
                                                 CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL));
 static_assert(cupti::kKernelName == offsetof(CUpti_ActivityKernel10, name));
+static_assert(describes<CUpti_ActivityGraphTrace2>(cupti::kGraph, CUPTI_ACTIVITY_KIND_GRAPH_TRACE));
 #endif
 
 static_assert(cupti::kCopyBytes == offsetof(cuMemcpyAsync_params, ByteCount));

@@ -18,6 +18,7 @@ namespace {
 std::atomic<CUpti_CallbackFunc> subscriber;
 std::array<std::atomic<bool>, CUPTI_DRIVER_TRACE_CBID_SIZE> enabled;
 std::atomic<bool> traces;
+std::atomic<bool> traces_graphs;
 std::atomic<std::uint32_t> correlation;
 thread_local bool loads_next;
 
@@ -48,21 +49,32 @@ void spin_until_idle() {
 }
 
 template <typename Record>
-void queue(Record record, long nanoseconds) {
+void queue(Record record, long nanoseconds, bool is_traced = traces) {
   const std::scoped_lock lock(mutex);
   record.start = std::max(now() + 1000, busy_until);
   record.end = busy_until = record.start + nanoseconds;
   record.streamId = 7;
-  if (traces && buffer == nullptr) {
+  if (is_traced && buffer != nullptr && buffer_used + kRecord > buffer_size) {
+    return_buffer(nullptr, 0, std::exchange(buffer, nullptr), buffer_size, buffer_used);
+  }
+  if (is_traced && buffer == nullptr) {
     std::size_t most = 0;
     ask_for_buffer(&buffer, &buffer_size, &most);
     buffer_used = 0;
   }
-  if (traces && buffer_used + kRecord <= buffer_size) {
+  if (is_traced && buffer != nullptr) {
     std::memcpy(buffer + buffer_used, &record, sizeof(record));
     buffer_used += kRecord;
     traced_until = busy_until;
   }
+}
+
+void queue_kernel(std::uint32_t number, long microseconds) {
+  CUpti_ActivityKernel10 record{};
+  record.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
+  record.name = "_Z5relaxPf";
+  record.correlationId = number;
+  queue(record, 1000 * microseconds);
 }
 
 template <typename Body>
@@ -101,11 +113,22 @@ void stand_in_launch(long microseconds) {
       spin_until_idle();
       subscriber.load()(nullptr, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED, {});
     }
-    CUpti_ActivityKernel10 record{};
-    record.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
-    record.name = "_Z5relaxPf";
-    record.correlationId = number;
-    queue(record, 1000 * microseconds);
+    queue_kernel(number, microseconds);
+  });
+}
+
+void stand_in_launch_graph(long microseconds) {
+  call(CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch, nullptr, [&](std::uint32_t number, CUresult&) {
+    for (const std::uint64_t end = now() + 30'000; now() < end;) {  // CUPTI's cost.
+    }
+    if (traces_graphs) {
+      CUpti_ActivityGraphTrace2 record{};
+      record.kind = CUPTI_ACTIVITY_KIND_GRAPH_TRACE;
+      record.correlationId = number;
+      queue(record, 1000 * microseconds, true);
+    } else {
+      queue_kernel(number, microseconds);
+    }
   });
 }
 
@@ -183,6 +206,7 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain /*domain*/, std::uint32_t 
     return CUPTI_SUCCESS;                     \
   }
   NAMED(cuLaunchKernel)
+  NAMED(cuGraphLaunch)
   NAMED(cuStreamSynchronize_ptsz)
   NAMED(cuMemcpyHtoDAsync_v2)
   NAMED(cuMemFree_v2)
@@ -190,6 +214,11 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain /*domain*/, std::uint32_t 
   NAMED(cuStreamBeginCapture_v2)
   NAMED(cuStreamEndCapture)
   return CUPTI_ERROR_INVALID_PARAMETER;
+}
+
+CUptiResult cuptiGetVersion(std::uint32_t* version) {
+  *version = std::getenv("STAND_IN_FOR_CUPTI_12") != nullptr ? 28 : CUPTI_API_VERSION;
+  return CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiGetTimestamp(std::uint64_t* time) {
@@ -210,13 +239,16 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc ask,
   return CUPTI_SUCCESS;
 }
 
-CUptiResult cuptiActivityEnable(CUpti_ActivityKind /*kind*/) {
-  traces = true;
+CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
+  if (kind == CUPTI_ACTIVITY_KIND_GRAPH_TRACE && correlation > 0) {
+    std::abort();  // As CUPTI 13.0 does, at the launch of a graph that is older.
+  }
+  (kind == CUPTI_ACTIVITY_KIND_GRAPH_TRACE ? traces_graphs : traces) = true;
   return CUPTI_SUCCESS;
 }
 
-CUptiResult cuptiActivityDisable(CUpti_ActivityKind /*kind*/) {
-  traces = false;
+CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
+  (kind == CUPTI_ACTIVITY_KIND_GRAPH_TRACE ? traces_graphs : traces) = false;
   return CUPTI_SUCCESS;
 }
 

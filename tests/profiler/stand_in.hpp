@@ -5,6 +5,7 @@ extern "C" {
 // As cuInit does, this loads what CUDA_INJECTION64_PATH names.
 void stand_in_init();
 void stand_in_launch(long microseconds);
+void stand_in_launch_graph(long microseconds);
 void stand_in_synchronize();
 void stand_in_copy(long bytes);
 void stand_in_free();

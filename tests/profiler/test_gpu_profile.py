@@ -19,3 +19,12 @@ def test_a_program_behaves_as_without_it_and_is_recorded(why_no_gpu, toy, syncla
     if "CUPTI was not found" in done.stderr:
         pytest.skip("there is no CUPTI")
     assert json.loads((tmp_path / "out/profile.json").read_text())["uses_cuda"]
+
+
+def test_graphs_of_every_kind_run_right_and_are_traced_whole(why_no_gpu, toy, synclab, tmp_path):
+    if why_no_gpu or not (program := toy.with_name("gpu_graphs")).exists():
+        pytest.skip(why_no_gpu or "it needs CUDA 13 and its CUPTI")
+    done = synclab("profile", "--out", "out", "--", program)
+    assert (done.returncode, done.stdout) == (0, f"{sum(range(5, 1505, 5))}\n" * 4)
+    windows = json.loads((tmp_path / "out/profile.json").read_text())["timeline"]
+    assert sum("[graph]" in [span[2] for span in window["spans"]] for window in windows) >= 2

@@ -21,9 +21,10 @@ def saved_by_exec_s(site: Site, own_work_ns: float) -> float:
     cost_ns = {WAIT: wait_ns, MEMORY: FREE_NS, SLOW_LAUNCH: LAUNCH_NS}[site.does]
     saved_ns = 0.0
     for part in site.parts:
-        lengths = (750 * 2**bucket for bucket in range(len(part["lengths"])))
+        lengths = (1000 * 2**bucket for bucket in range(len(part["lengths"])))
         left_ns = sum(n * min(ns, cost_ns) for n, ns in zip(part["lengths"], lengths, strict=True))
-        left_ns += SHARE_OF_WAIT * sum(part["wall_ns"])
+        if site.does != SLOW_LAUNCH:
+            left_ns += SHARE_OF_WAIT * sum(part["wall_ns"])
         if site.seen.pageable >= site.seen.pinned:
             left_ns += sum(part["bytes"]) / PAGEABLE_BYTES_PER_NS
         saved_ns += max(sum(part["cpu_ns"]) - left_ns, 0)

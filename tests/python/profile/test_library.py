@@ -215,6 +215,25 @@ def test_another_profiler_is_noticed_in_a_loop_of_long_kernels(profiled, script)
     assert ("took over CUPTI's records" in profile["screen"], profile["stdout"]) == (True, "1\n")
 
 
+@pytest.mark.parametrize(
+    ("variables", "label"), [({}, "[graph]"), ({"STAND_IN_FOR_CUPTI_12": "1"}, "relax")]
+)
+def test_a_graph_is_traced_in_windows_and_its_slow_launch_is_the_profilers(
+    profiled, script, variables, label
+):
+    text = """
+    cuda.stand_in_init()
+    for _ in range(2000):
+        cuda.stand_in_launch_graph(500); cuda.stand_in_synchronize()
+    """
+    profile = profiled(*script(text), **variables)
+    assert [label in [span[2] for span in w["spans"]] for w in profile["timeline"][:2]] == [
+        True
+    ] * 2
+    assert profile["own_time_s"] > 2000 * 15e-6
+    assert not {"launch_bound", "full_queue"} & {f["kind"] for f in profile["findings"]}
+
+
 def test_another_tools_injection_is_left_alone(profiled):
     profile = profiled("printenv", "CUDA_INJECTION64_PATH", CUDA_INJECTION64_PATH="/their.so")
     assert profile["stdout"] == "/their.so\n"

@@ -1,0 +1,21 @@
+// CUPTI's records of the GPU's work: which kinds are traced, and their way into the ledger.
+#pragma once
+
+#include "cupti.hpp"
+#include "ledger.hpp"
+
+namespace synclab::profiler {
+
+inline Cell buffers_asked_for;
+inline Cell buffer_bytes_out;  // That CUPTI has not given back yet.
+
+// Before the program's first call.
+cupti::Result start_records();
+
+cupti::Result start_tracing();
+void stop_tracing();
+
+// Before each launch of a graph. Says whether it gets one record, and not one for each node.
+bool note_graph_launch();
+
+}  // namespace synclab::profiler
