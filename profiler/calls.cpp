@@ -193,7 +193,7 @@ void count_call(Thread& self, const Call& call, const cupti::CallbackData& data,
 
 }  // namespace
 
-void enter(const Call& call, const cupti::CallbackData& /*data*/) {
+void enter(const Call& call, const cupti::CallbackData& data) {
   Thread& self = thread;
   if (self.depth++ > 0) {
     return;
@@ -212,7 +212,10 @@ void enter(const Call& call, const cupti::CallbackData& /*data*/) {
   }
   self.disturbance = disturbance;
   self.window = open_window;
-  self.records = call.role == Role::graph && !note_graph_launch() ? kCallsInGraph : 1;
+  self.records = 1;
+  if (call.role == Role::graph && !note_graph_launch(data.correlation, self.window != 0)) {
+    self.records = kCallsInGraph;
+  }
   self.has_loaded = false;
   self.site = nullptr;
   if (self.began - self.cpu_read > (has_site(call.role) ? kRecent : 5 * kRecent)) {

@@ -39,6 +39,7 @@ inline constexpr Activity kMemset{2, 16, 24, 32, 40, 44};
 inline constexpr Activity kKernel{10, 16, 24, 40, 48, 92};
 inline constexpr Activity kGraph{51, 8, 16, 24, 36, 4};
 inline constexpr std::size_t kKernelName = 104, kCopySource = 5, kCopyTarget = 6;
+inline constexpr int kGraphBytes = 56;
 inline constexpr std::uint8_t kPageable = 1;
 inline constexpr unsigned kForcedFlush = 1;
 

@@ -16,14 +16,21 @@ constexpr std::array kKept{cupti::kKernel, cupti::kCopy, cupti::kMemset, cupti::
 // A buffer comes back once all of its work has run. Graphs go on writing to it after their window
 // has closed, so theirs is small, and soon full.
 constexpr Int kBufferBytes = 1 << 20, kBytesForGraphs = 16 << 10, kMostBytes = 16 << 20;
+// Threads may come here in another order than CUPTI numbered their calls in.
+constexpr std::int32_t kOutOfOrder = 100;
 
-std::atomic<bool> is_tracing, traces_whole_graphs, has_whole_graphs;
+std::atomic<bool> traces_whole_graphs, has_whole_graphs;
+std::atomic<std::uint32_t> last_graph_in_window;
+Cell buffer_bytes_out;
+Cell graphs_since_request;
 
+// Graphs get buffers between the windows too, since CUPTI 13.0 leaks each record that has none.
 void give_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* most) {
   ++buffers_asked_for;
+  graphs_since_request = 0;
   const Int bytes = has_whole_graphs ? kBytesForGraphs : kBufferBytes;
-  const bool is_wanted = (is_tracing || !has_whole_graphs) && buffer_bytes_out < kMostBytes;
-  *buffer = is_wanted ? static_cast<std::uint8_t*>(std::malloc(bytes)) : nullptr;
+  *buffer =
+      buffer_bytes_out < kMostBytes ? static_cast<std::uint8_t*>(std::malloc(bytes)) : nullptr;
   *size = *buffer != nullptr ? bytes : 0;
   *most = 0;
   buffer_bytes_out += static_cast<Int>(*size);
@@ -35,6 +42,10 @@ void keep(const void* record, const cupti::Activity& activity, Int clock_offset)
   }
   const bool is_copy = activity.kind == cupti::kCopy.kind;
   const bool is_graph = activity.kind == cupti::kGraph.kind;
+  const auto correlation = field<std::uint32_t>(record, activity.correlation);
+  if (is_graph && static_cast<std::int32_t>(correlation - last_graph_in_window) > kOutOfOrder) {
+    return;
+  }
   const char* name = is_copy ? "[copy]" : is_graph ? "[graph]" : "[memset]";
   if (activity.kind == cupti::kKernel.kind) {
     name = field<const char*>(record, cupti::kKernelName);
@@ -46,7 +57,7 @@ void keep(const void* record, const cupti::Activity& activity, Int clock_offset)
     row.stream = field<std::uint32_t>(record, activity.stream);
     row.begin = field<Int>(record, activity.start) + clock_offset;
     row.end = field<Int>(record, activity.end) + clock_offset;
-    row.correlation = field<std::uint32_t>(record, activity.correlation);
+    row.correlation = correlation;
     row.pageable =
         is_copy && (field<std::uint8_t>(record, cupti::kCopySource) == cupti::kPageable ||
                     field<std::uint8_t>(record, cupti::kCopyTarget) == cupti::kPageable);
@@ -99,7 +110,6 @@ cupti::Result start_records() {
 }
 
 cupti::Result start_tracing() {
-  is_tracing = true;
   cupti::Result of_kernels = cupti::kSuccess;
   for (const cupti::Activity& activity : kSwitched) {
     const cupti::Result result = api.ActivityEnable(activity.kind);
@@ -112,9 +122,21 @@ void stop_tracing() {
   for (const cupti::Activity& activity : kSwitched) {
     api.ActivityDisable(activity.kind);
   }
-  is_tracing = false;
 }
 
-bool note_graph_launch() { return has_whole_graphs = traces_whole_graphs.load(); }
+// More graphs than the buffers have room for show that those went to another profiler.
+bool has_buffer_out() { return buffer_bytes_out > graphs_since_request * cupti::kGraphBytes; }
+
+bool note_graph_launch(std::uint32_t correlation, bool is_in_window) {
+  if (!traces_whole_graphs) {
+    return false;
+  }
+  has_whole_graphs = true;
+  ++graphs_since_request;
+  if (is_in_window) {
+    last_graph_in_window = correlation;
+  }
+  return true;
+}
 
 }  // namespace synclab::profiler

@@ -7,7 +7,6 @@
 namespace synclab::profiler {
 
 inline Cell buffers_asked_for;
-inline Cell buffer_bytes_out;  // That CUPTI has not given back yet.
 
 // Before the program's first call.
 cupti::Result start_records();
@@ -15,7 +14,10 @@ cupti::Result start_records();
 cupti::Result start_tracing();
 void stop_tracing();
 
+// One that CUPTI has yet to give back.
+bool has_buffer_out();
+
 // Before each launch of a graph. Says whether it gets one record, and not one for each node.
-bool note_graph_launch();
+bool note_graph_launch(std::uint32_t correlation, bool is_in_window);
 
 }  // namespace synclab::profiler

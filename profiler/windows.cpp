@@ -56,7 +56,7 @@ class Schedule {
       }
       return;
     }
-    if (buffer_bytes_out > 0 && is_tracing_ours() && now() >= next_flush_) {
+    if (has_buffer_out() && is_tracing_ours() && now() >= next_flush_) {
       flush(0);
     }
     // One long wait is use of the GPU too, so idle time counts for a little.
@@ -70,7 +70,7 @@ class Schedule {
     if (is_open_) {
       switch_safely([this] { close(); });
     }
-    if (buffer_bytes_out > 0 && is_tracing_ours()) {
+    if (has_buffer_out() && is_tracing_ours()) {
       flush(cupti::kForcedFlush);
     }
   }
@@ -127,7 +127,7 @@ class Schedule {
     since_ = process().launches == 0 ? 0 : now();
     rounds_ = process().rounds;
     launches_at_open_ = process().launches;
-    had_buffer_ = buffer_bytes_out > 0;
+    had_buffer_ = has_buffer_out();
     asked_ = buffers_asked_for;
     open_window = ++number_;
   }

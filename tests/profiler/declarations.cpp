@@ -46,6 +46,7 @@ static_assert(describes<CUpti_ActivityKernel10>(cupti::kKernel,
                                                 CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL));
 static_assert(cupti::kKernelName == offsetof(CUpti_ActivityKernel10, name));
 static_assert(describes<CUpti_ActivityGraphTrace2>(cupti::kGraph, CUPTI_ACTIVITY_KIND_GRAPH_TRACE));
+static_assert(cupti::kGraphBytes == sizeof(CUpti_ActivityGraphTrace2));
 #endif
 
 static_assert(cupti::kCopyBytes == offsetof(cuMemcpyAsync_params, ByteCount));

@@ -20,6 +20,7 @@ std::array<std::atomic<bool>, CUPTI_DRIVER_TRACE_CBID_SIZE> enabled;
 std::atomic<bool> traces;
 std::atomic<bool> traces_graphs;
 std::atomic<std::uint32_t> correlation;
+std::atomic<int> lost_records;
 thread_local bool loads_next;
 
 std::mutex mutex;
@@ -67,6 +68,7 @@ void queue(Record record, long nanoseconds, bool is_traced = traces) {
     buffer_used += kRecord;
     traced_until = busy_until;
   }
+  lost_records += is_traced && buffer == nullptr ? 1 : 0;
 }
 
 void queue_kernel(std::uint32_t number, long microseconds) {
@@ -166,6 +168,8 @@ void stand_in_capture(int begins) {
 }
 
 void stand_in_load_at_next_launch() { loads_next = true; }
+
+int stand_in_lost_records() { return lost_records; }
 
 int stand_in_subscribe() {
   return cuptiSubscribe(

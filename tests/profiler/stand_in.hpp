@@ -13,6 +13,8 @@ void stand_in_free();
 int stand_in_query();
 void stand_in_capture(int begins);
 void stand_in_load_at_next_launch();
+// For want of a buffer.
+int stand_in_lost_records();
 
 // What another profiler would do. The first gives CUPTI's answer.
 int stand_in_subscribe();

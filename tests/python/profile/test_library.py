@@ -1,5 +1,6 @@
 """The profiler's library in real processes, with a stand-in for CUPTI."""
 
+import gzip
 import json
 import shutil
 import signal
@@ -232,6 +233,30 @@ def test_a_graph_is_traced_in_windows_and_its_slow_launch_is_the_profilers(
     ] * 2
     assert profile["own_time_s"] > 2000 * 15e-6
     assert not {"launch_bound", "full_queue"} & {f["kind"] for f in profile["findings"]}
+
+
+def test_graphs_between_the_windows_get_a_buffer_and_are_not_kept(profiled, script, tmp_path):
+    text = """
+    cuda.stand_in_init()
+    for _ in range(30_000):
+        cuda.stand_in_launch_graph(5); cuda.stand_in_synchronize()
+    print(cuda.stand_in_lost_records())
+    """
+    assert profiled(*script(text))["stdout"] == "0\n"
+    (recording,) = tmp_path.rglob("recording.json.gz")
+    (process,) = json.loads(gzip.decompress(recording.read_bytes()))["processes"]
+    assert 0 < process["cuda"]["work"] < 20_000
+
+
+def test_another_profiler_is_noticed_though_graphs_have_a_buffer_out(profiled, script):
+    text = """
+    cuda.stand_in_init()
+    for number in range(6000):
+        cuda.stand_in_launch_graph(500); cuda.stand_in_synchronize()
+        if number == 1000:
+            cuda.stand_in_launch_graph(500); cuda.stand_in_take_records()
+    """
+    assert "took over CUPTI's records" in profiled(*script(text))["screen"]
 
 
 def test_another_tools_injection_is_left_alone(profiled):
