@@ -15,7 +15,8 @@ constexpr std::array kKept{cupti::kKernel, cupti::kCopy, cupti::kMemset, cupti::
 
 // A buffer comes back once all of its work has run. Graphs go on writing to it after their window
 // has closed, so theirs is small, and soon full.
-constexpr Int kBufferBytes = 1 << 20, kBytesForGraphs = 16 << 10, kMostBytes = 16 << 20;
+constexpr Int kKiB = 1024, kMiB = 1024 * kKiB;
+constexpr Int kBufferBytes = kMiB, kBytesForGraphs = 16 * kKiB, kMostBytes = 16 * kMiB;
 // Threads may come here in another order than CUPTI numbered their calls in.
 constexpr std::int32_t kOutOfOrder = 100;
 
