@@ -126,6 +126,10 @@ void run_trial(const Lab& lab, Case& measured, benchmark::State& state) {
   }
   if (!measured.stopped.empty()) {
     state.SkipWithError(measured.stopped.c_str());
+    // It also asserts that every repetition has as many iterations. One that began counts them all.
+    if (state.iterations() == 0) {
+      state.KeepRunning();
+    }
   }
 }
 

@@ -85,6 +85,8 @@ def test_the_json_is_strict_and_names_no_host_or_path(toy, out):
     [
         ("first", 1, 'the "first" repetition failed'),
         ("second", 1, "the second repetition failed"),
+        ("third", 1, "the third repetition failed"),
+        ("late_skip", 0, "skipped: this machine is too small"),
         ("nan", 1, "value_us came out as nan"),
         ("skip", 0, "skipped: this machine is too small"),
         ("memory", 0, "skipped: out of memory"),

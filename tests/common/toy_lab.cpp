@@ -25,7 +25,8 @@ void go_wrong(Trial& trial) {
   ++calls;
   require(fault != "first" || calls != 1, "the \"first\" repetition failed");
   require(fault != "second" || calls != 2, "the second repetition failed");
-  if (fault == "skip") {
+  require(fault != "third" || calls != 3, "the third repetition failed");
+  if (fault == "skip" || (fault == "late_skip" && calls == 4)) {
     throw Skip("this machine is too small");
   }
   if (fault == "memory") {
