@@ -65,7 +65,7 @@ class Sheet:
 
 def sheets_of(lab: Lab, runs: Mapping[str, Run]) -> list[Sheet]:
     """The lab's figures for which there is data. Timelines are drawn for a single run only."""
-    caption = printable("; ".join(dict.fromkeys(run.caption for run in runs.values())))
+    caption = printable("; ".join(dict.fromkeys(run.caption_of(lab.name) for run in runs.values())))
     sheets = []
     for chart in lab.charts:
         panels = {

@@ -130,7 +130,11 @@ class Run:
 
     @property
     def caption(self) -> str:
-        machine = self.machine
+        return self.caption_of("")
+
+    def caption_of(self, lab: str) -> str:
+        """A lab may have been run again on a later day, or with a later driver."""
+        machine = self.machine | (self.labs[lab].context if lab in self.labs else {})
         parts = [
             machine.get("gpu_name", "unknown GPU"),
             f"driver {machine.get('driver', 'unknown')}",

@@ -123,6 +123,13 @@ def test_pinning_compares_copies_of_one_size(h100):
         pinning(lab)
 
 
+def test_a_caption_has_the_date_and_driver_of_its_own_lab(h100):
+    h100.lab("03_event_timing").context |= {"date": "2031-02-03T04:05:06+00:00", "driver": "999.1"}
+    captions = {name: sheets_of(lab, {"run": h100})[0].caption for name, lab in labs().items()}
+    assert captions["03_event_timing"].endswith("driver 999.1, 2031-02-03")
+    assert captions["01_memcpy"] == h100.caption
+
+
 def test_captions_describe_samples_only_where_there_are_any(h100):
     def notes():
         return " ".join(s.note for lab in labs().values() for s in sheets_of(lab, {"run": h100}))
