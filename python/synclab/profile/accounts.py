@@ -65,7 +65,7 @@ def threads_of(process: Row, in_launches_s: Parts, stages: Stages) -> Iterator[R
             if DRIVERS.match(thread["name"]):
                 parts["driver"] = parts.pop("outside")
             elif process["cuda"] and thread["name"] == PROFILERS:
-                parts["profiler"] = parts.pop("outside")
+                parts["profiler"] = parts.pop("outside") + parts.pop("start_up")
         if parts := {name: part for name, part in parts.items() if part > 0}:
             known = {key: thread[key] for key in ("name", "tid", "system_s", "sleeps")}
             yield known | {"pid": process["pid"], "cpu_s": sum(parts.values()), "parts": parts}

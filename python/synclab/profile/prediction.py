@@ -6,7 +6,7 @@ from synclab.profile.sites import MEMORY, SLOW_LAUNCH, WAIT, Site
 WAIT_NS, SHARE_OF_WAIT = 25_000, 0.04
 # The more the host does between two waits, the longer the last stretch is, and the colder its code.
 SHARE_OF_OWN_WORK, MOST_FOR_OWN_WORK_NS = 0.6, 100_000
-LAUNCH_NS = 45_000  # Into a full queue, after a sleep.
+LAUNCH_NS = 15_000  # Into a full queue, where several share one sleep.
 FREE_NS = 300_000  # The driver's own work.
 PAGEABLE_BYTES_PER_NS = 8  # The CPU copies these itself.
 

@@ -5,7 +5,7 @@ from typing import Any
 from synclab.profile.accounts import label
 from synclab.profile.cuda_findings import Study
 from synclab.profile.ledger import Row
-from synclab.profile.sites import LAUNCH, Site, runtime_name
+from synclab.profile.sites import LAUNCH, SLOW_LAUNCH, Site, runtime_name
 
 MOST_SPANS = 1000  # Of each side, in a window.
 MOST_WINDOWS = 6
@@ -19,6 +19,12 @@ def windows_of(process: Row, study: Study, sites: list[Site], began_ns: int) -> 
     def span(lane: str, kind: str, text: str, begin: int, end: int) -> list[Any]:
         return [lane, kind, text, round((begin - began_ns) / 1e3, 2), round((end - begin) / 1e3, 2)]
 
+    def kind_of(site: Site) -> str:
+        """It is CUPTI that makes a graph's launch slow, unless the queue is full."""
+        is_graph = site.does == SLOW_LAUNCH and study.graph_overhead_s(site) > 0
+        return "call" if site.does == LAUNCH or is_graph else "wait"
+
+    kinds = list(map(kind_of, sites))
     windows = []
     for window in study.gpu.windows[-MOST_WINDOWS:]:
         spans = []
@@ -26,9 +32,7 @@ def windows_of(process: Row, study: Study, sites: list[Site], began_ns: int) -> 
             site = sites[call.site]
             lane = label({"tid": call.tid, "pid": process["pid"], "name": names.get(call.tid, "")})
             text = f"{runtime_name(cuda['sites'][call.site]['call'])} at {site.place['site']}"
-            spans.append(
-                span(lane, "call" if site.does == LAUNCH else "wait", text, call.begin, call.end)
-            )
+            spans.append(span(lane, kinds[call.site], text, call.begin, call.end))
         for work in window.work[:MOST_SPANS]:
             name = cuda["names"][work.name] if 0 <= work.name < len(cuda["names"]) else "kernel"
             kind = "copy" if name in ("[copy]", "[memset]") else "kernel"

@@ -59,6 +59,23 @@ def test_cuptis_cost_for_a_graph_is_the_profilers_and_no_finding():
     profile = profile_of("resnet_graph")
     assert [finding["kind"] for finding in profile["findings"]] == ["spinning_wait"]
     assert profile["cpu_parts_s"]["profiler"] > 0.03
+    spans = [span for window in profile["timeline"] for span in window["spans"]]
+    kinds = {(text.split()[0], kind) for _, kind, text, *_ in spans}
+    assert {kind for call, kind in kinds if call == "cudaGraphLaunch"} == {"call"}
+    assert ("cudaDeviceSynchronize", "wait") in kinds
+
+
+def test_the_profilers_threads_are_no_part_of_the_programs_start_up():
+    recording = load_recording(RECORDINGS / "resnet_graph.json.gz")
+    (process,) = (process for process in recording["processes"] if process["cuda"])
+    thread = next(thread for thread in process["threads"] if thread["name"] == "synclab")
+    before = analyse(recording)["cpu_parts_s"]
+    thread["cpu_s"] += 1
+    for _, outside in [*process["history"], process["when_last_active"]]:
+        outside[str(thread["tid"])] = outside.get(str(thread["tid"]), 0) + 1
+    after = analyse(recording)["cpu_parts_s"]
+    assert after["profiler"] - before["profiler"] == pytest.approx(1, abs=0.02)
+    assert after["start_up"] <= before["start_up"]
 
 
 def test_exec_is_predicted_to_save_less_the_more_the_host_does_between_waits():
