@@ -8,12 +8,13 @@ import json
 import os
 import random
 import re
+import signal
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ sys.path.insert(0, str(HERE.parent / "exec"))
 from measure import ENVIRONMENT, PROGRAMS, Process, command_of, context_of, open_gpu  # noqa: E402
 
 Row = dict[str, Any]
+CpuUsed = dict[Process, float]
 SYNCLAB = [sys.executable, "-m", "synclab"]
 SOURCES = {"C++": "faults.cu", "PyTorch": "faults_pytorch.py", "CuPy": "faults_cupy.py"}
 NO_FAULT = {
@@ -120,22 +122,45 @@ def ways_of(name: str, keep: Path, scratch: Path, count: int) -> list[tuple[str,
     return ways
 
 
-def take_turns(group: list[tuple[str, Process]], turns: int) -> None:
+def cpu_s_of(pid: int) -> float:
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
+def take_turns(group: list[tuple[str, Process]], turns: int, pids: dict[Process, int]) -> CpuUsed:
+    """The CPU of the profiled programs in their own turns. Between those, their threads tick on."""
+    cpu_s = dict.fromkeys((process for way, process in group if way == "profile"), 0.0)
     for _ in range(turns):
         for way, process in random.sample(group, len(group)):
-            until = time.monotonic() + PROFILED_S / turns
-            process.take_turn()
-            while way == "profile" and time.monotonic() < until:
+            if way != "profile":
                 process.take_turn()
+                continue
+            process.child.send_signal(signal.SIGCONT)
+            until = time.monotonic() + PROFILED_S / turns
+            cpu_s[process] -= cpu_s_of(pids[process])
+            while time.monotonic() < until:
+                process.take_turn()
+            cpu_s[process] += cpu_s_of(pids[process])
+            process.child.send_signal(signal.SIGSTOP)
+    return cpu_s
 
 
-def predicted_pct(before: Row, after: Row, profiled_pct: float) -> float:
-    """Under exec, neither the profiler's CPU nor its time would be spent."""
-    cpu_s, saved_s, own_time_s = (
-        after[key] - before[key] for key in ("cpu_s", "exec_saves_cpu_s", "own_time_s")
-    )
-    own_cpu_s = after["cpu_parts_s"]["profiler"] - before["cpu_parts_s"]["profiler"]
-    return float(100 * (cpu_s - own_cpu_s - saved_s) / (100 * cpu_s / profiled_pct - own_time_s))
+@contextmanager
+def paused(processes: list[Process]) -> Iterator[None]:
+    """A `synclab profile` samples even an idle program, and a dozen would disturb the others."""
+    try:
+        for process in processes:
+            process.child.send_signal(signal.SIGSTOP)
+        yield
+    finally:
+        for process in processes:
+            process.child.send_signal(signal.SIGCONT)
+
+
+def predicted_pct(before: Row, after: Row, cpu_s: float, profiled_pct: float) -> float:
+    """Under exec, the profiler's own time would not be spent."""
+    saved_s, own_s = (after[key] - before[key] for key in ("exec_saves_cpu_s", "own_time_s"))
+    return float(100 * (cpu_s - own_s - saved_s) / (100 * cpu_s / profiled_pct - own_s))
 
 
 def costs(keep: Path, scratch: Path, pattern: str, count: int, gpu_gib: float) -> Iterator[Row]:
@@ -157,9 +182,13 @@ def costs(keep: Path, scratch: Path, pattern: str, count: int, gpu_gib: float) -
                 process.line()
             folders = [keep / f"{name}-{n}" for name in batch for n in range(count)]
             at_start = profiles_as_of_now(folders)
-            for name, group in groups.items():
-                take_turns(group, PROGRAMS[name].turns)
-            pairs = zip(at_start, profiles_as_of_now(folders), strict=True)
+            watched = [p for group in groups.values() for way, p in group if way == "profile"]
+            pids = {p: at["processes"][0]["pid"] for p, at in zip(watched, at_start, strict=True)}
+            cpu_s: CpuUsed = {}
+            with paused(watched):
+                for name, group in groups.items():
+                    cpu_s |= take_turns(group, PROGRAMS[name].turns, pids)
+            ends = zip(at_start, profiles_as_of_now(folders), cpu_s.values(), strict=True)
             for process in everyone:
                 process.finish()
             for name, group in groups.items():
@@ -171,7 +200,7 @@ def costs(keep: Path, scratch: Path, pattern: str, count: int, gpu_gib: float) -
                     )
                     row.setdefault(f"{way}_step_us", []).append(step_us)
                     row.setdefault(f"{way}_cpu_pct", []).append(cpu_pct)
-                each = [predicted_pct(*next(pairs), pct) for pct in row["profile_cpu_pct"]]
+                each = [predicted_pct(*next(ends), pct) for pct in row["profile_cpu_pct"]]
                 yield row | {"predicted_cpu_pct": sum(each) / count}
             for process in everyone:
                 process.child.wait(60)
