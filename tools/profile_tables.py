@@ -18,8 +18,7 @@ Table = list[list[str]]
 
 
 def measured(part: str) -> list[dict[str, Any]]:
-    files = sorted(RECORDED.glob("profile_*.json"))
-    return [row for file in files for row in json.loads(file.read_text()).get(part, [])]
+    return list(json.loads((RECORDED / f"profile_{part}.json").read_text())[part])
 
 
 def findings_in(row: dict[str, Any], way: str) -> list[dict[str, Any]]:

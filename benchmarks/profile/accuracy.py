@@ -16,6 +16,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 HERE = Path(__file__).resolve().parent
@@ -75,7 +76,7 @@ def run_in_turn(commands: list[list[str]]) -> Iterator[list[float]]:
                 process.child.wait(60)  # The end of a context holds up the driver.
 
 
-def findings(keep: Path, scratch: Path, pattern: str) -> Iterator[Row]:
+def findings(keep: Path, scratch: Path, pattern: str, count: int) -> Iterator[Row]:
     for language, name in SOURCES.items():
         marks = marked_lines(HERE / name)
         start = start_of(HERE / name, scratch)
@@ -87,7 +88,8 @@ def findings(keep: Path, scratch: Path, pattern: str) -> Iterator[Row]:
                 commands[program, way] = profiled(
                     keep / f"{Path(name).stem}-{program}-{way}", command
                 )
-                commands |= {(program, f"plain {way}"): command} if program in marks else {}
+                if program in marks:
+                    commands |= {(program, f"plain {way} {n}"): command for n in range(count)}
         printed = dict(zip(commands, list(run_in_turn([*commands.values()])), strict=True))
         for program in chosen:
             found = profile_in(keep / f"{Path(name).stem}-{program}-faulty")["findings"]
@@ -100,7 +102,10 @@ def findings(keep: Path, scratch: Path, pattern: str) -> Iterator[Row]:
             if program in marks:
                 after = profile_in(keep / f"{Path(name).stem}-{program}-fixed")["findings"]
                 row["after"] = [finding["kind"] for finding in after]
-                row["loop_s"] = [printed[program, f"plain {way}"][0] for way in ("faulty", "fixed")]
+                row["loop_s"] = [
+                    median(printed[program, f"plain {way} {n}"][0] for n in range(count))
+                    for way in ("faulty", "fixed")
+                ]
             yield row
 
 
@@ -225,7 +230,7 @@ def main() -> None:
     parser.add_argument("out", type=Path, help="a new folder, for the results and the profiles")
     parser.add_argument("--parts", default="findings costs size")
     parser.add_argument("--filter", default="", metavar="REGEX", help="of programs")
-    parser.add_argument("--repetitions", type=int, default=3, metavar="N", help="for the costs")
+    parser.add_argument("--repetitions", type=int, default=3, metavar="N", help="for each time")
     options = parser.parse_args()
     options.out.mkdir(parents=True)
     gpu, gpu_gib = open_gpu(0)
@@ -235,7 +240,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         places = options.out, Path(scratch)
         parts = {
-            "findings": findings(*places, options.filter),
+            "findings": findings(*places, options.filter, options.repetitions),
             "costs": costs(*places, options.filter, options.repetitions, gpu_gib),
             "size": size(*places),
         }

@@ -109,7 +109,7 @@ def copy_finding(site: Site, study: Study) -> Finding | None:
     if seen.pageable <= seen.pinned:
         return None
     copying_s = site.share_of_calls(seen.copy_ns) * site.in_loop("calls") / 1e9
-    bound_s = MARGIN * min((site.idle_s or 0) + copying_s, host_s(site))
+    bound_s = min(MARGIN * ((site.idle_s or 0) + copying_s), host_s(site))
     # Where the program waits for the copy at once, as .item() does, pinning only makes it quicker.
     is_waited_for = seen.then_waited > seen.pageable / 2
     is_large = copies.in_loop("bytes") / count >= LARGE_COPY
@@ -127,7 +127,8 @@ def wait_finding(site: Site, study: Study) -> Finding:
     found_idle = is_repeat or site.share_of_calls(seen.found_idle) >= 0.8
     if found_idle and is_short and not site.having("copy", "async_copy").parts:
         cost = f"{spent(site, 'took')}, with nothing to wait for"
-        return at(site, "idle_wait", cost, 0, host_s(site))
+        # Much of so short a call is CUPTI's, and how much is an estimate too.
+        return at(site, "idle_wait", cost, 0, MARGIN * host_s(site))
 
     if is_short and not seen.calls:
         return at(site, "small_waits", spent(site), saved_s, host_s(site))
