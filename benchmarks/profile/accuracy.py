@@ -19,6 +19,8 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+from synclab.profile.cpu import read_stat
+
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parent / "exec"))
 from measure import ENVIRONMENT, PROGRAMS, Process, command_of, context_of, open_gpu  # noqa: E402
@@ -128,8 +130,9 @@ def ways_of(name: str, keep: Path, scratch: Path, count: int) -> list[tuple[str,
 
 
 def cpu_s_of(pid: int) -> float:
-    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
-    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+    stat = read_stat(f"/proc/{pid}")
+    assert stat, f"process {pid} has ended"
+    return stat.cpu_s
 
 
 def take_turns(group: list[tuple[str, Process]], turns: int, pids: dict[Process, int]) -> CpuUsed:

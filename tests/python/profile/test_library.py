@@ -1,6 +1,5 @@
 """The profiler's library in real processes, with a stand-in for CUPTI."""
 
-import gzip
 import json
 import shutil
 import signal
@@ -12,6 +11,7 @@ import pytest
 from stand_ins import wait_for
 
 from synclab.paths import ROOT
+from synclab.profile.store import load_recording
 
 pytestmark = pytest.mark.usefixtures("cupti")
 LOOP = """
@@ -244,7 +244,7 @@ def test_graphs_between_the_windows_get_a_buffer_and_are_not_kept(profiled, scri
     """
     assert profiled(*script(text))["stdout"] == "0\n"
     (recording,) = tmp_path.rglob("recording.json.gz")
-    (process,) = json.loads(gzip.decompress(recording.read_bytes()))["processes"]
+    (process,) = load_recording(recording)["processes"]
     assert 0 < process["cuda"]["work"] < 20_000
 
 
