@@ -8,12 +8,14 @@ from synclab.profile.cuda_findings import Study, cuda_findings
 from synclab.profile.host_findings import brief_findings, quota_findings, thread_findings
 from synclab.profile.kinds import KINDS, Finding
 from synclab.profile.ledger import RUNNING, START_UP, TRACED, Row
+from synclab.profile.loops import loop_began_ns
 from synclab.profile.notes import notes_on
 from synclab.profile.sites import LAUNCH, SLOW_LAUNCH, Site, distinct, sites_of
-from synclab.profile.stages import Stages, launched, loop_began_ns, stages_of
+from synclab.profile.stages import Stages, launched, stages_of
 from synclab.profile.store import FORMAT
 from synclab.profile.timeline import MOST_WINDOWS, windows_of
 from synclab.profile.windows import study as study_windows
+from synclab.profile.words import seconds
 
 SMALLEST_SHARE = 0.03  # A smaller finding is left out.
 SMALLEST_S = 0.02
@@ -76,12 +78,16 @@ def merged_findings(by_process: list[list[Finding]], stages: list[Stages]) -> li
         times = [sum(f.saves_time_s for n, f in group if n == one) for one in numbers]
         at_once = side_by_side([stages[number] for number in numbers if number < len(stages)])
         largest = max((finding for _, finding in group), key=lambda finding: finding.weight)
-        elsewhere = f" (in one of {len(numbers)} processes)" if len(numbers) > 1 else ""
+        cpu_s, elsewhere = sum(finding.cpu_s for _, finding in group), ""
+        if len(numbers) > 1:
+            elsewhere = f" (in one of {len(numbers)} processes)"
+        elif cpu_s > (1 + SMALLEST_SHARE) * largest.cpu_s:
+            elsewhere = f". With the line's other calls, the CPU is {seconds(cpu_s)}"
         merged.append(
             replace(
                 largest,
                 cost=largest.cost + elsewhere,
-                cpu_s=sum(finding.cpu_s for _, finding in group),
+                cpu_s=cpu_s,
                 saves_cpu_s=sum(finding.saves_cpu_s for _, finding in group),
                 saves_time_s=max(*times, sum(times) / at_once),
             )

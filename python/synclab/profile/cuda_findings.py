@@ -1,12 +1,14 @@
 """The findings in one process's CUDA calls. A site gets the one that says most about it."""
 
+import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import median
 
 from synclab.profile.kinds import TIME_WEIGHT, Finding
 from synclab.profile.ledger import RUNNING, START_UP, TRACED, Row
+from synclab.profile.loops import life_of, tuning_loops
 from synclab.profile.prediction import saved_by_exec_s
 from synclab.profile.sites import LAUNCH, LOAD, MEMORY, POLLING, SLOW_LAUNCH, WAIT, Site
 from synclab.profile.stages import Stages
@@ -25,6 +27,7 @@ REPEATED = 3
 CUPTI_NS = 200  # What a callback adds to the time between two calls.
 OWN_LINE = 0.8  # The time beside a call is shared with the lines before and after it.
 MARGIN = 1.15  # What the windows show is an estimate, and a bound must not fall short.
+LINK_BYTES_PER_NS = 128  # PCIe 6 with 16 lanes, in one direction.
 
 
 @dataclass
@@ -98,18 +101,27 @@ def host_s(site: Site) -> float:
     return (site.in_loop("wall_ns") - CUPTI_NS / 2 * calls + OWN_LINE * beside_ns) / 1e9
 
 
+def beyond_link_s(copies: Site, study: Study) -> float:
+    """The loop's time, less what these bytes need even from pinned memory."""
+    gpus = len({work.device for window in study.gpu.windows for work in window.work}) or 1
+    crossing_ns = copies.in_loop("bytes") / (gpus * LINK_BYTES_PER_NS)
+    left_ns = float(study.stages.loop_ended_ns - study.cuda["looping"] - crossing_ns)
+    return left_ns / 1e9 if left_ns > 0 else math.inf  # Then the link is faster, as Grace's is.
+
+
 def copy_finding(site: Site, study: Study) -> Finding | None:
     seen, copies, saved_s = site.seen, site.having("async_copy"), study.exec_saves_s(site)
     if not (count := copies.in_loop("calls")):
         return None
+    most_s = min(host_s(site), beyond_link_s(copies, study))
     is_alone = len(copies.parts) == len(site.parts) and count >= REPEATED
     if not seen.calls and is_alone and copies.in_loop("wall_ns") > SHORT_WAIT_NS * count:
         # No window saw it, but a copy from pinned memory would have returned at once.
-        return at(site, "pageable_copy", spent(site, "blocked for"), saved_s, host_s(site))
+        return at(site, "pageable_copy", spent(site, "blocked for"), saved_s, most_s)
     if seen.pageable <= seen.pinned:
         return None
     copying_s = site.share_of_calls(seen.copy_ns) * site.in_loop("calls") / 1e9
-    bound_s = min(MARGIN * ((site.idle_s or 0) + copying_s), host_s(site))
+    bound_s = min(MARGIN * ((site.idle_s or 0) + copying_s), most_s)
     # Where the program waits for the copy at once, as .item() does, pinning only makes it quicker.
     is_waited_for = seen.then_waited > seen.pageable / 2
     is_large = copies.in_loop("bytes") / count >= LARGE_COPY
@@ -143,7 +155,7 @@ def wait_finding(site: Site, study: Study) -> Finding:
         late_s = site.share_of_calls(sum(seen.late_ns)) * calls / 1e9
         if late_s > idle_s / 3 and late_ns > LATE_SHARE * work_ns and not study.cuda["under_exec"]:
             cost = f"{spent(site)}. Each returned about {seconds(late_ns / 1e9)} after its work"
-            return at(site, "late_wake", cost, 0, min(idle_s, host_s(site)))
+            return at(site, "late_wake", cost, 0, min(MARGIN * idle_s, host_s(site)))
         idle_s = max(idle_s - late_s, 0)  # That is the price of the sleep, and worth it.
 
     bound_s = min(MARGIN * idle_s, host_s(site))
@@ -228,7 +240,20 @@ def launch_findings(study: Study) -> Iterator[Finding]:
         yield at(tying, "default_stream", cost, 0, MARGIN * share * study.stages.loop_s)
 
 
+def without_tuning(study: Study) -> Study:
+    """An autotuner has to wait for each kernel that it times, and its calls are not the user's."""
+    tuning, began_ns = tuning_loops(study.cuda), study.stages.loop_began_ns
+
+    def is_programs(part: Row) -> bool:
+        life = life_of(part)
+        return life.began_ns >= began_ns or not life.lies_in(tuning)
+
+    sites = (replace(site, parts=list(filter(is_programs, site.parts))) for site in study.sites)
+    return replace(study, sites=[site for site in sites if site.parts])
+
+
 def cuda_findings(study: Study) -> Iterator[Finding]:
+    study = without_tuning(study)
     for site in study.doing(WAIT):
         if site.total("calls") > site.having("query").total("calls"):  # One query is no wait.
             yield copy_finding(site, study) or wait_finding(site, study)

@@ -4,10 +4,10 @@ import math
 from dataclasses import dataclass, field
 
 from synclab.profile.ledger import Row
+from synclab.profile.loops import loop_began_ns
 
 # An exit takes this long, at most. Linux charges the end of a context to whichever thread is last.
 EXIT_S, PYTHON_EXIT_S = 0.4, 1.5
-LASTING = 0.2  # Of the time for which the longest loop ran.
 
 
 @dataclass(frozen=True)
@@ -28,14 +28,6 @@ class Stages:
         start_up_s = min(max(self.at_loop_start.get(str(tid), 0), 0), outside_s)
         later_s = outside_s - max(self.at_loop_end.get(str(tid), 0), start_up_s)
         return start_up_s, min(max(later_s, 0), self.exit_s, math.inf if is_main else EXIT_S)
-
-
-def loop_began_ns(cuda: Row) -> int:
-    """Setting up has loops too. The program's own is the first that lasted."""
-    lives = [(s["looping"], s["last_call"] - s["looping"]) for s in cuda["sites"] if s["looping"]]
-    longest_ns = max((length for _, length in lives), default=0)
-    lasting = (since for since, length in lives if length >= LASTING * longest_ns)
-    return int(min(lasting, default=cuda["first_launch"]))
 
 
 def launched(process: Row) -> bool:

@@ -8,8 +8,8 @@ import pytest
 
 from synclab.catalog import lab_named
 from synclab.paths import RECORDED, ROOT
-from synclab.profile.analysis import analyse, side_by_side
-from synclab.profile.kinds import KINDS
+from synclab.profile.analysis import analyse, merged_findings, side_by_side
+from synclab.profile.kinds import KINDS, Finding
 from synclab.profile.stages import Stages
 from synclab.profile.store import load_recording
 from synclab.profile.symbols import Frame, bare, native_place
@@ -53,6 +53,25 @@ def test_a_late_wait_that_cannot_have_slept_is_no_late_wake():
     for cuda in filter(None, (process["cuda"] for process in recording["processes"])):
         cuda["blocking_sync"] = 0
     assert [finding["kind"] for finding in analyse(recording)["findings"]] == ["small_waits"]
+
+
+def test_a_late_wakes_bound_has_a_margin_over_the_estimated_idle_time():
+    profile = profile_of("faults-late_wake-faulty")
+    bound_s = profile["findings"][0]["saves_time_at_most_s"]
+    assert bound_s == pytest.approx(1.15 * profile["sites"][0]["gpu_idle_s"])
+
+
+def test_a_pageable_copys_bound_leaves_the_time_that_its_bytes_need_on_the_link():
+    def bound_s(times):
+        recording = load_recording(RECORDINGS / "faults-pageable_copy-faulty.json.gz")
+        (cuda,) = filter(None, (process["cuda"] for process in recording["processes"]))
+        for site in cuda["sites"]:
+            site["bytes"] = [times * count for count in site["bytes"]]
+        return analyse(recording)["findings"][0]["saves_time_at_most_s"]
+
+    crossing_s = 200 * (32 << 20) / 128e9
+    assert bound_s(1) - bound_s(11) == pytest.approx(10 * crossing_s, rel=0.1)
+    assert bound_s(1000) == bound_s(0) > bound_s(1)  # So fast a link is not PCIe.
 
 
 def test_cuptis_cost_for_a_graph_is_the_profilers_and_no_finding():
@@ -125,6 +144,15 @@ def test_every_kind_has_a_lesson_and_is_in_the_docs():
 def test_time_adds_up_only_over_processes_that_run_one_after_another():
     assert side_by_side([Stages(0, 10), Stages(10, 20), Stages(50, 60)]) == pytest.approx(1)
     assert side_by_side([Stages(0, 10)] * 4) == pytest.approx(4)
+
+
+def test_a_line_with_several_waits_states_all_of_the_cpu_that_its_saving_comes_from():
+    def merged(*cpu_s):
+        waits = [Finding("spinning_wait", "a.py:5", f"It took {s} s", s, 0.9 * s) for s in cpu_s]
+        return merged_findings([waits], [Stages(0, 10)])[0].cost
+
+    assert merged(1, 3) == "It took 3 s. With the line's other calls, the CPU is 4 s"
+    assert merged(3) == merged(3, 0.001) == "It took 3 s"
 
 
 def test_a_users_function_may_be_named_like_cudas():
