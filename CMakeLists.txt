@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(synclab VERSION 0.1.0 LANGUAGES NONE)
+project(synclab VERSION 0.2.0 LANGUAGES NONE)
 
 # Another project that fetches this one wants the library, and nothing else.
 if(NOT PROJECT_IS_TOP_LEVEL)
@@ -17,8 +17,8 @@ include(cmake/Cxx.cmake)
 include(cmake/Cuda.cmake)
 
 if(cxx_std_17 IN_LIST CMAKE_CXX_COMPILE_FEATURES)
-  add_subdirectory(wait/preload)
-  add_subdirectory(profiler)
+  add_subdirectory(tools/exec)
+  add_subdirectory(tools/profile)
 endif()
 
 if(CMAKE_CUDA_COMPILER)
@@ -53,11 +53,15 @@ if(TARGET labs)
 endif()
 
 set(python "${CMAKE_COMMAND}" -E env "PYTHONPATH=${SYNCLAB_PYTHONPATH}" "${SYNCLAB_PYTHON}")
-add_custom_target(docs COMMAND ${python} "${PROJECT_SOURCE_DIR}/tools/update_docs.py" VERBATIM)
-foreach(name IN ITEMS benchmark_reports benchmark_grading benchmark_resume benchmark_try)
-  add_custom_target(${name}
-    COMMAND ${python} "${PROJECT_SOURCE_DIR}/tools/${name}.py" USES_TERMINAL VERBATIM)
-endforeach()
+add_custom_target(docs COMMAND ${python} "${PROJECT_SOURCE_DIR}/docs/generator/update_docs.py" VERBATIM)
+function(synclab_benchmark name script)
+  add_custom_target(benchmark_${name}
+    COMMAND ${python} "${PROJECT_SOURCE_DIR}/benchmarks/${script}" USES_TERMINAL VERBATIM)
+endfunction()
+synclab_benchmark(reports report/time_reports.py)
+synclab_benchmark(grading grade/grade_classes.py)
+synclab_benchmark(resume grade/kill_and_resume.py)
+synclab_benchmark(try try/time_try.py)
 
 if(SYNCLAB_TESTS)
   enable_testing()

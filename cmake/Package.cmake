@@ -5,7 +5,7 @@ if(SKBUILD_STATE STREQUAL editable)
 endif()
 
 set(litter PATTERN __pycache__ EXCLUDE PATTERN .mypy_cache EXCLUDE)
-install(DIRECTORY benchmarks labs plots common docs examples exercises gpuless profiler recipes slurm wait
+install(DIRECTORY benchmarks labs plots common docs examples exercises recipes slurm tools wait
         DESTINATION synclab/share ${litter})
 install(DIRECTORY recorded DESTINATION synclab/share
         REGEX "/(figures|traces|index\\.html|results\\.csv)$" EXCLUDE)

@@ -14,12 +14,14 @@ if sys.version_info >= (3, 11):
 else:  # Nothing can be installed before this list is read, so take the reader that pip carries.
     from pip._vendor import tomli as tomllib
 
+MODULES = {"pillow": "PIL", "pytest-xdist": "xdist"}
+
 
 def is_met(text: str) -> bool:
     from packaging.requirements import Requirement  # matplotlib needs it too.
 
     wanted = Requirement(text)
-    import_module({"pillow": "PIL"}.get(wanted.name, wanted.name))  # An install can be broken.
+    import_module(MODULES.get(wanted.name, wanted.name))  # An install can be broken.
     return bool(wanted.specifier.contains(version(wanted.name), prereleases=True))
 
 

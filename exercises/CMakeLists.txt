@@ -41,13 +41,14 @@ target_compile_options(exercise_harness PRIVATE -g0) # Reports name the lines th
 
 # The two runtimes. A program links exactly one.
 set(runtimes gpuless)
-set(runtime "${CMAKE_CURRENT_SOURCE_DIR}/runtime") # In a handout.
+set(runtime "${CMAKE_CURRENT_SOURCE_DIR}/gpuless") # In a handout.
 if(NOT IS_DIRECTORY "${runtime}")
-  set(runtime "${CMAKE_CURRENT_SOURCE_DIR}/../gpuless")
+  set(runtime "${CMAKE_CURRENT_SOURCE_DIR}/../tools/gpuless")
 endif()
-file(GLOB sources CONFIGURE_DEPENDS "${runtime}/*.cpp" "${runtime}/order/*.cpp" "${runtime}/harness/*.cpp")
+file(GLOB sources CONFIGURE_DEPENDS "${runtime}/runtime/*.cpp" "${runtime}/checker/*.cpp" harness/gpuless/*.cpp)
 add_library(exercise_gpuless OBJECT ${sources})
 target_link_libraries(exercise_gpuless PUBLIC exercise_headers)
+target_include_directories(exercise_gpuless PRIVATE "${runtime}")
 target_link_options(exercise_gpuless INTERFACE "LINKER:@${runtime}/link.flags")
 target_compile_options(exercise_gpuless PRIVATE -g0)
 file(READ "${runtime}/compile.flags" flags)

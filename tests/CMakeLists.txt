@@ -6,7 +6,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/test_bin")
 if(CMAKE_CUDA_COMPILER)
   add_subdirectory(common)
   add_subdirectory(wait)
-  add_subdirectory(profiler)
+  add_subdirectory(exec)
+  add_subdirectory(profile)
   add_subdirectory(exercises)
   add_subdirectory(gpuless)
   list(APPEND environment "SYNCLAB_TEST_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
@@ -28,16 +29,13 @@ foreach(file IN LISTS files)
     set(alone ALONE)
   endif()
   set(shards 1)
-  if(file MATCHES "/test_(run|resume|compare|loading|library|handout|programs|answers)\\.py") # Alone, each would outlast the rest.
-    set(shards 4)
-  endif()
   foreach(shard RANGE 1 ${shards})
     set(part ${name})
     if(shards GREATER 1)
       set(part ${name}.${shard})
     endif()
     synclab_test(${part} ${alone}
-      COMMAND "${SYNCLAB_PYTHON}" -m pytest -q -rs -p no:cacheprovider "tests/${file}" --shard=${shard}/${shards}
+      COMMAND "${SYNCLAB_PYTHON}" -m pytest -q -rs -p no:cacheprovider "tests/${file}"
       PROPERTIES WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}" SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in ")
     set_tests_properties(${part} PROPERTIES ENVIRONMENT "${environment}")
     if(alone)

@@ -9,27 +9,17 @@ import pytest
 from stand_ins import COPY_RECORDED
 
 from synclab.catalog.registry import labs
-from synclab.course.toolchain import find_toolchain
 from synclab.errors import BadInput
-from synclab.paths import RECORDED, program
+from synclab.paths import RECORDED, ROOT, program
 from synclab.results.loading import load_run
-
-
-def pytest_addoption(parser):
-    parser.addoption("--shard", default="1/1", help="I/N: only every Nth test, from the Ith on")
-
-
-def pytest_collection_modifyitems(config, items):
-    first, step = map(int, config.getoption("shard").split("/"))
-    items[:] = items[first - 1 :: step]
+from synclab.toolchain.compilers import find_toolchain
 
 
 @pytest.fixture(scope="module")
-def built_once(tmp_path_factory):
-    """A cache that the tests of one build share, so that they compile the runtime once."""
-    build = Path(os.environ.get("SYNCLAB_BIN") or tmp_path_factory.getbasetemp() / "bin").parent
+def built_once():
+    """A cache that all tests share, so that they compile the runtime once."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("XDG_CACHE_HOME", str(build / "cache"))
+        patch.setenv("XDG_CACHE_HOME", str(ROOT / "build/cache"))
         yield
 
 

@@ -3,8 +3,8 @@
 import re
 
 from synclab import paths
-from synclab.course.exercises import choose
-from synclab.course.proof import samples_of
+from synclab.course.definition.exercises import choose
+from synclab.course.judging.proof import samples_of
 
 EXERCISES = [exercise for exercise in choose(paths.EXERCISES, []) if exercise.check_names()]
 SAMPLES = [sample for exercise in EXERCISES for sample in samples_of(exercise)]

@@ -1,4 +1,4 @@
-"""The programs in python/trial/programs, and what `synclab try` must say of each.
+"""The programs in try/programs, and what `synclab try` must say of each.
 
     python tests/programs.py --runs 20 --busy
 
@@ -16,15 +16,14 @@ from pathlib import Path
 
 from exercises.tally import busy_cores
 
-from synclab.course.limits import scratch_folder
-from synclab.course.parallel import cores
-from synclab.course.toolchain import find_toolchain
-from synclab.gpuless.compiler import Rejected
-from synclab.trial import verdict
-from synclab.trial.build import Program, build_for_gpu, build_gpu_less, runtime_for
-from synclab.trial.outcome import Outcome
+from synclab.toolchain.compilers import Rejected, find_toolchain
+from synclab.toolchain.limits import scratch_folder
+from synclab.toolchain.parallel import cores
+from synclab.try_ import verdict
+from synclab.try_.build import Program, build_for_gpu, build_gpu_less, runtime_for
+from synclab.try_.outcome import Outcome
 
-FOLDER = Path(__file__).resolve().parent / "python/trial/programs"
+FOLDER = Path(__file__).resolve().parent / "try/programs"
 
 
 @dataclass(frozen=True)

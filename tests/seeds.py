@@ -1,4 +1,4 @@
-"""Marks each answer in python/course/answers with many seeds, and counts the wrong marks.
+"""Marks each answer in course/answers with many seeds, and counts the wrong marks.
 
     python tests/seeds.py --seeds 20 [MORE...]
 
@@ -13,14 +13,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from synclab import paths
-from synclab.course.exercises import choose
-from synclab.course.judge import Marker
-from synclab.course.kit import GPU_LESS, prepare
-from synclab.course.limits import scratch_folder
-from synclab.course.parallel import cores, in_parallel
-from synclab.course.toolchain import find_toolchain
+from synclab.course.definition.exercises import choose
+from synclab.course.judging.grader import Grader
+from synclab.course.judging.prebuilt import prepare
+from synclab.toolchain.compilers import find_toolchain
+from synclab.toolchain.gpu import GPU_LESS
+from synclab.toolchain.limits import scratch_folder
+from synclab.toolchain.parallel import cores, in_parallel
 
-OURS = sorted(Path(__file__).parent.glob("python/course/answers/*/*.cu"))
+OURS = sorted(Path(__file__).parent.glob("course/answers/*/*.cu"))
 
 
 def main():
@@ -31,15 +32,15 @@ def main():
     answers = [(file, file.parent.name, file.stem) for file in OURS]
     answers += [(file, file.stem, file.parent.name) for file in options.more]
     built = prepare(choose(paths.EXERCISES, []), GPU_LESS, find_toolchain())
-    kits = {kit.exercise: kit for kit in built}
+    prebuilts = {prebuilt.exercise: prebuilt for prebuilt in built}
 
     def is_wrong(answer, stop):
         file, exercise, name = answer
-        marker = Marker(kits[exercise], 0, stop)
+        grader = Grader(prebuilts[exercise], 0, stop)
         with scratch_folder() as scratch:
-            unbuilt = marker.build(file.read_bytes(), scratch, file.suffix)
+            unbuilt = grader.build(file.read_bytes(), scratch, file.suffix)
             marks = [
-                unbuilt or replace(marker, seed=seed).run_every_part(scratch)
+                unbuilt or replace(grader, seed=seed).run_every_part(scratch)
                 for seed in range(options.seeds)
             ]
         seen = Counter((mark.verdict, *mark.parts.values()) for mark in marks)

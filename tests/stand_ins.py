@@ -9,9 +9,9 @@ import time
 import zipfile
 from pathlib import Path
 
-from synclab.course.kit import cache_folder
-from synclab.course.toolchain import find_toolchain
 from synclab.paths import RECORDED
+from synclab.toolchain.cache import cache_folder
+from synclab.toolchain.compilers import find_toolchain
 
 COPY_RECORDED = f"""
 for flag; do out=${{flag#--benchmark_out=}}; done

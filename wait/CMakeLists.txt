@@ -1,6 +1,6 @@
 # The waiting library. This folder is a project of its own, and needs neither the labs nor Python.
 cmake_minimum_required(VERSION 3.25)
-project(synclab_wait VERSION 0.1.0 LANGUAGES CXX)
+project(synclab_wait VERSION 0.2.0 LANGUAGES CXX)
 
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)

@@ -20,13 +20,13 @@ namespace {
 // A busy machine can only make the answer late, so one timely stretch is proof.
 bool asks_often(Call& call) {
   constexpr int kAsks = 4;
-  constexpr double kMostMs = kAsks * 115;
+  constexpr double kMaxMs = kAsks * 115;
   for (int attempt = 0; attempt < 3 && !call.returned(); ++attempt) {
     const int before = g_asked;
-    const double deadline = now_ms() + kMostMs;
+    const double deadline = now_ms() + kMaxMs;
     call.reaches([&] { return g_asked > before || now_ms() > deadline; });
     const double begin = now_ms();
-    call.reaches([&] { return g_asked > before + kAsks || now_ms() > begin + kMostMs; });
+    call.reaches([&] { return g_asked > before + kAsks || now_ms() > begin + kMaxMs; });
     if (g_asked > before + kAsks) {
       return true;
     }

@@ -8,7 +8,7 @@
 namespace harness {
 namespace {
 
-constexpr int kMostGates = 1024;
+constexpr int kMaxGates = 1024;
 
 // Only the checking thread makes gates.
 GateFlags* g_flags = nullptr;
@@ -20,7 +20,7 @@ bool is_set(const int& flag) { return __atomic_load_n(&flag, __ATOMIC_ACQUIRE) !
 }  // namespace
 
 Gate::Gate() : flags_(g_flags + g_gates) {
-  if (g_gates == kMostGates) {
+  if (g_gates == kMaxGates) {
     inconclusive("gate", "The checks ran out of gates.");
   }
   ++g_gates;
@@ -33,7 +33,7 @@ bool Gate::started() const { return is_set(flags_->started); }
 bool Gate::ended() const { return is_set(flags_->ended); }
 
 cudaError_t open_device() {
-  constexpr std::size_t kBytes = kMostGates * sizeof(GateFlags);
+  constexpr std::size_t kBytes = kMaxGates * sizeof(GateFlags);
   if (const cudaError_t status = cudaHostAlloc(&g_flags, kBytes, cudaHostAllocMapped)) {
     return status;
   }

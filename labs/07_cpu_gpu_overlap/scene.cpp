@@ -44,14 +44,14 @@ class Waiter {
 
 // A busy core makes most wake-ups prompt and a few very late, so the mean is recorded too.
 void record_wake_ups(Trial& trial, const std::deque<Waiter>& waiters, const GpuClock& clock) {
-  constexpr std::size_t kMostSamples = 64;
+  constexpr std::size_t kMaxSamples = 64;
   std::vector<Micros> delays;
   for (const Waiter& waiter : waiters) {
     const std::vector<Micros> own = waiter.log.wake_ups(clock);
     delays.insert(delays.end(), own.begin(), own.end());
   }
   Micros sum{};
-  const std::size_t stride = (delays.size() + kMostSamples - 1) / kMostSamples;
+  const std::size_t stride = (delays.size() + kMaxSamples - 1) / kMaxSamples;
   for (std::size_t i = 0; i < delays.size(); ++i) {
     sum += delays[i];
     if (i % stride == 0) {

@@ -1,4 +1,4 @@
-from synclab.cli import main
+from synclab.cli.main import main
 
 if __name__ == "__main__":
     main()

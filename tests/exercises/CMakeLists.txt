@@ -15,7 +15,7 @@ foreach(answer IN LISTS answers)
     add_answer(${exercise}_solution ${exercise} "${exercises}/${exercise}/instructor/solution.cpp")
   endif()
 endforeach()
-# Those with kernels are built only with nvcc here. tests/python/course judges them.
+# Those with kernels are built only with nvcc here. tests/course judges them.
 file(GLOB solutions CONFIGURE_DEPENDS RELATIVE "${exercises}" "${exercises}/*/instructor/solution.cu")
 foreach(solution IN LISTS solutions)
   string(REGEX MATCH "^[^/]+" exercise "${solution}")

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-BIN = Path(os.environ["EXERCISE_BIN"])
+BIN = Path(os.environ.get("EXERCISE_BIN", ""))
+pytestmark = pytest.mark.usefixtures("toy")
 
 
 @pytest.fixture

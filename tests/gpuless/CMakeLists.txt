@@ -4,7 +4,7 @@ set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_FLAGS_RELEASE "")
 
 # `synclab try` compiles these itself. Here they get warnings, and commands for clang-tidy.
-file(GLOB sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/gpuless/program/*.cpp")
+file(GLOB sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/tools/gpuless/program/*.cpp")
 add_library(gpuless_program OBJECT ${sources})
 target_link_libraries(gpuless_program PRIVATE exercise_headers)
 

@@ -216,7 +216,7 @@ def test_with_only_gxx_pip_gives_a_working_profile(call, tmp_path):
     packages = (f"nvidia-cuda-{name}-cu12" for name in ("cupti", "runtime", "nvcc"))
     call("pip", "install", "--quiet", "--target", tmp_path, *packages)
     folders = (f"-I{folder}" for folder in (ROOT, *tmp_path.glob("nvidia/*/include")))
-    call("g++", "-std=c++17", "-fsyntax-only", *folders, ROOT / "tests/profiler/declarations.cpp")
+    call("g++", "-std=c++17", "-fsyntax-only", *folders, ROOT / "tests/profile/declarations.cpp")
 
 
 def test_a_git_url_without_nvcc_gives_what_needs_no_gpu(call, tmp_path):

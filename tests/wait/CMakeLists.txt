@@ -25,5 +25,3 @@ else()
   synclab_test(waiter.ThreadSanitizer COMMAND "${CMAKE_COMMAND}" -E echo "no ThreadSanitizer here"
                PROPERTIES SKIP_REGULAR_EXPRESSION "no Thread")
 endif()
-
-add_subdirectory(preload)

@@ -1,5 +1,5 @@
 """Checks, hands out and grades the exercises.
 
-The modules in `handout.CORE` travel in the Gradescope archive, and so import nothing but one
-another, `handout.BASE` and the standard library.
+`gradescope` runs with no installed packages. So it keeps to the standard library, and so do
+`definition`, `submissions` and `judging`, which it uses.
 """

@@ -6,15 +6,16 @@ import sys
 import threading
 from pathlib import Path
 
-from synclab.course.course import Course, Terms, find_course
-from synclab.course.judge import Marker, seed_of
-from synclab.course.kit import GPU_LESS, Kit, prepare
-from synclab.course.limits import Stopped
-from synclab.course.submissions import Submission
-from synclab.course.toolchain import find_toolchain
-from synclab.course.verdicts import Mark, tally
+from synclab import paths
+from synclab.course.definition.course import Course, Terms, find_course
+from synclab.course.judging.grader import Grader, seed_of
+from synclab.course.judging.marks import Mark, tally
+from synclab.course.judging.prebuilt import PrebuiltExercise, prepare
+from synclab.course.submissions.submission import Submission
+from synclab.toolchain.compilers import find_toolchain
+from synclab.toolchain.gpu import GPU_LESS
+from synclab.toolchain.limits import Stopped
 
-EXERCISES = Path(__file__).resolve().parents[2] / "exercises"  # In the archive.
 BUDGET_S = 540  # At 10 minutes, Gradescope gives a zero and shows nothing.
 NOBODY = 65534
 
@@ -53,7 +54,7 @@ def tests_of(mark: Mark, course: Course) -> list[dict[str, object]]:
 
 def results(marks: list[Mark], seed: int, course: Course | None = None) -> dict[str, object]:
     """With no course, each exercise is worth one point."""
-    course = course or Course("", EXERCISES, [], {mark.exercise: Terms() for mark in marks})
+    course = course or Course("", paths.EXERCISES, [], {mark.exercise: Terms() for mark in marks})
     hidden = any(terms.hidden_checks for terms in course.terms.values())
     summary = "Checked" if hidden else tally(marks)
     lines = [
@@ -71,25 +72,30 @@ def results(marks: list[Mark], seed: int, course: Course | None = None) -> dict[
 
 
 def autograde(
-    home: Path, kits: list[Kit], budget_s: float = BUDGET_S, course: Course | None = None
+    home: Path,
+    prebuilts: list[PrebuiltExercise],
+    budget_s: float = BUDGET_S,
+    course: Course | None = None,
 ) -> None:
     seed = seed_of(submitters(home / "submission_metadata.json"))
     given = {file.name for each in course.exercises for file in each.checks} if course else ()
-    submission = Submission.read([home / "submission"], [kit.exercise for kit in kits], given)
+    submission = Submission.read(
+        [home / "submission"], [prebuilt.exercise for prebuilt in prebuilts], given
+    )
     user = NOBODY if os.geteuid() == 0 else None
     stop = threading.Event()
     timer = threading.Timer(budget_s, stop.set)
     timer.daemon = True
     timer.start()
 
-    markers = [Marker(kit, seed, stop, user) for kit in kits]
+    graders = [Grader(prebuilt, seed, stop, user) for prebuilt in prebuilts]
     cut_short = "The autograder ended before it had judged this exercise."
-    marks = [marker.mark("inconclusive", "budget", cut_short) for marker in markers]
-    for index, marker in enumerate(markers):
+    marks = [grader.mark("inconclusive", "budget", cut_short) for grader in graders]
+    for index, grader in enumerate(graders):
         try:
-            marks[index] = marker.grade(submission)
+            marks[index] = grader.grade(submission)
         except Stopped:
-            print(f"{marker.kit.exercise}: out of time")
+            print(f"{grader.prebuilt.exercise}: out of time")
         # After each exercise, in case the container is killed during the next.
         report = json.dumps(results(marks, seed, course), indent=2)
         (home / "results/results.json").write_text(report)
@@ -97,10 +103,10 @@ def autograde(
 
 
 def main() -> None:
-    course = find_course(EXERCISES)
-    kits = prepare(course.exercises, GPU_LESS, find_toolchain())
+    course = find_course(paths.EXERCISES)
+    prebuilts = prepare(course.exercises, GPU_LESS, find_toolchain())
     if sys.argv[1:] != ["--prepare"]:
-        autograde(Path.cwd(), kits, course=course)
+        autograde(Path.cwd(), prebuilts, course=course)
 
 
 if __name__ == "__main__":

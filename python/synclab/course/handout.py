@@ -6,22 +6,22 @@ Both are made from lists of what may go in. Neither holds a solution or a rubric
 import re
 import shlex
 import zipfile
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from synclab.course.check_blocks import without_blocks
-from synclab.course.course import Course, Terms, find_course
-from synclab.course.exercises import EXPORT, Exercise, handout_path, shared_files
-from synclab.course.kit import GPU_LESS, TEMPLATES, prepare
-from synclab.course.proof import starter_of, try_samples
-from synclab.course.toolchain import Toolchain
+from synclab import paths
+from synclab.course.definition.check_blocks import without_blocks
+from synclab.course.definition.course import Course, Terms
+from synclab.course.definition.exercises import EXPORT, Exercise, harness_files
+from synclab.course.judging.prebuilt import prepare
+from synclab.course.judging.proof import starter_of, try_samples
 from synclab.errors import BadInput
+from synclab.gpuless.runtime import runtime_files
+from synclab.toolchain.compilers import Toolchain
+from synclab.toolchain.gpu import GPU_LESS
 
-CORE = ["__init__", "exercises", "gradescope", "judge", "kit", "limits", "parallel", "submissions"]
-CORE += ["check_blocks", "course", "exports", "file_names", "includes", "places", "toolchain"]
-CORE += ["verdicts"]
-BASE = ["__init__", "aliases", "errors", "files", "paths", "processes", "supervisor", "zips"]
-PACKAGE = Path(__file__).parent.parent
+TEMPLATES = Path(__file__).with_name("templates")
 SCRIPTS = ("setup.sh", "run_autograder")
 NO_HINTS = b"Your course gives no hints for this exercise.\n"
 
@@ -31,36 +31,39 @@ Files = dict[str, bytes]  # By path within the handout.
 def refuse_solved_starters(exercises: list[Exercise], tools: Toolchain) -> None:
     """An instructor who tries the exercises in the course's own folder overwrites the starters."""
     starters = list(map(starter_of, exercises))
-    for trial in try_samples(starters, prepare(exercises, GPU_LESS, tools), seeds=1):
-        if trial.fault:
-            advice = "Restore the starter." if trial.mark.passed else trial.mark.explain()
-            raise BadInput(f"{trial.sample.file} {trial.fault}. Nothing was written.\n{advice}")
+    for attempt in try_samples(starters, prepare(exercises, GPU_LESS, tools), seeds=1):
+        if attempt.fault:
+            advice = "Restore the starter." if attempt.mark.passed else attempt.mark.explain()
+            raise BadInput(f"{attempt.sample.file} {attempt.fault}. Nothing was written.\n{advice}")
 
 
-def narrowed(course: Course | None, exercises: list[Exercise]) -> Course:
-    course = course or find_course(exercises[0].folder.parent)
+def narrowed(course: Course, exercises: list[Exercise]) -> Course:
     terms = {exercise.name: course.terms[exercise.name] for exercise in exercises}
     return replace(course, exercises=exercises, terms=terms)
 
 
-def harness_files(root: Path) -> Files:
-    return {str(handout_path(root, file)): file.read_bytes() for file in shared_files(root)}
+def read_files(root: Path, files: Iterable[Path]) -> Files:
+    return {str(file.relative_to(root)): file.read_bytes() for file in files}
 
 
 def own_files(exercise: Exercise, files: list[Path]) -> Files:
-    return {str(file.relative_to(exercise.folder.parent)): file.read_bytes() for file in files}
+    return read_files(exercise.folder.parent, files)
 
 
-def write_autograder(exercises: list[Exercise], target: Path, course: Course | None = None) -> None:
-    sources = harness_files(exercises[0].root)
-    sources[EXPORT] = narrowed(course, exercises).as_json().encode()
+def write_autograder(exercises: list[Exercise], target: Path, course: Course) -> None:
+    """It holds synclab as pip installs it, with this course in place of the built-in one."""
+    checks = read_files(paths.EXERCISES, harness_files())
+    checks[EXPORT] = narrowed(course, exercises).as_json().encode()
     for exercise in exercises:
-        sources |= own_files(exercise, exercise.checks)
-    modules = [*(f"{name}.py" for name in BASE), *(f"course/{name}.py" for name in CORE)]
-    modules += [f"gpuless/{file.name}" for file in sorted(PACKAGE.glob("gpuless/*.py"))]
+        checks |= own_files(exercise, exercise.checks)
+    share = read_files(paths.ROOT, runtime_files())
+    share |= {f"exercises/{name}": content for name, content in checks.items()}
+    modules = [
+        file for file in paths.PACKAGE.rglob("*.py") if paths.PACKAGE / "share" not in file.parents
+    ]
     files = {name: (TEMPLATES / name).read_bytes() for name in SCRIPTS}
-    files |= {f"synclab/{name}": (PACKAGE / name).read_bytes() for name in modules}
-    files |= {f"exercises/{name}": content for name, content in sources.items()}
+    files |= read_files(paths.PACKAGE.parent, sorted(modules))
+    files |= {f"synclab/share/{name}": content for name, content in share.items()}
     with zipfile.ZipFile(target, "w") as archive:
         for name, content in files.items():
             member = zipfile.ZipInfo(name)
@@ -108,14 +111,12 @@ def front_page(course: Course, text: str) -> str:
     return text.replace("# Exercises\n", f"# {course.name}\n", 1)
 
 
-def write_handout(
-    exercises: list[Exercise], out: Path, tools: Toolchain, course: Course | None = None
-) -> None:
-    root, course = exercises[0].root, narrowed(course, exercises)
+def write_handout(exercises: list[Exercise], out: Path, tools: Toolchain, course: Course) -> None:
+    root, course = paths.EXERCISES, narrowed(course, exercises)
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise BadInput(f"{out} is not an empty folder, and what it holds could reach the students.")
     refuse_solved_starters(exercises, tools)
-    files = harness_files(root)
+    files = read_files(root, harness_files()) | read_files(paths.GPULESS.parent, runtime_files())
     files["CMakeLists.txt"] = (root / "CMakeLists.txt").read_bytes()
     files["README.md"] = front_page(course, (root / "README.md").read_text("utf-8")).encode()
     files[EXPORT] = students_course(course).as_json().encode()

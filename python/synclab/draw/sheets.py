@@ -26,7 +26,7 @@ from synclab.catalog.charts import Bars, Lanes, Lines, Matrix, Panel
 from synclab.catalog.style import GREY, RC, SPAN_COLOURS
 from synclab.console import printable
 from synclab.draw import labels, panels
-from synclab.files import refuse_foreign, whole
+from synclab.files import atomic_write, refuse_foreign
 from synclab.processes import die_with_parent
 from synclab.results import Run
 
@@ -169,7 +169,7 @@ def save(sheet: Sheet, folder: Path) -> None:
     with matplotlib.rc_context(RC), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # A name may be in any script.
         figure = compose(sheet)
-        with whole(folder / f"{sheet.name}.svg") as draft:
+        with atomic_write(folder / f"{sheet.name}.svg") as draft:
             figure.savefig(draft, metadata={"Date": None})
         pixels = io.BytesIO()
         figure.savefig(pixels, format="png", pil_kwargs={"compress_level": 0})
@@ -177,7 +177,7 @@ def save(sheet: Sheet, folder: Path) -> None:
     image = Image.open(pixels).convert("RGB").quantize(255, Image.Quantize.MAXCOVERAGE)
     about = PngInfo()
     about.add_itxt("Description", sheet.description)
-    with whole(folder / f"{sheet.name}.png") as draft:
+    with atomic_write(folder / f"{sheet.name}.png") as draft:
         image.save(draft, pnginfo=about)
 
 

@@ -1,7 +1,7 @@
 """The commands that compile and link a user's source, with every access instrumented."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,22 +13,11 @@ from synclab.gpuless.refusals import (
 )
 from synclab.gpuless.rewrite import rewrite
 from synclab.gpuless.tokens import Tokens
-
-Command = list[str | Path]
-Run = Callable[[Command], None]  # It raises Rejected if the command fails.
-
-
-class Rejected(Exception):
-    """The message is what the compiler or the linker printed."""
+from synclab.toolchain.compilers import Command, Rejected, Run
 
 
 def has_kernels(sources: Iterable[bytes]) -> bool:
     return any(re.search(rb"__(global|device|constant|managed|host)__", s) for s in sources)
-
-
-def optimization_of(source: Path) -> list[str]:
-    """For the runtime's own files. Only those that each access or CUDA thread runs need it."""
-    return ["-O2"] if source.parent.name == "order" or source.name == "blocks.cpp" else []
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Turns CUDA's additions to C++ into uses of gpuless/dialect/launch.hpp.
+"""Turns CUDA's additions to C++ into uses of tools/gpuless/dialect/launch.hpp.
 
 It works on preprocessed text, so macros and included files need no care, and it keeps every line
 break, so the compiler and the reports name the user's own lines. What it cannot parse it leaves

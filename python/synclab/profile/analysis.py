@@ -13,14 +13,14 @@ from synclab.profile.notes import notes_on
 from synclab.profile.sites import LAUNCH, SLOW_LAUNCH, Site, distinct, sites_of
 from synclab.profile.stages import Stages, launched, stages_of
 from synclab.profile.store import FORMAT
-from synclab.profile.timeline import MOST_WINDOWS, windows_of
+from synclab.profile.timeline import MAX_WINDOWS, windows_of
 from synclab.profile.windows import study as study_windows
 from synclab.profile.words import seconds
 
 SMALLEST_SHARE = 0.03  # A smaller finding is left out.
 SMALLEST_S = 0.02
-MOST_SITES = 200
-MOST_THREADS = 200
+MAX_SITES = 200
+MAX_THREADS = 200
 
 
 def site_row(site: Site, study: Study) -> Row:
@@ -205,8 +205,8 @@ def analyse(recording: Row) -> Row:
                 merged_findings(findings, [study.stages for study in studies]), span_s, active_s
             )
         ),
-        "sites": merged_sites(sites)[:MOST_SITES],
+        "sites": merged_sites(sites)[:MAX_SITES],
         "processes": [{key: p[key] for key in ("pid", "name", "cpu_s")} for p in processes],
-        "threads": threads[:MOST_THREADS],
-        "timeline": timeline[:MOST_WINDOWS],
+        "threads": threads[:MAX_THREADS],
+        "timeline": timeline[:MAX_WINDOWS],
     }

@@ -13,7 +13,7 @@ from synclab.profile.store import PROFILE, is_profile, load_profile, refuse_fore
 from synclab.profile.words import seconds
 from synclab.templating import write_index
 
-MOST_SITES = 30
+MAX_SITES = 30
 Pair = tuple[Row | None, Row | None]
 
 
@@ -40,7 +40,7 @@ def paired(before: list[Row], after: list[Row], what: str) -> Iterator[Pair]:
 def largest_sites(before: Row, after: Row) -> list[Pair]:
     """All are paired first, since a site that is large on one side may be small on the other."""
     pairs = paired(before["sites"], after["sites"], "does")
-    return sorted(pairs, key=lambda pair: -max(row["wall_s"] for row in pair if row))[:MOST_SITES]
+    return sorted(pairs, key=lambda pair: -max(row["wall_s"] for row in pair if row))[:MAX_SITES]
 
 
 def totals(before: Row, after: Row) -> list[tuple[str, str, str, str]]:

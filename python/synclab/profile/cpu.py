@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 TICK_S = 1 / os.sysconf("SC_CLK_TCK")
-MOST_THREADS = 256  # Of those in a process that have ended. The rest are added up by name.
+MAX_THREADS = 256  # Of those in a process that have ended. The rest are added up by name.
 POOLS = {"OpenMP": rb"/lib[gi]?omp[-.5]", "OpenBLAS": rb"/lib\w*openblas"}
 
 
@@ -82,7 +82,7 @@ class Process:
             self.ended_threads.append(self.threads.pop(tid))
         for tid in tids:
             self.update_thread(tid)
-        if len(self.ended_threads) > 2 * MOST_THREADS:
+        if len(self.ended_threads) > 2 * MAX_THREADS:
             self.ended_threads = folded(self.ended_threads)
         if stat.cpu_s >= self.next_maps_s:  # Reading the maps holds up the process's page faults.
             self.next_maps_s = 2 * stat.cpu_s
@@ -107,7 +107,7 @@ class Process:
             system_s, sleeps = now.system_s - before.system_s, now.sleeps - before.sleeps
             thread.add(Thread(tid, "", now.cpu_s - before.cpu_s, system_s, sleeps))
             self.readings[tid] = now
-        if len(self.readings) > len(self.threads) + MOST_THREADS:
+        if len(self.readings) > len(self.threads) + MAX_THREADS:
             self.readings = {tid: self.readings[tid] for tid in self.threads}
 
     def restart(self) -> None:
@@ -119,10 +119,10 @@ def folded(threads: list[Thread]) -> list[Thread]:
     """Keeps the busiest, and adds up the rest by their names, less any numbers in those."""
     ordered = sorted(threads, key=lambda thread: (thread.tid == 0, -thread.cpu_s))
     sums: dict[str, Thread] = {}
-    for thread in ordered[MOST_THREADS // 2 :]:
-        name = re.sub(r"\d+", "", thread.name) if len(sums) < MOST_THREADS // 2 else "others"
+    for thread in ordered[MAX_THREADS // 2 :]:
+        name = re.sub(r"\d+", "", thread.name) if len(sums) < MAX_THREADS // 2 else "others"
         sums.setdefault(name, Thread(0, name)).add(thread)
-    return [*ordered[: MOST_THREADS // 2], *sums.values()]
+    return [*ordered[: MAX_THREADS // 2], *sums.values()]
 
 
 class Tree:

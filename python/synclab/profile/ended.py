@@ -2,9 +2,9 @@
 
 from synclab.profile.ledger import Row
 
-MOST_PROCESSES = 64
-MOST_WITH_WINDOWS = 8
-MOST_SITES = 4096
+MAX_PROCESSES = 64
+MAX_WITH_WINDOWS = 8
+MAX_SITES = 4096
 
 
 def add_counts(total: Row, more: Row) -> None:
@@ -33,9 +33,9 @@ class Ended:
     def add(self, row: Row) -> None:
         self.cpu_s += row["cpu_s"]
         self.kept = sorted([*self.kept, row], key=lambda kept: -kept["cpu_s"])
-        for cuda in [kept["cuda"] for kept in self.kept if kept["cuda"]][MOST_WITH_WINDOWS:]:
+        for cuda in [kept["cuda"] for kept in self.kept if kept["cuda"]][MAX_WITH_WINDOWS:]:
             cuda["windows"] = cuda["windows"][-1:]
-        if len(self.kept) > MOST_PROCESSES:
+        if len(self.kept) > MAX_PROCESSES:
             self.left_out += 1
             if (smallest := self.kept.pop())["cuda"] and smallest["cuda"]["threads"]:
                 self.fold(smallest)
@@ -53,5 +53,5 @@ class Ended:
         for site in sites:
             if identity(site) in known:
                 add_counts(known[identity(site)], site)
-            elif len(cuda["sites"]) < MOST_SITES:
+            elif len(cuda["sites"]) < MAX_SITES:
                 cuda["sites"].append(site)

@@ -1,4 +1,4 @@
-"""Reads what profiler/ledger.hpp describes: a running process's counts, and its windows."""
+"""Reads what tools/profile/ledger.hpp describes: a running process's counts, and its windows."""
 
 import json
 from pathlib import Path
@@ -17,8 +17,8 @@ COUNTS = (
     "switching_ns",
 )  # The other fields of a process are states.
 START_UP, RUNNING, TRACED = range(3)
-MOST_WINDOWS = 12
-MOST_WORK = 8192  # In one window.
+MAX_WINDOWS = 12
+MAX_WORK = 8192  # In one window.
 
 
 def rows_of(table: Any) -> list[Row]:
@@ -57,7 +57,7 @@ class Ledger:
             if call[0] % self.stride == 0:
                 self.windows.setdefault(call[0], {"calls": [], "work": []})["calls"].append(call)
         self.assign(work)
-        while len(self.windows) > MOST_WINDOWS:
+        while len(self.windows) > MAX_WINDOWS:
             self.stride *= 2
             self.windows = {n: kept for n, kept in self.windows.items() if n % self.stride == 0}
         end = int(self.process["text"])
@@ -75,7 +75,7 @@ class Ledger:
             numbers = [call[-1] for call in window["calls"]]
             first, last = min(numbers), max(numbers)
             window["work"] += [row for row in work if first <= row[5] <= last]
-            del window["work"][MOST_WORK:]
+            del window["work"][MAX_WORK:]
 
     def new_rows(self, ring: str, fields: tuple[str, ...]) -> list[list[int]]:
         table, end = self.tables[ring], int(self.process[ring])

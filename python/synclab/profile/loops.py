@@ -8,7 +8,7 @@ LASTING = 0.2  # Of the time for which the longest loop ran.
 ROUNDS_FOR_A_LOAD = 10  # An autotuner loads a module more often than this.
 LAST_PART = 0.1  # Of a loop.
 FOLLOWED_BY = 0.1  # Of a loop's time. So much work, at least, comes after an autotuner's.
-MOST_IN_LOADS = 0.15  # Of a loop's time. If the loads themselves take more, they are a finding.
+MAX_IN_LOADS = 0.15  # Of a loop's time. If the loads themselves take more, they are a finding.
 INSIDE = 0.8
 
 
@@ -32,7 +32,7 @@ def is_tuning(loop: Loop, loads: list[Row], work_ended_ns: int) -> bool:
     late = [site for site in loads if since_ns <= site["last_call"] <= loop.ended_ns]
     return (
         ROUNDS_FOR_A_LOAD * sum(sum(site["calls"]) for site in late) > loop.rounds
-        and sum(sum(site["wall_ns"]) for site in late) < MOST_IN_LOADS * loop.length_ns
+        and sum(sum(site["wall_ns"]) for site in late) < MAX_IN_LOADS * loop.length_ns
         and work_ended_ns - loop.ended_ns >= FOLLOWED_BY * loop.length_ns
     )
 

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from synclab import paths
-from synclab.launch import first_environment
+from synclab.exec.launcher import first_environment
 from synclab.profile.signals import Signals
 
 LIBRARY = "libsynclab_profile.so"

@@ -8,7 +8,7 @@ from synclab.profile.ledger import Row
 from synclab.profile.words import percent, seconds
 
 WIDTH = 100
-MOST_FINDINGS = 3
+MAX_FINDINGS = 3
 NOT_CUDAS = ("busy_thread", "thread_pool", "polling_thread", "brief_tasks", "maybe_cuda")
 SPINS = ("spinning_wait", "spinning_event", "full_queue", "query_loop")
 
@@ -98,7 +98,7 @@ def lines(profile: Row) -> Iterator[str]:
     busiest = (f"{label(t)} {seconds(t['cpu_s'])}" for t in profile["threads"][:3])
     if profile["threads"]:
         yield wrapped("; ".join(busiest), "  Busiest: ", "    ")
-    for number, finding in enumerate(profile["findings"][:MOST_FINDINGS], 1):
+    for number, finding in enumerate(profile["findings"][:MAX_FINDINGS], 1):
         yield ""
         site = finding["site"] if len(finding["site"]) < 50 else f"...{finding['site'][-46:]}"
         yield wrapped(
@@ -119,7 +119,7 @@ def lines(profile: Row) -> Iterator[str]:
         yield wrapped(f"Fix: {finding['fix']} {saving(finding)} {why}", "   ", "   ").replace(
             "\0", " "
         )
-    if (more := len(profile["findings"]) - MOST_FINDINGS) > 0:
+    if (more := len(profile["findings"]) - MAX_FINDINGS) > 0:
         yield f"   The page has {more} more."
     yield ""
     yield from map(wrapped, verdicts(profile))

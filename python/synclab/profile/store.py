@@ -11,7 +11,7 @@ from typing import Any
 
 from synclab import paths, zips
 from synclab.errors import BadInput
-from synclab.files import refuse_foreign, whole, write_text
+from synclab.files import atomic_write, refuse_foreign, write_text
 from synclab.templating import PAGE
 
 FORMAT = 1
@@ -85,7 +85,7 @@ def save_profile(profile: dict[str, Any], folder: Path) -> None:
 
 def save_recording(recording: dict[str, Any], folder: Path) -> None:
     with (
-        whole(folder / RECORDING) as draft,
+        atomic_write(folder / RECORDING) as draft,
         draft.open("wb") as file,
         gzip.GzipFile("synclab", "wb", 6, file, mtime=0) as packed,
     ):

@@ -7,8 +7,8 @@ from synclab.profile.cuda_findings import Study
 from synclab.profile.ledger import Row
 from synclab.profile.sites import LAUNCH, SLOW_LAUNCH, Site, runtime_name
 
-MOST_SPANS = 1000  # Of each side, in a window.
-MOST_WINDOWS = 6
+MAX_SPANS = 1000  # Of each side, in a window.
+MAX_WINDOWS = 6
 
 
 def windows_of(process: Row, study: Study, sites: list[Site], began_ns: int) -> list[Row]:
@@ -26,14 +26,14 @@ def windows_of(process: Row, study: Study, sites: list[Site], began_ns: int) -> 
 
     kinds = list(map(kind_of, sites))
     windows = []
-    for window in study.gpu.windows[-MOST_WINDOWS:]:
+    for window in study.gpu.windows[-MAX_WINDOWS:]:
         spans = []
-        for call in window.calls[:MOST_SPANS]:
+        for call in window.calls[:MAX_SPANS]:
             site = sites[call.site]
             lane = label({"tid": call.tid, "pid": process["pid"], "name": names.get(call.tid, "")})
             text = f"{runtime_name(cuda['sites'][call.site]['call'])} at {site.place['site']}"
             spans.append(span(lane, kinds[call.site], text, call.begin, call.end))
-        for work in window.work[:MOST_SPANS]:
+        for work in window.work[:MAX_SPANS]:
             name = cuda["names"][work.name] if 0 <= work.name < len(cuda["names"]) else "kernel"
             kind = "copy" if name in ("[copy]", "[memset]") else "kernel"
             lane = f"GPU {work.device}, stream {work.stream}"

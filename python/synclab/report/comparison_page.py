@@ -9,11 +9,12 @@ from synclab.catalog.charts import Axis, Lines, Panel, Point, Series
 from synclab.catalog.registry import labs
 from synclab.claims.verdicts import all_claims
 from synclab.console import printable
+from synclab.csv_files import write_csv
 from synclab.draw import sheets_of
 from synclab.draw.panels import RUN_DASHES
 from synclab.draw.sheets import Sheet, save_all
 from synclab.errors import BadInput
-from synclab.files import refuse_foreign, write_csv
+from synclab.files import refuse_foreign
 from synclab.report.differences import Key, Pair, Side, Standing, differences, names_for, standings
 from synclab.report.pages import write_page
 from synclab.results.archives import is_only_output
@@ -21,7 +22,7 @@ from synclab.results.conditions import warnings
 from synclab.results.loading import load_run
 from synclab.templating import PAGE
 
-MOST_OVERLAID = len(RUN_DASHES)
+MAX_OVERLAID = len(RUN_DASHES)
 COMPARISON_CSV = rb"^(base,other,lab,.*?,ratio_high,changed|lab,case,.*?,first_run,percentile)\r?\n"
 
 
@@ -112,7 +113,7 @@ def write_comparison(folders: Sequence[Path], out: Path) -> tuple[Path, list[str
     refuse_foreign(out / "comparison.csv", COMPARISON_CSV)
     runs, left_out, cautions = distinct(folders)
     sides = [side for side, _ in runs]
-    few = len(sides) <= MOST_OVERLAID
+    few = len(sides) <= MAX_OVERLAID
     overlaid = {side.name: load_run(folder) for side, folder in runs if few}
 
     pairs = [Pair.of(sides[0], other) for other in sides[1:]] if few else []

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from synclab.files import write_csv
+from synclab.csv_files import write_csv
 from synclab.results.estimates import number
 from synclab.results.model import Case, LabResult, Run
 

@@ -11,7 +11,7 @@ from synclab import zips
 from synclab.errors import BadInput
 
 LARGEST_ZIP_MIB = 512  # Of the results in it, unpacked.
-MOST_MEMBERS = 10_000
+MAX_MEMBERS = 10_000
 RESULTS = (".json", ".csv", ".failed.txt", ".plan")
 
 
@@ -56,8 +56,8 @@ def unpack(path: Path, target: str) -> None:
         with zipfile.ZipFile(path) as archive:
             wanted = [found for found in zips.members(archive) if found[0][-1].endswith(RESULTS)]
             size = sum(member.file_size for _, member in wanted)
-            if size > LARGEST_ZIP_MIB << 20 or len(wanted) > MOST_MEMBERS:
-                limit = f"{LARGEST_ZIP_MIB} MiB and {MOST_MEMBERS:,} files"
+            if size > LARGEST_ZIP_MIB << 20 or len(wanted) > MAX_MEMBERS:
+                limit = f"{LARGEST_ZIP_MIB} MiB and {MAX_MEMBERS:,} files"
                 raise BadInput(f"{path}: unpacks to more than the limit of {limit}")
             for parts, member in wanted:
                 Path(target, *parts[:-1]).mkdir(parents=True, exist_ok=True)

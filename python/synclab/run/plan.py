@@ -15,7 +15,7 @@ from pathlib import Path
 from synclab import paths
 from synclab.catalog.registry import lab_named
 from synclab.errors import BadInput
-from synclab.files import locked
+from synclab.locks import locked
 from synclab.results.loading import PLAN, REPEATS, is_unfinished, reading
 
 

@@ -14,8 +14,8 @@ from pathlib import Path
 
 from synclab import paths
 from synclab.errors import BadInput, NoGpu
-from synclab.files import locked
-from synclab.launch import launcher
+from synclab.exec.launcher import launcher
+from synclab.locks import locked
 from synclab.paths import REBUILD
 from synclab.processes import supervised
 from synclab.results.loading import SAME_MACHINE, load_lab

@@ -62,7 +62,7 @@ class Forecast {
     for (std::size_t age = 0; age < history.size(); ++age) {
       left[age] = true;
     }
-    for (std::size_t age = 0; age < history.size() && count_ < kMostPeaks; ++age) {
+    for (std::size_t age = 0; age < history.size() && count_ < kMaxPeaks; ++age) {
       if (left[age]) {
         left &= ~add_peak(history, left, history[age]);
       }
@@ -91,8 +91,8 @@ class Forecast {
  private:
   using Ages = std::bitset<History::kLength>;
 
-  static constexpr std::size_t kMostPeaks = 6;
-  static constexpr std::size_t kMostGroups = 3;
+  static constexpr std::size_t kMaxPeaks = 6;
+  static constexpr std::size_t kMaxGroups = 3;
 
   // A wake-up costs some 7 us of CPU, so polling at this period takes under a tenth of a core.
   static constexpr Microseconds kWidestPeriod{75};
@@ -199,7 +199,7 @@ class Forecast {
       last = std::max(last, sorted[index].before);
     }
     for (std::size_t first = 0, groups = 1; first < size; ++groups) {
-      const bool may_split = history.size() >= 8 && groups < kMostGroups;
+      const bool may_split = history.size() >= 8 && groups < kMaxGroups;
       const Microseconds gap = std::max((last - sorted[first].after) / 2, 4 * kWidestPeriod);
       Ending range = sorted[first];
       std::size_t next = first + 1;
@@ -234,7 +234,7 @@ class Forecast {
   }
 
   Microseconds origin_{};
-  std::array<Window, kMostPeaks + kMostGroups + 1> windows_{};
+  std::array<Window, kMaxPeaks + kMaxGroups + 1> windows_{};
   std::size_t count_ = 0;
 };
 

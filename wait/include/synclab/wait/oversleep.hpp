@@ -50,11 +50,11 @@ class Oversleep {
     }
     if (asked <= kLongestWarm) {
       usual_ *= taken - asked > usual_ ? 1.02 : 1 / 1.02;  // Settles at the median.
-      usual_ = std::clamp(usual_, kUsual, kMost);
+      usual_ = std::clamp(usual_, kUsual, kMaxMargin);
     }
     Microseconds& late = late_[band_of(asked)];
     late = std::clamp(taken - asked, (asked <= kLongestWarm ? 0.93 : 0.98) * late,
-                      std::min(1.5 * late + Microseconds(2), kMost));
+                      std::min(1.5 * late + Microseconds(2), kMaxMargin));
   }
 
   // A band that looks too bad is not used, and so could never prove itself again.
@@ -67,7 +67,7 @@ class Oversleep {
  private:
   static constexpr std::size_t kBands = 12;  // Each is twice as long as the one before.
   // Lateness beyond this is another thread's turn on the core. Spinning would only make that worse.
-  static constexpr Microseconds kMost{150};
+  static constexpr Microseconds kMaxMargin{150};
 
   // A shorter wait is cheaper in warm steps than in one sleep.
   static constexpr Microseconds kWorthGoingCold{1400};
@@ -85,7 +85,7 @@ class Oversleep {
 
   static Microseconds floor_of(std::size_t band) { return kShortestSleep * (1U << band); }
   static Microseconds first_guess(std::size_t band) {
-    return std::min(Microseconds(6) + floor_of(band) / 8, kMost);
+    return std::min(Microseconds(6) + floor_of(band) / 8, kMaxMargin);
   }
   static std::size_t band_of(Microseconds sleep) {
     std::size_t band = 0;

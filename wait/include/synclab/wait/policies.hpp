@@ -37,7 +37,7 @@ class Policies {
 
  private:
   // Beyond this many, a new thread takes over the policy that has been idle for longest.
-  static constexpr std::size_t kMostKept = 32;
+  static constexpr std::size_t kMaxKept = 32;
 
   struct Slot {
     explicit Slot(Policy<LinuxClock> first) : policy(std::move(first)) {}
@@ -71,7 +71,7 @@ class Policies {
     if (newest == slots_.end()) {
       return slots_.emplace(slots_.end(), Policy<LinuxClock>(thrift_));
     }
-    if (slots_.size() < kMostKept) {
+    if (slots_.size() < kMaxKept) {
       return slots_.emplace(slots_.end(), newest->policy);
     }
     oldest->policy = newest->policy;

@@ -1,0 +1,94 @@
+// What the checks ask of the order of things, and findings as verdicts.
+#include "order.hpp"
+
+#include "call.hpp"
+#include "checker/shadow.hpp"
+#include "runtime/call_log.hpp"
+#include "runtime/errors.hpp"
+#include "verdict.hpp"
+
+namespace gpuless {
+namespace {
+
+[[gnu::constructor]] void name_every_thread_the_host() { g_number_host_threads = false; }
+
+std::string place_of(Site site) {
+  const std::string line = lines_of({site})[0];
+  return line.substr(line.rfind('/') + 1);
+}
+
+std::string text_of(const Finding& finding) {
+  std::string text = finding.title + ".";
+  for (const Mention& mention : finding.mentions) {
+    const std::string place = place_of(mention.site);
+    text += "\n  " + (place.empty() ? "In the checks" : place) + ": " + mention.what;
+  }
+  if (finding.buffer.range.length != 0) {
+    const std::string place = place_of(finding.buffer.site);
+    text += "\nThe buffer is " + finding.buffer.text() +
+            (place.empty() ? ", which you were given." : ", allocated at " + place + ".");
+  }
+  return text + (finding.fix.empty() ? "" : "\n" + finding.fix);
+}
+
+}  // namespace
+
+void deliver(const Finding& finding) {
+  switch (finding.severity) {
+    case Severity::inconclusive:
+      harness::inconclusive(finding.kind, finding.title.c_str());
+    case Severity::unsupported:
+      harness::unsupported(
+          (finding.title + " (" + place_of(finding.mentions[0].site) + ")").c_str());
+    case Severity::warning:
+      harness::warn(text_of(finding));
+      return;
+    default:
+      if (harness::judging() || finding.severity == Severity::fatal) {
+        harness::fail_with_lesson(finding.lesson, finding.kind, text_of(finding).c_str());
+      }
+  }
+}
+
+}  // namespace gpuless
+
+namespace harness {
+
+using namespace gpuless;
+
+void caller_reads(const void* data, std::size_t bytes) {
+  const Watching runtime(nullptr);
+  self().task.name = "your function has returned, and its caller";
+  touch({address_of(data), bytes}, Use::read);
+  self().task.name = "";
+}
+
+void let_races_show() {
+  const Watching runtime(nullptr);
+  const double deadline = now_ms() + 2000;
+  while (any_stream_is_busy() && now_ms() < deadline) {
+    sleep_ms(1);
+  }
+}
+
+void expect_errors_checked() { report_unchecked_errors(); }
+
+std::string whereabouts() {
+  const Watching runtime(nullptr);
+  CallLog log;
+  inspect([&] { log = the<CallLog>(); });
+  // The newest thread that ran the answer.
+  for (auto thread = log.latest.rbegin(); thread != log.latest.rend(); ++thread) {
+    const auto waited = log.latest_wait.find(thread->first);
+    if (waited != log.latest_wait.end() && !place_of(waited->second.site).empty()) {
+      return "It last waited in " + std::string(waited->second.name) + ", at " +
+             place_of(waited->second.site) + ".";
+    }
+    if (const std::string place = place_of(thread->second.site); !place.empty()) {
+      return "It last called CUDA at " + place + ".";
+    }
+  }
+  return "";
+}
+
+}  // namespace harness

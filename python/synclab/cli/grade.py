@@ -1,0 +1,128 @@
+"""`synclab grade`."""
+
+import re
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from synclab.cli.options import Choices, CourseOption, Runtime, RuntimeOption, prepare_for
+from synclab.console import progress_bar, say, say_where
+from synclab.course.definition.course import Course, find_course
+from synclab.course.gradebook.batch import grade_class
+from synclab.course.gradebook.book import Grade, Gradebook
+from synclab.course.gradebook.class_page import changes_in
+from synclab.course.gradebook.enrolment import enrol
+from synclab.course.gradebook.publish import publish
+from synclab.course.gradebook.roster import read_roster
+from synclab.course.gradebook.scores import scores_in, some
+from synclab.course.judging.marks import tally
+from synclab.course.submissions.exports import students_in
+from synclab.errors import BadInput
+from synclab.toolchain.gpu import GPU
+from synclab.toolchain.parallel import cores
+
+
+def parse_shard(shard: str) -> slice:
+    match = re.fullmatch(r"(\d+)/(\d+)", shard)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise BadInput(f"--shard takes I/N, with I from 1 to N, and not {shard!r}.")
+    return slice(int(match[1]) - 1, None, int(match[2]))
+
+
+def book_for(export: Path, out: Path | None) -> Gradebook:
+    export = export.resolve()
+    beside = export.parent / (export.stem if export.is_file() else export.name)
+    book = Gradebook(out or Path(f"{beside}-grades"))
+    if book.folder.resolve().is_relative_to(export):
+        raise BadInput(f"{book.folder} is among the submissions. Choose another --out.")
+    return book
+
+
+def show_results(book: Gradebook, course: Course) -> None:
+    with book.lock():
+        scores, warnings, files = publish(book, course)
+    say("")
+    if waiting := sum(bool(score.notes()) for score in scores):
+        say(f"{waiting} of {len(scores)} need your review: see the column to_review.")
+    if twins := [score.student for score in scores if score.twins]:
+        say(f"Identical answers, under identical_to: {some(twins)}.")
+    if changed := list(dict.fromkeys(student for student, _, _ in changes_in(scores))):
+        say(f"Marks that a regrade changed are listed on the page: {some(changed)}.")
+    for warning in warnings:
+        say(f"Warning: {warning}")
+    for what, file in files.items():
+        say_where(file, what)
+
+
+def grade(
+    folder: Annotated[
+        Path,
+        typer.Argument(
+            metavar="DIR",
+            help="Canvas's or Moodle's export, zipped or not, or a folder or zip for each student.",
+        ),
+    ],
+    choices: Choices = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Where to write. DIR-grades by default.")
+    ] = None,
+    runtime: RuntimeOption = Runtime.gpu_less,
+    jobs: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Students at once. One a core, or 1 on a GPU."),
+    ] = None,
+    shard: Annotated[
+        str | None, typer.Option(metavar="I/N", help="Only the Ith of N parts, and no CSV.")
+    ] = None,
+    course: CourseOption = None,
+    roster: Annotated[
+        Path | None,
+        typer.Option(metavar="CSV", help="The class list, so that everyone has a row. It is kept."),
+    ] = None,
+) -> None:
+    """Grade a class into CSVs, a page and a feedback file each. Run it again to resume."""
+    found = find_course(course)
+    exercises = found.choose(choices or [])
+    share = parse_shard(shard) if shard else slice(None)
+    book = book_for(folder, out)
+    earlier = book.class_record()
+    if not course and earlier.course not in ("", found.name):
+        raise BadInput(
+            f"{book.folder} holds grades of the course {earlier.course!r}, and not of "
+            f"{found.name!r}. Name the course with --course, or choose another --out."
+        )
+    people = read_roster(roster) if roster else earlier.roster
+    for person in people:
+        person.is_late(found.due)  # Refuses a time that cannot be read, before any work.
+    known = {spelling for person in people for spelling in person.spellings()}
+    students = students_in(folder, [exercise.name for exercise in found.exercises], known)
+    book.refuse_foreign_files([student.name for student in students])
+    say(found.describe())
+
+    with book.lock():
+        students, sections = enrol(book, students, share)
+        for name in sections:
+            say(f"{name} was graded as one student before. Its record is now in replaced/.")
+        book.refuse_foreign_files([student.name for student in students])
+        record = book.class_record()
+        record.course, record.roster = found.name, people if roster else record.roster
+        book.save_class(record)
+        if not shard:
+            scores_in(book, found)  # Refuses a mistake in the marks by hand, before any grading.
+    prebuilts = prepare_for(exercises, runtime)
+
+    with progress_bar() as bar:
+        task = bar.add_task("Grading", total=len(students))
+
+        def show(grade: Grade) -> None:
+            say(f"{grade.student:40} {tally(grade.marks)}")
+            bar.advance(task)
+
+        jobs = jobs or (1 if prebuilts[0].runtime == GPU else cores())
+        grade_class(students, prebuilts, book, jobs, show, found)
+
+    if shard:
+        say_where(book.folder / "feedback", "Feedback")
+    else:
+        show_results(book, found)

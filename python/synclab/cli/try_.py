@@ -1,0 +1,132 @@
+"""`synclab try`."""
+
+from enum import Enum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperCommand
+
+from synclab.console import say
+from synclab.errors import NoGpu
+from synclab.files import refuse_foreign
+from synclab.gpuless.refusals import Unsupported
+from synclab.toolchain.cache import cache_folder
+from synclab.toolchain.compilers import Rejected, Toolchain, find_toolchain
+from synclab.toolchain.gpu import GPU, GPU_LESS, why_no_gpu
+from synclab.toolchain.limits import scratch_folder
+from synclab.try_ import verdict as verdicts
+from synclab.try_.build import Program, build_for_gpu, build_gpu_less
+from synclab.try_.outcome import Outcome
+from synclab.try_.runs import mirror_current_folder, run_gpu_less, run_on_gpu
+from synclab.try_.screen import account
+from synclab.try_.timeline import write_page
+from synclab.try_.verdict import Verdict
+
+Result = tuple[Verdict, Outcome | None]
+OWN_PAGE = rb'content="synclab">.*<title>The order of work in '  # And not a report's.
+
+
+class Runtime(str, Enum):
+    auto = "auto"
+    gpu = GPU
+    gpu_less = GPU_LESS
+
+
+class DefaultStream(str, Enum):
+    legacy = "legacy"
+    per_thread = "per-thread"
+
+
+class WithArguments(TyperCommand):
+    """Keeps what follows -- apart from the files."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        split = args.index("--") if "--" in args else len(args)
+        ctx.meta["arguments"] = args[split + 1 :]
+        return super().parse_args(ctx, args[:split])
+
+
+def without_gpu(program: Program, tools: Toolchain, arguments: list[str], limit: int) -> Result:
+    with scratch_folder() as scratch:
+        build_gpu_less(program, tools, scratch / "program")
+        outcome = run_gpu_less([scratch / "program", *arguments], limit)
+    return verdicts.of_gpu_less(outcome), outcome
+
+
+def with_gpu(program: Program, tools: Toolchain, arguments: list[str], limit: int) -> Result:
+    with scratch_folder() as scratch:
+        build_for_gpu(program, tools, scratch / "program")
+        mirror_current_folder(scratch / "mirror")
+        status = run_on_gpu([scratch / "program", *arguments], limit, scratch / "input")
+        say("\nChecking the order, in a second run without the GPU.", error=True)
+        try:
+            build_gpu_less(program, tools, scratch / "model")
+        except Unsupported as error:
+            return verdicts.of_gpu_alone(status, str(error)), None
+        except Rejected as errors:
+            say(str(errors), error=True)
+            return verdicts.of_gpu_alone(status, "it compiles only with nvcc."), None
+        with (scratch / "input").open("rb") as given:
+            order = run_gpu_less([scratch / "model", *arguments], limit, scratch / "mirror", given)
+    return verdicts.of_both(status, order), order
+
+
+def has_gpu(wanted: Runtime, tools: Toolchain) -> bool:
+    reason = "" if wanted == Runtime.gpu_less else why_no_gpu(tools)
+    if reason and wanted == Runtime.gpu:
+        raise NoGpu(f"no usable GPU: {reason}.\n--runtime {GPU_LESS} needs none.")
+    on_gpu = wanted != Runtime.gpu_less and not reason
+    model = f"{GPU_LESS}, a model of order. Any time that the program prints is not a GPU's."
+    say(f"Runtime: {GPU if on_gpu else model}", error=True)
+    return on_gpu
+
+
+def try_program(
+    context: typer.Context,
+    files: Annotated[list[Path], typer.Argument(metavar="FILE... [-- ARGS]", help="The sources.")],
+    runtime: Annotated[Runtime, typer.Option(help="auto takes the GPU if it can.")] = Runtime.auto,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="For the timeline. The cache by default.")
+    ] = None,
+    includes: Annotated[
+        list[str] | None, typer.Option("-I", metavar="DIR", help="A folder of headers.")
+    ] = None,
+    macros: Annotated[
+        list[str] | None, typer.Option("-D", metavar="NAME[=VALUE]", help="A macro.")
+    ] = None,
+    standard: Annotated[
+        str, typer.Option("-std", "--std", metavar="c++NN", help="The version of C++.")
+    ] = "c++17",
+    default_stream: Annotated[
+        DefaultStream, typer.Option(help="As nvcc's flag.")
+    ] = DefaultStream.legacy,
+    time_limit: Annotated[
+        int, typer.Option(min=1, max=10**6, metavar="SECONDS", help="For each run.")
+    ] = 30,
+) -> None:
+    """Run a CUDA program, with or without a GPU, and report each missing wait."""
+    flags = [f"-std={standard}"]
+    flags += [part for folder in includes or [] for part in ("-I", folder)]
+    flags += [part for macro in macros or [] for part in ("-D", macro)]
+    if default_stream == DefaultStream.per_thread:
+        flags.append("-DCUDA_API_PER_THREAD_DEFAULT_STREAM=1")
+    program = Program(files, flags)
+    program.refuse_bad_files()
+    out = out or cache_folder() / "try" / files[0].stem
+    refuse_foreign(out / "index.html", OWN_PAGE)
+    tools = find_toolchain()
+
+    run = with_gpu if has_gpu(runtime, tools) else without_gpu
+    try:
+        verdict, outcome = run(program, tools, context.meta["arguments"], time_limit)
+    except Rejected as errors:
+        verdict, outcome = Verdict(2, f"{errors}\nIt does not compile."), None
+    except Unsupported as error:
+        verdict, outcome = Verdict(2, f"{error}\nUnsupported: this program needs a GPU."), None
+    lines = [verdict.text]
+    if outcome:
+        page = write_page(outcome, verdict, files[0].name, out)
+        lines = [*account(outcome), f"Timeline: {page.resolve()}", *lines]
+    say("\n".join(["", *lines]), error=True)
+    raise typer.Exit(verdict.status)

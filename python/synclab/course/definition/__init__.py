@@ -1,0 +1,1 @@
+"""What a course is: its exercises, their checks and their points."""

@@ -1,0 +1,1 @@
+"""Keeps a class's marks, and writes its tables, feedback and page."""

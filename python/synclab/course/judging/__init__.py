@@ -1,0 +1,1 @@
+"""Builds and runs an answer with its checks, and gives it a mark."""

@@ -1,0 +1,1 @@
+"""Checks a learner's own answers, once or at each save."""

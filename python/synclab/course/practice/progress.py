@@ -1,0 +1,101 @@
+"""Checks a learner's answers, and shows how far through the course they are."""
+
+import os
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+from textwrap import indent
+
+from synclab import paths
+from synclab.console import progress_bar, say
+from synclab.course.definition.course import Course
+from synclab.course.definition.exercises import Exercise
+from synclab.course.judging.grader import BUILD, Grader
+from synclab.course.judging.marks import Mark, tally
+from synclab.course.judging.prebuilt import PrebuiltExercise
+from synclab.course.submissions.submission import Submission
+from synclab.gpuless.compiler import has_kernels
+from synclab.gpuless.refusals import Unsupported
+from synclab.toolchain.compilers import Command, Rejected
+from synclab.toolchain.gpu import GPU
+from synclab.toolchain.limits import run_limited, scratch_folder
+from synclab.toolchain.parallel import cores, in_parallel
+
+COMPILES = "compiles"  # In place of a verdict, where the handout has no checks.
+
+
+def compile_only(answer: Path, grader: Grader) -> Mark:
+    with scratch_folder() as scratch:
+
+        def run(command: Command) -> None:
+            ended = run_limited(command, scratch, BUILD, grader.stop)
+            if not ended.well:
+                raise Rejected(ended.output)
+
+        try:
+            kernels = has_kernels([answer.read_bytes()])
+            grader.prebuilt.compile_source(answer, kernels, scratch / "answer.o", run)
+        except Rejected as error:
+            return grader.mark("fail", "compile", "It does not compile.", str(error))
+        except Unsupported as error:
+            return grader.mark("unsupported", "link", str(error))
+    return grader.mark(COMPILES, "", "Nothing was run.")
+
+
+@dataclass(frozen=True)
+class Progress:
+    course: Course
+    work: dict[str, Exercise]  # The folders that hold the answers, which need not be the course's.
+    seed: int
+
+    def judge(self, prebuilts: list[PrebuiltExercise]) -> list[Mark]:
+        checks = {exercise.name: exercise.checks for exercise in self.course.exercises}
+
+        def judge_one(prebuilt: PrebuiltExercise, stop: threading.Event) -> Mark:
+            answer, grader = self.work[prebuilt.exercise].answer, Grader(prebuilt, self.seed, stop)
+            places = list(filter(Path.exists, map(answer.with_suffix, (".cpp", ".cu"))))
+            if places and prebuilt.exercise not in checks:
+                return compile_only(answer, grader)
+            given = [file.name for file in checks.get(prebuilt.exercise, [])]
+            return grader.grade(Submission.read(places, [prebuilt.exercise], given))
+
+        with progress_bar() as bar:
+            task = bar.add_task("Checking", total=len(prebuilts))
+            jobs = 1 if prebuilts[0].runtime == GPU else cores()
+            return in_parallel(judge_one, prebuilts, jobs, lambda mark: bar.advance(task))
+
+    def show(self, marks: list[Mark], saved: Mark | None = None) -> bool:
+        """Whether all is well. If not, it explains the answer just saved, or the first to fail."""
+        judged = [mark for mark in marks if mark.verdict != COMPILES]
+        faulty = [mark for mark in judged if not mark.passed]
+        first = saved if saved in faulty else next(iter(faulty), None)
+        width = max(18, *(len(mark.exercise) for mark in marks)) + 2
+        for mark in marks:
+            say(f"{mark.exercise:{width}}{mark.verdict}{self.remark(mark)}")
+            if mark is first or mark.for_review or len(marks) == 1:
+                say(indent(mark.explain(), "    "))
+        if judged:
+            bar = "".join("#" if mark.passed else "." for mark in judged)
+            earned = round(sum(map(self.course.earned, judged)), 2)
+            most = round(sum(self.course.points(mark.exercise) for mark in judged), 2)
+            say(f"\n[{bar}] {earned:g} of {most:g} points")
+            say(f"{tally(judged)}, on the {marks[0].runtime} runtime, with seed {self.seed}.")
+        if kept := sum(self.course.withheld.get(mark.exercise, 0) for mark in marks):
+            say(f"Checks that your instructor keeps are worth {kept:g} more.")
+        if first:
+            self.show_next(self.work[first.exercise])
+        return not first
+
+    def remark(self, mark: Mark) -> str:
+        if mark.verdict == COMPILES:
+            return ". Your instructor keeps its checks."
+        earned, most = self.course.earned(mark), self.course.points(mark.exercise)
+        return f" ({earned:g} of {most:g} points)" if 0 < earned < most else ""
+
+    def show_next(self, exercise: Exercise) -> None:
+        if exercise.folder.parent == paths.EXERCISES != self.course.folder:
+            say(f"{exercise.name} is built in. To solve it, work in a handout: synclab handout")
+            return
+        say(f"Next: edit {os.path.relpath(exercise.answer)}. The README.md beside it has the task.")
+        if exercise.hints():
+            say(f"For a hint: synclab check {exercise.name} --hint 1")

@@ -1,0 +1,76 @@
+"""`synclab check --watch`.
+
+It looks at the files by name, a few times a second. So a save by rename is seen like any other, and
+so is one on a network or WSL drive, where Linux sends no notice.
+"""
+
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from rich.console import Console
+
+from synclab.console import say
+from synclab.course.definition.exercises import SOURCES, Exercise
+from synclab.course.judging.marks import Mark
+from synclab.course.judging.prebuilt import prepare
+from synclab.course.practice.progress import Progress
+from synclab.course.submissions.submission import Submission
+from synclab.errors import SynclabError
+from synclab.toolchain.compilers import find_toolchain
+
+LOOK_EVERY_S = 0.2
+Stamps = dict[Path | str, object]
+
+
+def stamps_in(exercise: Exercise) -> Stamps:
+    """Of its sources, but not of an editor's drafts such as `.#01_timer.cpp`."""
+    stamps: Stamps = {}
+    with suppress(OSError):  # In the middle of a save. The next look sees the whole of it.
+        for file in sorted(exercise.folder.rglob("[!.]*")):
+            if file.suffix in SOURCES and file.exists():
+                status = file.stat()
+                stamps[file] = status.st_ino, status.st_size, status.st_ctime_ns
+        # The student's headers may lie outside the folder.
+        stamps |= Submission.read([exercise.answer], [exercise.name]).helpers.items()
+    return stamps
+
+
+def look(exercises: list[Exercise]) -> dict[str, Stamps]:
+    return {exercise.name: stamps_in(exercise) for exercise in exercises}
+
+
+def saves(exercises: list[Exercise], seen: dict[str, Stamps]) -> Iterator[list[str]]:
+    """The exercises that have changed since `seen`, whenever two looks in a row agree."""
+    last = seen
+    while True:
+        time.sleep(LOOK_EVERY_S)
+        now = look(exercises)
+        if now == last != seen:
+            yield [name for name in now if now[name] != seen[name]]
+            seen = now
+        last = now
+
+
+def watch(progress: Progress, exercises: list[Exercise], runtime: str) -> None:
+    """Until it is interrupted."""
+    tools, work = find_toolchain(), list(progress.work.values())
+    marks: dict[str, Mark] = {}
+
+    def check(chosen: list[Exercise]) -> None:
+        fresh = progress.judge(prepare(chosen, runtime, tools))
+        marks.update({mark.exercise: mark for mark in fresh})
+        progress.show(list(marks.values()), fresh[0] if len(fresh) == 1 else None)
+
+    seen = look(work)  # First, so that a save during the check is not lost.
+    check(exercises)
+    say("\nWaiting for you to save. Ctrl-C ends it.")
+    for names in saves(work, seen):
+        Console().clear()
+        say(f"\nSaved at {time.strftime('%X')}: {', '.join(names)}")
+        try:
+            check([exercise for exercise in exercises if exercise.name in names])
+        except (SynclabError, OSError) as error:  # Such as a check.cpp that is being edited.
+            say(str(error))
+        say("\nWaiting for you to save. Ctrl-C ends it.")

@@ -1,0 +1,1 @@
+"""Finds the students in an export, and the answers among their files."""

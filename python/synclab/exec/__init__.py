@@ -1,0 +1,1 @@
+"""What `synclab exec` needs of Python. Its library is in tools/exec."""

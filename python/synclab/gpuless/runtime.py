@@ -1,0 +1,29 @@
+"""Builds the GPU-less runtime from its source in tools/gpuless, once for each compiler."""
+
+from pathlib import Path
+
+from synclab import paths
+from synclab.toolchain.cache import Sources, build_objects, copy_to_cache, digest
+from synclab.toolchain.compilers import Command, Toolchain, cxx_command
+
+
+def runtime_files() -> list[Path]:
+    patterns = ("*.flags", "*/*.[ch]pp", "*/*.h")
+    return sorted(file for pattern in patterns for file in paths.GPULESS.glob(pattern))
+
+
+def runtime_sources() -> Sources:
+    return copy_to_cache(paths.GPULESS, runtime_files())
+
+
+def optimization_of(source: Path) -> list[str]:
+    """Only the files that each access or CUDA thread runs need it."""
+    return ["-O2"] if source.parent.name == "checker" or source.name == "blocks.cpp" else []
+
+
+def runtime_objects(sources: Sources, tools: Toolchain, *parts: str) -> Command:
+    """Those that every program needs, and those of the folders in `parts`."""
+    folders = (sources.folder / name for name in ("runtime", "checker", *parts))
+    files = (file for folder in folders for file in sorted(folder.glob("*.cpp")))
+    commands = {file: [*cxx_command(tools), *optimization_of(file)] for file in files}
+    return build_objects(commands, digest(tools.identity, sources.headers))

@@ -1,0 +1,4 @@
+"""Finds the compilers, keeps what they built, and runs commands within limits.
+
+It runs in the autograder, and so keeps to the standard library.
+"""

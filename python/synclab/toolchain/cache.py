@@ -1,0 +1,101 @@
+"""The user's cache, in which the project's own code is compiled once."""
+
+import hashlib
+import os
+import shutil
+import threading
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from synclab.errors import SynclabError
+from synclab.files import atomic_write
+from synclab.locks import locked
+from synclab.toolchain.compilers import Command, Rejected, Run
+from synclab.toolchain.limits import Limits, run_limited, scratch_folder
+from synclab.toolchain.parallel import cores, in_parallel
+
+OWN_CODE = Limits(seconds=600, memory_mib=4096, disk_mib=1024, files=5000)
+
+Recipe = Callable[[Path, Run], None]  # Builds the target that it is given.
+
+
+@dataclass(frozen=True)
+class Sources:
+    """A copy of some files in the cache."""
+
+    folder: Path
+    version: str  # A digest of them all.
+    headers: str  # A digest of all but the .cpp and .cu files.
+
+
+def digest(*parts: bytes | str) -> str:
+    combined = hashlib.sha256()
+    for part in parts:
+        combined.update(hashlib.sha256(os.fsencode(part)).digest())
+    return combined.hexdigest()[:20]
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").absolute() / "synclab"
+
+
+def publish(source: Path, target: Path) -> None:
+    """Other graders share the cache, and must never see half a file."""
+    with atomic_write(target) as draft:
+        shutil.copy(source, draft)
+
+
+def copy_to_cache(root: Path, files: Iterable[Path]) -> Sources:
+    names = {str(file.relative_to(root)): file for file in files}
+    digests = {name: digest(name, file.read_bytes()) for name, file in names.items()}
+    version = digest(*digests.values())
+    folder = cache_folder() / version
+    for name, file in names.items():
+        if not (folder / name).exists():
+            publish(file, folder / name)
+    headers = (digests[name] for name in names if not name.endswith((".cpp", ".cu")))
+    return Sources(folder, version, digest(*headers))
+
+
+def make_once(recipe: Recipe, what: str, target: Path, stop: threading.Event) -> None:
+    """Of several processes that want the same target, one builds it and the others wait."""
+    if target.exists():
+        return
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with locked(target.with_suffix(".lock"), OWN_CODE.seconds), scratch_folder() as scratch:
+        if target.exists():
+            return
+
+        def run(command: Command) -> None:
+            ended = run_limited(command, scratch, OWN_CODE, stop)
+            if not ended.well:
+                why = OWN_CODE.breach(ended.limit) if ended.limit else "failed"
+                raise Rejected(f"{why} on {what}:\n{ended.output}")
+
+        try:
+            recipe(scratch / "built", run)
+        except Rejected as error:
+            text = str(error).replace(str(target.parent), str(Path(what).parent))  # Not the copy.
+            raise SynclabError(f"the compiler {text}") from error
+        publish(scratch / "built", target)
+
+
+def build_once(command: Command, target: Path, stop: threading.Event) -> None:
+    make_once(lambda built, run: run([*command, "-o", built]), Path(command[-1]).name, target, stop)
+
+
+def build_objects(commands: dict[Path, Command], depends_on: str) -> Command:
+    """Compiles each source with its command, and returns the objects.
+
+    An object is known by its source, its flags and `depends_on`, which must stand for the compiler
+    and the headers. So a change to one source compiles only that again.
+    """
+
+    def build(source: Path, stop: threading.Event) -> Path:
+        flags = (word for word in commands[source] if isinstance(word, str))
+        name = f"{source.stem}-{digest(depends_on, source.read_bytes(), *flags)}.o"
+        build_once([*commands[source], "-c", source], cache_folder() / "objects" / name, stop)
+        return cache_folder() / "objects" / name
+
+    return [*in_parallel(build, commands, cores())]

@@ -1,0 +1,72 @@
+"""The last line of `synclab try`, and its exit status."""
+
+import signal
+from dataclasses import dataclass
+
+from synclab.try_.outcome import Outcome
+
+LIMIT = "Races inside one kernel are not checked."
+
+
+@dataclass(frozen=True)
+class Verdict:
+    status: int
+    text: str
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def ending(status: int) -> str:
+    return (
+        f"ended by a signal: {signal.strsignal(-status)}"
+        if status < 0
+        else f"exited with status {status}"
+    )
+
+
+def of_gpu_less(outcome: Outcome) -> Verdict:
+    if faults := outcome.having("fault"):
+        return Verdict(1, f"Failed: {counted(len(faults), 'fault')}.")
+    if outcome.having("unsupported"):
+        return Verdict(2, "Unsupported: this program needs a GPU.")
+    if outcome.having("inconclusive") or not outcome.started:
+        return Verdict(
+            2, "Inconclusive: the checker could not run, so nothing is known of the order."
+        )
+    if outcome.status:
+        return Verdict(1, f"Failed: the program {ending(outcome.status)}. No race was found.")
+    if not outcome.ended:
+        return Verdict(
+            2, "Inconclusive: the program left without exit(), before its work was checked."
+        )
+    warnings = outcome.having("warning")
+    but = f", with {counted(len(warnings), 'warning')}" if warnings else ""
+    return Verdict(0, f"Clean: no race and no misuse{but}. {LIMIT}")
+
+
+def of_gpu_alone(status: int | None, why_unchecked: str) -> Verdict:
+    unchecked = f"Not checked for order: {why_unchecked}"
+    if status is None:
+        return Verdict(1, f"Failed: on the GPU it had not ended at --time-limit. {unchecked}")
+    if status:
+        return Verdict(1, f"Failed: on the GPU it {ending(status)}. {unchecked}")
+    return Verdict(0, f"It ran on the GPU. {unchecked}")
+
+
+def of_both(status: int | None, order: Outcome) -> Verdict:
+    """Only a race or a misuse overrules the GPU: the model is slower, and lacks some of CUDA."""
+    if any(finding.kind not in ("hang", "crash") for finding in order.having("fault")):
+        return of_gpu_less(order)
+    if stops := order.having("fault", "unsupported"):
+        return of_gpu_alone(
+            status, f"finding {order.findings.index(stops[0]) + 1} stopped the model."
+        )
+    if status is None:
+        return Verdict(1, "Failed: on the GPU it had not ended at --time-limit. No race was found.")
+    if status:
+        return Verdict(1, f"Failed: on the GPU it {ending(status)}. No race was found.")
+    if order.status and order.ended:
+        return of_gpu_alone(status, f"without the GPU it {ending(order.status)}.")
+    return of_gpu_less(order)

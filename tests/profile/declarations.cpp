@@ -1,0 +1,72 @@
+// Holds tools/profile/cupti.hpp against CUPTI's own headers. It passes by compiling, with 12's or
+// 13's.
+#include <cupti.h>
+
+#include "tools/profile/cupti.hpp"
+#include "tools/profile/roles.hpp"
+
+namespace synclab::profiler {
+
+static_assert(cupti::kSuccess == CUPTI_SUCCESS);
+static_assert(cupti::kHasSubscriber == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED);
+static_assert(cupti::kDriverDomain == CUPTI_CB_DOMAIN_DRIVER_API);
+static_assert(cupti::kResourceDomain == CUPTI_CB_DOMAIN_RESOURCE);
+static_assert(cupti::kModuleLoaded == CUPTI_CBID_RESOURCE_MODULE_LOADED);
+static_assert(cupti::kEnter == CUPTI_API_ENTER);
+static_assert(cupti::kPageable == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE);
+static_assert(cupti::kForcedFlush == CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+static_assert(cupti::kBlockingSync == CU_CTX_SCHED_BLOCKING_SYNC);
+static_assert(cupti::kNonBlockingStream == CU_STREAM_NON_BLOCKING);
+
+#define SAME_PLACE(ours, theirs) \
+  static_assert(offsetof(cupti::CallbackData, ours) == offsetof(CUpti_CallbackData, theirs))
+SAME_PLACE(site, callbackSite);
+SAME_PLACE(arguments, functionParams);
+SAME_PLACE(result, functionReturnValue);
+SAME_PLACE(context, context);
+SAME_PLACE(correlation, correlationId);
+
+template <typename Record>
+constexpr bool describes(const cupti::Activity& ours, CUpti_ActivityKind kind) {
+  return ours.kind == kind && ours.start == offsetof(Record, start) &&
+         ours.end == offsetof(Record, end) && ours.device == offsetof(Record, deviceId) &&
+         ours.stream == offsetof(Record, streamId) &&
+         ours.correlation == offsetof(Record, correlationId);
+}
+static_assert(describes<CUpti_ActivityKernel9>(cupti::kKernel,
+                                               CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL));
+static_assert(describes<CUpti_ActivityMemcpy5>(cupti::kCopy, CUPTI_ACTIVITY_KIND_MEMCPY));
+static_assert(describes<CUpti_ActivityMemcpy6>(cupti::kCopy, CUPTI_ACTIVITY_KIND_MEMCPY));
+static_assert(describes<CUpti_ActivityMemset4>(cupti::kMemset, CUPTI_ACTIVITY_KIND_MEMSET));
+static_assert((CUPTI_API_VERSION >= cupti::kVersion13) == (CUDA_VERSION >= 13000));
+static_assert(cupti::kKernelName == offsetof(CUpti_ActivityKernel9, name));
+static_assert(cupti::kCopySource == offsetof(CUpti_ActivityMemcpy6, srcKind));
+static_assert(cupti::kCopyTarget == offsetof(CUpti_ActivityMemcpy6, dstKind));
+#if CUDA_VERSION >= 13000
+static_assert(describes<CUpti_ActivityKernel10>(cupti::kKernel,
+                                                CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL));
+static_assert(cupti::kKernelName == offsetof(CUpti_ActivityKernel10, name));
+static_assert(describes<CUpti_ActivityGraphTrace2>(cupti::kGraph, CUPTI_ACTIVITY_KIND_GRAPH_TRACE));
+static_assert(cupti::kGraphBytes == sizeof(CUpti_ActivityGraphTrace2));
+#endif
+
+static_assert(cupti::kCopyBytes == offsetof(cuMemcpyAsync_params, ByteCount));
+static_assert(cupti::kCopyBytes == offsetof(cuMemcpyHtoD_v2_params, ByteCount));
+static_assert(cupti::kCopyBytes == offsetof(cuMemcpyDtoHAsync_v2_params, ByteCount));
+static_assert(cupti::kPrimaryFlags == offsetof(cuDevicePrimaryCtxSetFlags_v2_params, flags));
+static_assert(cupti::kStreamFlags == offsetof(cuStreamCreate_params, Flags));
+static_assert(cupti::kStreamFlags == offsetof(cuStreamCreateWithPriority_params, flags));
+static_assert(cupti::kContextFlagsV2 == offsetof(cuCtxCreate_v2_params, flags));
+static_assert(cupti::kContextFlagsV3 == offsetof(cuCtxCreate_v3_params, flags));
+static_assert(cupti::kContextFlagsV4 == offsetof(cuCtxCreate_v4_params, flags));
+
+static_assert(role_of("cuCtxSynchronize_v2") == Role::sync);
+static_assert(role_of("cuMemcpyDtoH_v2_ptds") == Role::copy);
+static_assert(role_of("cuMemcpy2DAsync_v2") == Role::async_copy);
+static_assert(role_of("cuMemcpyDtoDAsync_v2") == Role::launch);
+static_assert(role_of("cuMemFreeHost") == Role::free && role_of("cuMemFreeAsync") == Role::mark);
+static_assert(role_of("cuLaunchKernelEx_ptsz") == Role::launch);
+static_assert(role_of("cuCtxGetCurrent") == Role::none);
+static_assert(has_size("cuMemcpyAsync_ptsz") && !has_size("cuMemcpy2DAsync_v2"));
+
+}  // namespace synclab::profiler

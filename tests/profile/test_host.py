@@ -1,0 +1,63 @@
+"""Quotas and the bounds on memory, which need no real process."""
+
+import random
+
+import pytest
+
+from synclab.profile.cpu import MAX_THREADS, Thread, folded
+from synclab.profile.host_findings import quota_findings
+from synclab.profile.quota import find_quota
+
+V2 = {
+    "proc/7/cgroup": "0::/pod/app\n",
+    "sys/fs/cgroup/pod/app/cpu.max": "max 100000\n",
+    "sys/fs/cgroup/pod/cpu.max": "150000 100000\n",
+    "sys/fs/cgroup/pod/cpu.stat": "nr_periods 90\nnr_throttled 40\nthrottled_usec 2500000\n",
+    "sys/fs/cgroup/cpu.max": "400000 100000\n",
+}
+V1_IN_A_CONTAINER = {
+    "proc/7/cgroup": "5:memory:/docker/a\n4:cpu,cpuacct:/docker/a\n",
+    "sys/fs/cgroup/cpu/cpu.cfs_quota_us": "150000\n",
+    "sys/fs/cgroup/cpu/cpu.cfs_period_us": "100000\n",
+    "sys/fs/cgroup/cpu/cpu.stat": "nr_throttled 40\nthrottled_time 2500000000\n",
+}
+
+
+def system(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+    return folder
+
+
+@pytest.mark.parametrize("files", [V2, V1_IN_A_CONTAINER])
+def test_the_tightest_quota_is_found(tmp_path, files):
+    quota = find_quota(7, system(tmp_path, files))
+    assert (quota.cores, quota.throttled()) == (1.5, (40, 2.5))
+
+
+def test_no_limit_is_no_quota(tmp_path):
+    files = V1_IN_A_CONTAINER | {"sys/fs/cgroup/cpu/cpu.cfs_quota_us": "-1\n"}
+    assert find_quota(7, system(tmp_path, files)) is None
+
+
+def test_throttling_names_the_busiest_thread_and_costs_no_more_than_the_run():
+    threads = [{"tid": 9, "pid": 7, "name": "worker"}]
+    (finding,) = quota_findings({"cores": 1.5, "throttled_s": 8}, threads, 5)
+    assert (finding.kind, finding.site, finding.saves_time_s) == (
+        "cpu_quota",
+        "thread worker (9)",
+        5,
+    )
+    assert not list(quota_findings({"cores": 1.5, "throttled_s": 0}, threads, 5))
+
+
+def test_any_number_of_ended_threads_takes_bounded_room_and_loses_no_cpu():
+    seeded, kept, total = random.Random(1), [], 0
+    for tid in range(1, 20_000):
+        name = "".join(seeded.choices("abc123", k=8))
+        kept.append(Thread(tid, name, cpu_s := seeded.randrange(100)))
+        total += cpu_s
+        kept = folded(kept) if len(kept) > 2 * MAX_THREADS else kept
+    assert len(folded(kept)) <= MAX_THREADS + 1
+    assert sum(thread.cpu_s for thread in kept) == total

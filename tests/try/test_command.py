@@ -1,0 +1,228 @@
+import re
+import subprocess
+import sys
+
+import pytest
+from programs import FOLDER
+
+from synclab import paths
+from synclab.toolchain.compilers import find_toolchain
+from synclab.try_ import runs, verdict
+from synclab.try_.build import Program, build_gpu_less
+from synclab.try_.outcome import Finding, Outcome
+
+pytestmark = pytest.mark.usefixtures("toy", "built_once")
+
+
+@pytest.fixture
+def attempt(synclab, tmp_path):
+    def run(source, *arguments, name="a.cu"):
+        (tmp_path / name).write_bytes(source if isinstance(source, bytes) else source.encode())
+        return synclab("try", name, "--runtime", "gpu-less", "--out", "out", *arguments)
+
+    return run
+
+
+def test_a_race_is_reported_with_its_lines_buffer_fix_and_lesson(attempt, tmp_path):
+    source = """__global__ void set(int* word) { *word = 1; }
+        int main() {
+          int* word;
+          cudaMallocHost(&word, 4);
+          set<<<1, 1>>>(word);
+          printf("%d\\n", *word > 1);
+          cudaDeviceSynchronize();
+        }"""
+    saved = b"\xef\xbb\xbf// caf\xe9\r\n" + source.replace("\n", "\r\n").encode()
+    done = attempt(saved, name="my <b> é.cu")
+    assert (done.returncode, done.stdout) == (1, "0\n")
+    for words in (
+        "1. Race between the default stream and the host",
+        "   my <b> é.cu:2: the kernel set writes it",
+        "   my <b> é.cu:6: which is launched here",
+        "   my <b> é.cu:7: the host reads it",
+        "4 bytes of pinned memory, allocated at my <b> é.cu:5.",
+        "cudaStreamSynchronize on that stream",
+        "synclab lesson 06_hidden_syncs",
+        "my <b> é.cu:8: cudaDeviceSynchronize waits for every stream",
+    ):
+        assert words in done.stderr
+    page = (tmp_path / "out/index.html").read_text()
+    assert "This is a model" in page
+    assert "my &lt;b&gt; é.cu:6" in page
+    assert re.findall(r'<rect class="([a-z ]+)"', page) == ["kernel found", "call", "wait"]
+
+
+def test_it_takes_files_flags_arguments_and_input(tmp_path):
+    (tmp_path / "include").mkdir()
+    (tmp_path / "include/say.cuh").write_text("template <auto N> __global__ void say(int x);")
+    (tmp_path / "say.cu").write_text(
+        "#include <say.cuh>\n"
+        'template <auto N> __global__ void say(int x) { printf("%d %d ", N, x); }\n'
+        "template __global__ void say<SIZE>(int);"
+    )
+    (tmp_path / "main.cu").write_text(
+        "#include <say.cuh>\nconsteval int one() { return 1; }\n"
+        'int main(int, char** argv) { int x; scanf("%d", &x); say<SIZE><<<one(), 1>>>(x);\n'
+        "cudaDeviceSynchronize(); puts(argv[1]); }"
+    )
+    command = [sys.executable, "-m", "synclab", "try", "main.cu", "say.cu", "--runtime=gpu-less"]
+    command += ["-Iinclude", "-D", "SIZE=3", "-std=c++20", "--", "--out"]
+    done = subprocess.run(
+        command, cwd=tmp_path, input="5", capture_output=True, text=True, timeout=500
+    )
+    assert (done.returncode, done.stdout) == (0, "3 5 --out\n"), done.stderr
+    assert done.stderr.endswith("Races inside one kernel are not checked.\n")
+
+
+@pytest.mark.parametrize(
+    ("source", "status", "words"),
+    [
+        (
+            "__global__ void k() {\n\n  threadId.x;\n}",
+            2,
+            r"(?s)a\.cu:3:.*threadId.*It does not compile",
+        ),
+        ("int main() {\n  cudaMemcpy3D(0);\n}", 2, r"a\.cu:2: .* does not have cudaMemcpy3D"),
+        ("int main() { return 3; }", 1, "the program exited with status 3"),
+        ("int main() {\n  return *(volatile int*)8;\n}", 1, r"Segmentation fault\s+a\.cu:2"),
+        ("int main() { _Exit(0); }", 2, "Inconclusive"),
+        ("int main() {}".encode("utf-16"), 2, "may be UTF-16"),
+    ],
+)
+def test_the_status_says_how_it_ended(attempt, source, status, words):
+    done = attempt(source)
+    assert done.returncode == status
+    assert re.search(words, done.stderr), done.stderr
+
+
+def test_a_hang_is_reported_with_what_waits_for_what(attempt):
+    source = """__global__ void poll(volatile int* flag) { while (!*flag) __nanosleep(1000); }
+        int main() {
+          int* flag;
+          cudaMallocHost(&flag, 4);
+          poll<<<1, 1>>>(flag);
+          cudaDeviceSynchronize();
+        }"""
+    done = attempt(source, "--time-limit", "2")
+    assert done.returncode == 1
+    assert "a.cu:6: the host waits in cudaDeviceSynchronize for the kernel poll" in done.stderr
+    assert "a.cu:5: the kernel poll in the default stream is still running" in done.stderr
+    assert "--time-limit" in done.stderr
+
+
+def test_a_page_of_the_users_is_never_replaced(attempt, tmp_path):
+    assert [attempt("int main() {}").returncode for _ in range(2)] == [0, 0]
+    (tmp_path / "out/index.html").write_text("mine")
+    done = attempt("int main() {}")
+    assert (done.returncode, (tmp_path / "out/index.html").read_text()) == (2, "mine")
+    assert "index.html is not a file that synclab wrote" in done.stderr
+
+
+def test_per_thread_default_streams_do_not_wait_for_blocking_ones(synclab):
+    arguments = ["try", FOLDER / "clean-default-stream-order.cu", "--runtime", "gpu-less"]
+    done = synclab(*arguments, "--default-stream", "per-thread")
+    assert (done.returncode, "and per-thread stream 1" in done.stderr) == (1, True)
+
+
+@pytest.mark.parametrize(
+    "file", sorted(paths.ROOT.glob("labs/*/minimal.cu")), ids=lambda f: f.parent.name
+)
+def test_a_minimal_program_runs_or_says_that_it_needs_a_gpu(synclab, file):
+    done = synclab("try", file, "--runtime", "gpu-less")
+    if "SYNCLAB_GPULESS" in file.read_text():
+        assert (done.returncode, "Its point is a speed" in done.stderr) == (2, True)
+    else:
+        assert (done.returncode, done.stdout.count("\n") >= 2) == (0, True), done.stderr
+        assert (
+            f"synclab try labs/{file.parent.name}/minimal.cu"
+            in file.with_name("README.md").read_text()
+        )
+
+
+WRITER = r"""#include <fcntl.h>
+#include <unistd.h>
+#include <fstream>
+std::string text_of(const char* name) {
+  std::string text;
+  std::ifstream(name) >> text;
+  return text;
+}
+int main(int, char** argv) {
+  std::ofstream("top", std::ios::app) << "+";
+  std::ofstream("out/stream") << "new";
+  FILE* file = fopen("out/appended", "a");
+  fputs("+", file);
+  fclose(file);
+  if (write(open(argv[1], O_WRONLY), "O", 1) != 1) return 4;
+  if (write(creat("out/made", 0600), "1", 1) != 1) return 5;
+  if (!freopen("out/printed", "w", stdout)) return 6;
+  return text_of("top") + text_of("out/stream") + text_of("out/appended") + text_of(argv[1]) +
+         text_of("out/made") != "old+newold+Old1";
+}"""
+
+
+def test_a_second_run_reads_its_own_writes_and_changes_no_file(tmp_path, monkeypatch):
+    home, scratch = tmp_path / "home", tmp_path / "scratch"
+    files = [home / name for name in ("top", "out/stream", "out/appended", "out/printed", "far")]
+    (home / "out").mkdir(parents=True)
+    scratch.mkdir()
+    for file in files:
+        file.write_text("old")
+    (tmp_path / "a.cu").write_text(WRITER)
+    build_gpu_less(Program([tmp_path / "a.cu"], []), find_toolchain(), scratch / "model")
+    monkeypatch.chdir(home)
+    runs.mirror_current_folder(scratch / "mirror")
+    done = runs.run_gpu_less([scratch / "model", home / "far"], 60, scratch / "mirror")
+    assert (done.status, done.ended) == (0, True)
+    left = {file: file.read_text() for file in home.rglob("*") if file.is_file()}
+    assert left == dict.fromkeys(files, "old")
+
+
+APPENDS = """#include <cstdio>
+int main() {
+  int number = 0;
+  if (scanf("%d", &number) != 1) return 4;
+  FILE* file = fopen("log.txt", "a");
+  fprintf(file, "%d", number);
+  puts("ok");
+}
+"""
+# No kernel is launched, so what nvcc builds runs on any machine.
+AS_WITH_A_GPU = """from synclab.cli import try_ as command; command.why_no_gpu = lambda tools: ""
+from synclab.cli.main import main; main()"""
+
+
+@pytest.mark.parametrize(
+    ("kernel", "words"),
+    [("", "Clean: "), ('__global__ void k() { asm("exit;"); }', "Not checked for order")],
+)
+def test_with_a_gpu_a_program_prints_and_writes_once(tmp_path, kernel, words):
+    (tmp_path / "a.cu").write_text(APPENDS + kernel)
+    (tmp_path / "log.txt").write_text("1")
+    command = [sys.executable, "-c", AS_WITH_A_GPU, "try", "a.cu"]
+    done = subprocess.run(
+        command, cwd=tmp_path, input="2", capture_output=True, text=True, timeout=300
+    )
+    assert (done.returncode, done.stdout, words in done.stderr) == (0, "ok\n", True), done.stderr
+    assert (tmp_path / "log.txt").read_text() == "12"
+
+
+def outcome(*findings, status=0):
+    return Outcome(status, True, True, [Finding(*finding.split(), "") for finding in findings])
+
+
+@pytest.mark.parametrize(
+    ("on_gpu", "order", "status", "words"),
+    [
+        (0, outcome(), 0, "Clean"),
+        (0, outcome("fault race"), 1, "1 fault"),
+        (3, outcome(), 1, "on the GPU it exited with status 3"),
+        (None, outcome(), 1, "--time-limit"),
+        (0, outcome("unsupported unsupported", status=1), 0, "Not checked for order"),
+        (0, outcome("fault hang", status=1), 0, "Not checked for order"),
+        (0, Outcome(127), 2, "Inconclusive"),
+    ],
+)
+def test_only_a_race_or_a_misuse_overrules_the_gpu(on_gpu, order, status, words):
+    found = verdict.of_both(on_gpu, order)
+    assert (found.status, words in found.text) == (status, True)
