@@ -1,0 +1,88 @@
+// What ends a running kernel: an access out of its reach, or a trap.
+#include <ctime>
+
+#include "../checker/hooks.hpp"
+#include "../dialect/block.hpp"
+#include "../dialect/launch.hpp"
+#include "blocks.hpp"
+#include "limits.hpp"
+
+namespace gpuless {
+namespace {
+
+[[noreturn]] void fault(const char* kind, const std::string& title, const std::string& what,
+                        const char* fix, const Buffer& buffer = {}) {
+  const Task& task = self().task;
+  report({Severity::fault,
+          kind,
+          title,
+          {{here(), running_thread() + " " + what},
+           {task.site, std::string("in the kernel ") + task.name + ", which is launched here"}},
+          fix,
+          "01_memcpy",
+          buffer,
+          {task.serial}});
+  abandon_kernel();
+}
+
+// A kernel's own constants and static variables lie among the host's globals. Those are out of its
+// reach if it was handed one.
+bool has_host_global(const Grid& grid) {
+  return std::any_of(grid.closure.begin(), grid.closure.end(), [](Address word) {
+    return globals().holds(word) && buffer_at(word).kind == Memory::pageable;
+  });
+}
+
+}  // namespace
+
+Range reach_or_fault(Address at, std::size_t length, Use use) {
+  const Buffer buffer = buffer_at(at);
+  if (buffer.range.holds(at, length)) {
+    return buffer.range;
+  }
+  if (image().holds(at) && !(globals().holds(at) && has_host_global(running_grid()))) {
+    return globals().holds(at) ? globals() : Range{image().begin, globals().begin - image().begin};
+  }
+  const std::string verb = writes(use) ? "writes " : "reads ";
+  if (Range{address_of(dynamic_shared_memory()) - 4096, 2 * kMaxSharedBytes}.holds(at)) {
+    fault("out_of_bounds", "A kernel goes out of bounds",
+          verb + "beyond its " + std::to_string(running_grid().shared) +
+              " bytes of dynamic shared memory",
+          "The launch's third argument gives that size, in bytes.");
+  }
+  const Buffer host = any_buffer_at(at);
+  if (const auto near = buffer_near(at); near && host.range.length == 0 && !globals().holds(at)) {
+    fault("out_of_bounds", "A kernel goes out of bounds",
+          verb + "byte " + std::to_string(static_cast<std::ptrdiff_t>(at - near->range.begin)),
+          "Check the index against the size: the last block often has threads to spare.", *near);
+  }
+  fault("out_of_bounds", "A kernel uses memory that is not the GPU's",
+        verb + (at < 65536 ? "through a null pointer" : "the host's memory, or nobody's"),
+        "Give it memory from cudaMalloc, cudaMallocManaged or cudaMallocHost.", host);
+}
+
+void trap() {
+  const Watching runtime(nullptr);
+  fault("crash", "A kernel traps", "calls __trap", "");
+}
+
+}  // namespace gpuless
+
+using namespace gpuless;
+
+// NOLINTBEGIN(bugprone-reserved-identifier)
+// In a kernel it counts cycles, and not the process's CPU time.
+extern "C" clock_t __real_clock();
+extern "C" clock_t __wrap_clock() { return in_kernel() ? nanoseconds() : __real_clock(); }
+
+// -fsanitize=bounds calls this for an array of known size, such as a __shared__ or __constant__
+// one.
+extern "C" void __ubsan_handle_out_of_bounds(void* /*types*/, Address index) {
+  if (in_kernel()) {
+    const Watching runtime(nullptr);
+    fault("out_of_bounds", "A kernel goes out of bounds",
+          "indexes an array with " + std::to_string(static_cast<int>(index)),
+          "Check the index against the array's size.");
+  }
+}
+// NOLINTEND(bugprone-reserved-identifier)
