@@ -3,10 +3,10 @@
 import re
 
 from synclab import paths
-from synclab.course.definition.exercises import choose
+from synclab.course.definition.exercises import exercises_in
 from synclab.course.judging.proof import samples_of
 
-EXERCISES = [exercise for exercise in choose(paths.EXERCISES, []) if exercise.check_names()]
+EXERCISES = [exercise for exercise in exercises_in(paths.EXERCISES) if exercise.check_names()]
 SAMPLES = [sample for exercise in EXERCISES for sample in samples_of(exercise)]
 
 

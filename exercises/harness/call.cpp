@@ -15,6 +15,7 @@ namespace {
 constexpr int kCoarsestTickMs = 10;
 
 std::atomic<int> g_running = 0;
+std::atomic<int> g_time_limit = kHangSeconds;
 
 }  // namespace
 
@@ -23,6 +24,10 @@ void check_cuda(cudaError_t status, const char* call) {
     fail("cuda_error", "%s returned %s.", call, cudaGetErrorName(status));
   }
 }
+
+void set_time_limit(int seconds) { g_time_limit = seconds; }
+int time_limit_seconds() { return g_time_limit; }
+int stall_seconds() { return g_time_limit * kGateSeconds / kHangSeconds; }
 
 double now_ms() {
   timespec time{};
@@ -56,7 +61,7 @@ void* Call::run(void* self) {
 bool Call::running() { return g_running > 0; }
 
 bool Call::reaches(const Condition& done, int looks) {
-  const double deadline = now_ms() + kGateSeconds * 1e3;
+  const double deadline = now_ms() + stall_seconds() * 1e3;
   while (true) {
     const bool over = returned_;  // Read first: what the call did before it returned counts.
     if (done()) {
@@ -101,11 +106,11 @@ void Call::finish() {
   }
   finished_ = true;
   open_every_gate();
-  const double deadline = now_ms() + kHangSeconds * 1e3;
+  const double deadline = now_ms() + time_limit_seconds() * 1e3;
   while (!returned_) {
     if (now_ms() > deadline) {
       fail("hangs", "Your function had not returned %d s after the GPU was free to finish.",
-           kHangSeconds);
+           time_limit_seconds());
     }
     sleep_ms(0.5);
   }

@@ -19,7 +19,13 @@ using Condition = std::function<bool()>;
 
 inline constexpr int kLookMs = 2;
 inline constexpr int kLongWaitMs = 500;
-inline constexpr int kHangSeconds = 8;
+inline constexpr int kHangSeconds = 8;  // The time limit, unless the course raises it.
+
+// How long one call may take. The other deadlines grow with it.
+void set_time_limit(int seconds);
+int time_limit_seconds();
+// How long the checks wait for progress, and a gate without a GPU for the checks.
+int stall_seconds();
 
 double now_ms();
 void sleep_ms(double length);

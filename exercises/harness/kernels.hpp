@@ -1,5 +1,4 @@
-// The harness's kernels. Each runtime has its own: gpu/kernels.cu, and harness/kernels.cpp in
-// the GPU-less one.
+// The harness's kernels. Each runtime has its own: gpu/kernels.cu and gpuless/kernels.cpp.
 #pragma once
 
 #include "exercise.hpp"
@@ -23,7 +22,7 @@ const char* runtime_name();
 // A launch that loads its module would wait for every closed gate, so all are loaded first.
 cudaError_t load_kernels();
 
-// Runs until open_gate(), or gives up after kGateSeconds.
+// Runs until open_gate(), or gives up: after kGateSeconds on a GPU, and else stall_seconds().
 void gate_kernel(cudaStream_t stream, GateFlags* flags);
 void open_gate(GateFlags* flags);
 

@@ -11,7 +11,7 @@ import pytest
 from synclab import paths
 from synclab.course.definition.check_blocks import blocks_in, without_blocks
 from synclab.course.definition.course import find_course
-from synclab.course.definition.exercises import Exercise, exercises_in
+from synclab.course.definition.exercises import AnswerLimits, Exercise, exercises_in
 from synclab.course.gradescope import results
 from synclab.course.handout import students_course
 from synclab.course.judging.marks import Mark
@@ -26,6 +26,8 @@ points = 10
 checks = { large = 5 }
 written_points = 2.5
 hidden_checks = ["large"]
+time_limit_s = 30
+memory_limit_mib = 2048
 
 [exercises.02_yield]
 """
@@ -59,7 +61,7 @@ def names(exercises):
 def test_a_course_mixes_its_own_exercises_with_built_in_ones(course_of, tmp_path, saved):
     course = course_of(saved)
     assert course.exercises == [
-        Exercise(tmp_path / "30_own"),
+        Exercise(tmp_path / "30_own", AnswerLimits(time_limit_s=30, memory_limit_mib=2048)),
         Exercise(paths.EXERCISES / "02_yield"),
     ]
     assert course.terms["30_own"].checks == {"small": 2.5, "large": 5, "empty": 2.5}
@@ -102,6 +104,11 @@ OWN = "[exercises.30_own]\n"
         (f"{OWN}checks.large = 4", "give points to small, empty too"),
         ("[exercises.01_timer]\nchecks.waits = 1", "all or nothing"),
         ("[exercises.01_timer]\nhidden_checks = ['waits']", "all or nothing"),
+        (f"{OWN}time_limit_s = 7", "time_limit_s must be a whole number from 8 to 600: not 7"),
+        (f"{OWN}time_limit_s = 601", "not 601"),
+        (f"{OWN}time_limit_s = 9.5", "not 9.5"),
+        (f"{OWN}memory_limit_mib = '2G'", "memory_limit_mib must be a whole number from 512"),
+        (f"{OWN}memory_limit = 1024", "Did you mean memory_limit_mib?"),
         (f"{OWN}hints = 'no'", "hints must be true or false"),
         (f"due = '1/2/2030'\n{OWN}", "due must be like"),
         (f"{OWN}due = 2030-01-31", "no key 'due'"),
@@ -172,7 +179,8 @@ def test_whatever_the_points_the_autograder_gives_them_and_hides_what_is_hidden(
 @pytest.mark.parametrize("answer", [mark("fail", check="compile"), mark("inconclusive")])
 def test_an_answer_that_was_not_checked_is_told_so_even_if_checks_are_hidden(course_of, answer):
     visible, _ = results([answer], 0, course_of(SETTINGS))["tests"]
-    assert (visible["visibility"], visible["output"]) == ("visible", answer.explain())
+    assert visible["visibility"] == "visible"
+    assert visible["output"] == answer.explain()
 
 
 def test_an_export_reads_back_the_same(course_of, tmp_path):
@@ -181,9 +189,11 @@ def test_an_export_reads_back_the_same(course_of, tmp_path):
     (tmp_path / "harness").mkdir()
     (tmp_path / "course.json").write_text(course.as_json())
     again = find_course(tmp_path)
-    assert (again.name, again.due, again.terms) == (course.name, course.due, course.terms)
-    assert names(again.exercises) == ["30_own"]  # A student may delete a folder.
-    for text, words in (("{", "is damaged"), ('{"format": 2}', "newer synclab")):
+    assert again.name == course.name
+    assert again.due == course.due
+    assert again.terms == course.terms
+    assert again.exercises == course.exercises[:1]  # A student may delete a folder.
+    for text, words in (("{", "is damaged"), ('{"format": 3}', "newer synclab")):
         (tmp_path / "course.json").write_text(text)
         with pytest.raises(BadInput, match=words):
             find_course(tmp_path)

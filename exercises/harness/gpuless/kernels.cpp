@@ -5,6 +5,7 @@
 #include <condition_variable>
 #include <mutex>
 
+#include "call.hpp"
 #include "checker/shadow.hpp"
 #include "runtime/errors.hpp"
 #include "runtime/launches.hpp"
@@ -68,7 +69,7 @@ void gate_kernel(cudaStream_t stream, GateFlags* flags) {
   launch_given(stream, unless_faulted([flags] {
                  std::unique_lock lock(gates().mutex);
                  set(flags->started);
-                 if (!gates().opened.wait_for(lock, std::chrono::seconds(kGateSeconds),
+                 if (!gates().opened.wait_for(lock, std::chrono::seconds(stall_seconds()),
                                               [&] { return flags->open != 0; })) {
                    set(flags->gave_up);
                  }

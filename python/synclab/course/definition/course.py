@@ -11,6 +11,7 @@ from synclab.course.definition.exercises import (
     SETTINGS,
     Exercise,
     exercises_in,
+    limits_from,
     nearest_root,
     pick,
     root_of,
@@ -18,7 +19,7 @@ from synclab.course.definition.exercises import (
 from synclab.course.judging.marks import Mark
 from synclab.errors import BadInput
 
-FORMAT = 1
+FORMAT = 2  # Of course.json. Format 1 lacks "limits".
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Terms:
     hidden_checks: list[str] | bool = False  # True keeps the whole of check.cpp back.
 
     def shown_checks(self) -> dict[str, float]:
-        """The points of those that a handout holds."""
+        """The points of the checks that a handout holds."""
         hidden = self.checks if self.hidden_checks is True else self.hidden_checks or []
         return {name: points for name, points in self.checks.items() if name not in hidden}
 
@@ -76,7 +77,8 @@ class Course:
         terms = {name: asdict(each) for name, each in self.terms.items()}
         due = self.due and self.due.isoformat()
         export = {"format": FORMAT, "name": self.name, "due": due, "withheld": self.withheld}
-        return json.dumps(export | {"exercises": terms}, indent=2) + "\n"
+        limits = {each.name: asdict(each.limits) for each in self.exercises}
+        return json.dumps(export | {"exercises": terms, "limits": limits}, indent=2) + "\n"
 
 
 def read_export(file: Path) -> Course:
@@ -88,7 +90,8 @@ def read_export(file: Path) -> Course:
         due = datetime.fromisoformat(export["due"]) if export["due"] else None
         present = plain_course(file.parent)
         terms |= {name: each for name, each in present.terms.items() if name not in terms}
-        listed, withheld = [Exercise(file.parent / name) for name in terms], export["withheld"]
+        limits, withheld = export.get("limits", {}), export["withheld"]
+        listed = [Exercise(file.parent / n, limits_from(limits.get(n, {}))) for n in terms]
         checked = [each for each in listed if each.name in present.terms]
         unchecked = [each for each in listed if each not in checked and each.name in withheld]
         return Course(export["name"], file.parent, checked, terms, due, withheld, unchecked)
@@ -97,7 +100,7 @@ def read_export(file: Path) -> Course:
 
 
 def plain_course(root: Path) -> Course:
-    """One point each, as in a folder with no settings."""
+    """The course of a folder with no settings: its exercises, at one point each."""
     exercises, terms = exercises_in(root), {}
     for exercise in exercises:
         names = exercise.check_names()
@@ -106,7 +109,7 @@ def plain_course(root: Path) -> Course:
 
 
 def find_course(folder: Path | None) -> Course:
-    """The one that is named, or else that around the current folder, or else the built-in one."""
+    """The course in `folder`, or else that around the current folder, or else the built-in one."""
     folder = folder or nearest_root(Path.cwd()) or paths.EXERCISES
     root = root_of(folder)
     if not root:

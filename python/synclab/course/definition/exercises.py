@@ -2,8 +2,10 @@
 
 import os
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 from synclab import paths
 from synclab.course.definition.check_blocks import blocks_in
@@ -17,8 +19,30 @@ PICTURE = r"!\[[^]]*\]\(([^)\s]+)"
 
 
 @dataclass(frozen=True)
+class AnswerLimits:
+    """What an answer may use. The fields are named as the keys of course.toml that raise them."""
+
+    time_limit_s: int = 8  # For one call. The harness and the grader scale their other deadlines.
+    memory_limit_mib: int = 512
+
+
+MAX_LIMITS = AnswerLimits(time_limit_s=600, memory_limit_mib=65536)
+
+
+def limits_from(table: Mapping[str, Any]) -> AnswerLimits:
+    """Reads them from a table of course.toml or course.json, which may hold other keys too."""
+    limits = {key: table.get(key, least) for key, least in asdict(AnswerLimits()).items()}
+    for key, value in limits.items():
+        least, most = getattr(AnswerLimits(), key), getattr(MAX_LIMITS, key)
+        if type(value) is not int or not least <= value <= most:
+            raise BadInput(f"{key} must be a whole number from {least} to {most}: not {value!r}.")
+    return AnswerLimits(**limits)
+
+
+@dataclass(frozen=True)
 class Exercise:
     folder: Path
+    limits: AnswerLimits = AnswerLimits()
 
     @property
     def name(self) -> str:
@@ -39,12 +63,8 @@ class Exercise:
         """What a student needs in order to write the answer."""
         return self.with_headers(self.folder / "README.md", self.answer, self.folder / "task.hpp")
 
-    @property
-    def public(self) -> list[Path]:
-        return self.with_headers(*self.task, self.folder / "hints.md", *self.checks)
-
     def with_headers(self, *wanted: Path) -> list[Path]:
-        """Those that exist, and the files of the folder that they include or show as pictures."""
+        """The wanted files that exist, and those of the folder that they include or show."""
         files = list(dict.fromkeys(filter(Path.is_file, wanted)))
         for file in files:
             pattern = PICTURE if file.suffix == ".md" else INCLUDE
@@ -56,19 +76,19 @@ class Exercise:
         return files
 
     def check_text(self) -> str:
-        """Empty in a handout that lacks the checks."""
+        """The text of check.cpp, which is empty in a handout that lacks the checks."""
         file = self.folder / "check.cpp"
         return file.read_text("utf-8-sig", "replace") if file.exists() else ""
 
     def check_names(self) -> list[str]:
-        """Of its CHECK blocks. An exercise with run_checks() has none."""
+        """The names of its CHECK blocks. An exercise with run_checks() has none."""
         try:
             return list(blocks_in(self.check_text()))
         except BadInput as error:
             raise BadInput(f"{self.folder / 'check.cpp'}: {error}") from error
 
     def refuse_if_broken(self) -> None:
-        """With either of these faults, no answer could pass."""
+        """Refuses an exercise that no answer could pass."""
         if not (self.folder / "task.hpp").is_file():
             raise BadInput(f"{self.folder} needs a task.hpp, which declares the answer's function.")
         named = re.search(r'\bkExercise\s*=?\s*\{\s*"([^"]*)"', self.check_text())
@@ -87,13 +107,13 @@ def harness_files() -> list[Path]:
 
 
 def exercises_in(root: Path) -> list[Exercise]:
-    """A student's own copy of a folder, such as `01_timer (old)`, is none."""
+    """The exercises in a folder. A student's own copy, such as `01_timer (old)`, is none."""
     folders = sorted(file.parent for file in root.glob("[0-9][0-9]_*/check.cpp"))
     return [Exercise(folder) for folder in folders if re.fullmatch(r"\w+", folder.name)]
 
 
 def pick(known: list[Exercise], choices: list[str]) -> list[Exercise]:
-    """Takes 02_yield, 02, 2 or yield. No choice means all."""
+    """The exercises that were chosen as 02_yield, 02, 2 or yield. No choice means all."""
     if not known:
         raise BadInput("the course's folder holds no exercises.")
     chosen = []

@@ -4,6 +4,7 @@ import math
 import sys
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from datetime import date, datetime, time
 from difflib import get_close_matches
 from pathlib import Path
@@ -11,12 +12,13 @@ from typing import Any
 
 from synclab import paths
 from synclab.course.definition.course import Course, Terms
-from synclab.course.definition.exercises import Exercise, exercises_in
+from synclab.course.definition.exercises import AnswerLimits, Exercise, exercises_in, limits_from
 from synclab.errors import BadInput
 
 Table = dict[str, Any]
 COURSE_KEYS = ("name", "due", "hints", "install_from", "include_unlisted", "exercises")
 EXERCISE_KEYS = ("points", "checks", "written_points", "hints", "hidden_checks")
+LIMIT_KEYS = tuple(asdict(AnswerLimits()))
 
 
 @contextmanager
@@ -52,7 +54,7 @@ def refuse_unknown(names: Collection[str], known: Collection[str], what: str) ->
 
 
 def value_of(table: Table, key: str, default: Any, form: str) -> Any:
-    """It must have the type of `default`."""
+    """The value of a key, which must have the type of `default`."""
     value = table.get(key, default)
     if type(value) is not type(default):
         raise BadInput(f"{key} must be {form}, and not {value!r}.")
@@ -92,7 +94,7 @@ def share_points(table: Table, names: list[str]) -> tuple[float, dict[str, float
 
 
 def terms_of(exercise: Exercise, table: Table, hints: bool) -> Terms:
-    refuse_unknown(table, EXERCISE_KEYS, "key")
+    refuse_unknown(table, EXERCISE_KEYS + LIMIT_KEYS, "key")
     names = exercise.check_names()
     hidden = table.get("hidden_checks", False)
     if not isinstance(hidden, bool | list):
@@ -113,7 +115,7 @@ def terms_of(exercise: Exercise, table: Table, hints: bool) -> Terms:
 
 
 def available(folder: Path) -> dict[str, Exercise]:
-    """A course's own exercise takes the place of a built-in one of its name."""
+    """The exercises that a course may list. Its own replace built-in ones of the same name."""
     found = exercises_in(paths.EXERCISES) + exercises_in(folder)
     return {exercise.name: exercise for exercise in found}
 
@@ -131,14 +133,14 @@ def course_from(table: Table, folder: Path) -> Course:
     if not listed:
         raise BadInput("it lists no exercises. Add a line such as [exercises.01_timer]")
     hints = value_of(table, "hints", True, "true or false")
-    terms = {}
+    terms, exercises = {}, []
     for name in listed:
         own = value_of(listed, name, {}, f"a table, as in [exercises.{name}]")
         with within(f"[exercises.{name}]"):
             terms[name] = terms_of(known[name], own, hints)
+            exercises.append(Exercise(known[name].folder, limits_from(own)))
     name = value_of(table, "name", "", "text in quotes").strip() or folder.name
     source = value_of(table, "install_from", "", "text in quotes")
-    exercises = [known[name] for name in listed]
     return Course(name, folder, exercises, terms, due_of(table), install_from=source)
 
 
