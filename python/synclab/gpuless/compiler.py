@@ -59,8 +59,9 @@ class Compiler:
         sources: Iterable[Path] = (),
     ) -> None:
         """The user's objects come first, so that their copies of templates are the ones kept."""
+        flags = [f"-Wl,{flag}" for flag in (self.runtime / "link.flags").read_text().split()]
         try:
-            run([linker[0], *objects, *linker[1:], f"-Wl,@{self.runtime}/link.flags", "-o", target])
+            run([linker[0], *objects, *linker[1:], *flags, "-o", target])
         except Rejected as errors:
             refuse_undefined(str(errors), sources)
             raise

@@ -3,17 +3,10 @@
 import re
 from dataclasses import dataclass
 
+from synclab.gpuless.lexer import is_directive, lex
+
 # GCC's line marker. Flag 3 is for a system header, as CUDA's and the dialect's are.
 MARKER = re.compile(r'^# (\d+) "((?:[^"\\\n]|\\.)*)"([ \d]*)\n', re.MULTILINE)
-TOKEN = re.compile(
-    r"""
-      ^\#.*
-    | (?:u8|[uUL])?R"([^(\s]*)\((?s:.*?)\)\1"
-    | "(?:[^"\\\n]|\\.)*" | '(?:[^'\\\n]|\\.)*'
-    | \d(?:[\w.]|'\w)* | \w+ | :: | -> | \S
-    """,
-    re.MULTILINE | re.VERBOSE,
-)
 CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 
@@ -48,10 +41,10 @@ class Tokens:
 
     def add(self, text: str, marker: re.Match[str], end: int) -> None:
         file, line, counted = re.sub(r"\\(.)", r"\1", marker[2]), int(marker[1]), marker.end()
-        for found in TOKEN.finditer(text, marker.end(), end):
+        for found in lex(text, (marker.end(), end)):
             line += text.count("\n", counted, found.start())
             counted = found.start()
-            kept = self.directives if found[0].startswith("#") else self.all
+            kept = self.directives if is_directive(found[0]) else self.all
             kept.append(Token(found[0], found.start(), f"{file}:{line}"))
 
     def match_brackets(self) -> None:

@@ -1,17 +1,16 @@
 """Tells when two answers are the same code, and long enough for that to mean something."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable
 
+from synclab.gpuless.lexer import lex
 from synclab.toolchain.cache import digest
 
 OWN_TOKENS = 60  # About five lines. Students who work alone reach the same short fix.
-TOKEN = re.compile(rb'//[^\n]*|/\*.*?(?:\*/|\Z)|("(?:\\.|[^"\\\n])*"?|\w+|\S)', re.DOTALL)
 
 
 def tokens_in(source: bytes) -> list[bytes]:
-    return list(filter(None, TOKEN.findall(source)))
+    return [token[0].encode("latin-1") for token in lex(source.decode("latin-1"), coarse=True)]
 
 
 def code_digest(sources: Iterable[bytes], starter: bytes) -> str:
