@@ -24,15 +24,23 @@ bool write(const path& file, const std::string& text) {
   return (std::ofstream(file) << text << std::flush).good();
 }
 
-// An earlier result is touched only once all of the new one is on the disk. A file with no text is
-// removed, or it would be read as part of the new result.
+// An earlier result is touched only once all of the new one is on the disk. It then becomes a
+// numbered backup, such as NAME.json.~1~, since a measurement cannot be made again.
 bool replace_all(const std::vector<std::pair<path, std::string>>& files) {
   const bool written = std::all_of(files.begin(), files.end(), [](const auto& file) {
     return write(draft_of(file.first), file.second);
   });
+  int number = 1;
+  const auto backup_of = [&](path file) { return file += ".~" + std::to_string(number) + "~"; };
+  while (exists(backup_of(files.back().first))) {
+    ++number;
+  }
   for (const auto& [file, text] : files) {
-    if (written) {
-      text.empty() ? static_cast<void>(remove(file)) : rename(draft_of(file), file);
+    if (written && exists(file)) {
+      rename(file, backup_of(file));
+    }
+    if (written && !text.empty()) {
+      rename(draft_of(file), file);
     }
     remove(draft_of(file));
   }
@@ -107,12 +115,10 @@ void write_results(const path& json, JsonFile& rows, const std::deque<Experiment
   const auto count = [](const std::string& text) {
     return std::count(text.begin(), text.end(), '\n');
   };
-  std::string counts;
-  for (const auto& [key, number] : {std::pair{"samples_rows", count(samples.str())},
-                                    {"samples_values", values},
-                                    {"timelines_rows", count(spans.str())}}) {
-    counts.append("\"").append(key).append("\": \"" + std::to_string(number) + "\",\n");
-  }
+  const std::map<std::string, std::string> counts{
+      {"samples_rows", std::to_string(count(samples.str()))},
+      {"samples_values", std::to_string(values)},
+      {"timelines_rows", std::to_string(count(spans.str()))}};
   const auto csv = [&](const char* extension, const std::string& header, const std::string& lines) {
     return std::pair{path(json).replace_extension(extension), lines.empty() ? "" : header + lines};
   };

@@ -1,63 +1,112 @@
 #include "common/json_file.hpp"
 
+#include <algorithm>
+#include <cmath>
+#include <ctime>
 #include <iomanip>
+#include <sstream>
 
 namespace lab {
 namespace {
 
-// Google Benchmark writes `"key": value` on a line, and a double as 1.2345000000000000e+01. Seven
-// digits are more than any measurement here has, and keep a run small enough to mail.
-std::string shortened(const std::string& line) {
-  const std::size_t colon = line.rfind("\": ");
-  const std::size_t value = colon + 3;
-  const bool is_double = colon != std::string::npos &&
-                         line.find_first_not_of("0123456789.e+-,", value) == std::string::npos &&
-                         line.find('e', value) != std::string::npos;
-  if (!is_double) {
-    return line;
+using Members = std::vector<std::string>;
+
+std::string joined(const Members& members, const char* separator) {
+  std::string text;
+  for (const std::string& member : members) {
+    text += (text.empty() ? "" : separator) + member;
   }
+  return text;
+}
+
+// The texts are the lab's own, and CUDA's messages: none needs a control character.
+auto quoted_json(std::string text) {
+  std::replace_if(text.begin(), text.end(), [](unsigned char c) { return c < ' '; }, ' ');
+  return (std::ostringstream() << std::quoted(text)).str();
+}
+
+// Seven digits are more than any measurement here has, and keep a run small enough to mail.
+template <typename Value>
+std::string member(const std::string& key, const Value& value) {
   std::ostringstream text;
-  text << line.substr(0, value) << std::setprecision(7) << std::stod(line.substr(value))
-       << (line.back() == ',' ? "," : "");
+  text << quoted_json(key) << ": " << std::boolalpha << std::setprecision(7);
+  if constexpr (std::is_arithmetic_v<Value>) {
+    text << value;
+  } else {
+    text << quoted_json(value);
+  }
   return text.str();
+}
+
+std::string utc_now() {
+  const std::time_t now = std::time(nullptr);
+  std::ostringstream text;
+  text << std::put_time(std::gmtime(&now), "%FT%T+00:00");
+  return text.str();
+}
+
+// Google Benchmark 1.8 renamed the field.
+std::string error_of(const auto& run) {
+  if constexpr (requires { run.skip_message; }) {
+    return run.skip_message;
+  } else {
+    return run.error_message;
+  }
+}
+
+std::string row_of(const benchmark::BenchmarkReporter::Run& run) {
+  // A case has one name, whatever the effort, so that any two runs can be compared.
+  const std::string& name = run.run_name.function_name;
+  Members row{member("name", name),
+              member("family_index", run.family_index),
+              member("per_family_instance_index", run.per_family_instance_index),
+              member("run_name", name),
+              member("run_type", "iteration"),
+              member("repetitions", run.repetitions),
+              member("repetition_index", run.repetition_index),
+              member("threads", run.threads),
+              member("iterations", run.iterations),
+              member("real_time", run.GetAdjustedRealTime()),
+              member("cpu_time", run.GetAdjustedCPUTime()),
+              member("time_unit", benchmark::GetTimeUnitString(run.time_unit))};
+  if (const std::string error = error_of(run); !error.empty()) {
+    row.insert(row.end(), {member("error_occurred", true), member("error_message", error)});
+  }
+  for (const auto& [key, counter] : run.counters) {
+    row.push_back(member(key, counter.value));
+  }
+  return std::string("{").append(joined(row, ",")).append("}");
 }
 
 }  // namespace
 
-JsonFile::JsonFile() { json_.SetOutputStream(&text_); }
-
-bool JsonFile::ReportContext(const Context& context) { return json_.ReportContext(context); }
+bool JsonFile::ReportContext(const Context& context) {
+  const benchmark::CPUInfo& cpu = context.cpu_info;
+  context_ = {member("date", utc_now()), member("num_cpus", cpu.num_cpus),
+              member("mhz_per_cpu", std::lround(cpu.cycles_per_second / 1e6)),
+              member("cpu_scaling_enabled", cpu.scaling == benchmark::CPUInfo::ENABLED)};
+  // The machine's description, and what --benchmark_context added to it.
+  for (const auto& [key, value] : *benchmark::internal::GetGlobalContext()) {
+    context_.push_back(member(key, value));
+  }
+  return true;
+}
 
 void JsonFile::ReportRuns(const std::vector<Run>& runs) {
-  std::vector<Run> kept;
   for (const Run& run : runs) {
     if (run.run_type == Run::RT_Iteration) {
-      // A case has one name, whatever the effort, so that any two runs can be compared.
-      benchmark::BenchmarkName& name = kept.emplace_back(run).run_name;
-      name.iterations = name.repetitions = name.time_type = "";
+      rows_.push_back(row_of(run));
     }
   }
-  json_.ReportRuns(kept);
 }
 
-void JsonFile::Finalize() {
-  json_.Finalize();
-  finished_ = true;
-}
-
-std::string JsonFile::text(const std::string& more_context) {
-  std::ostringstream out;
-  bool in_context = true;
-  for (std::string line; std::getline(text_ >> std::ws, line);) {
-    if (line.starts_with("\"host_name\"") || line.starts_with("\"executable\"")) {
-      continue;
-    }
-    // The context keeps its lines. After it, each repetition has one.
-    out << shortened(line) << (in_context || line.starts_with('}') ? "\n" : "");
-    out << (line.starts_with("\"context\"") ? more_context : "");
-    in_context = in_context && !line.starts_with("\"benchmarks\"");
+std::string JsonFile::text(const std::map<std::string, std::string>& more_context) const {
+  Members context = context_;
+  for (const auto& [key, value] : more_context) {
+    context.push_back(member(key, value));
   }
-  return out.str();
+  return "{\n\"context\": {\n" + joined(context, ",\n") + "\n},\n\"benchmarks\": [\n" +
+         joined(rows_, ",\n") + "\n]\n}\n";
 }
 
 }  // namespace lab

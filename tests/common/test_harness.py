@@ -108,6 +108,17 @@ def test_a_hang_is_stopped_and_leaves_nothing_that_looks_whole(toy, out):
     assert not list(out.parent.iterdir())
 
 
+def test_a_rerun_keeps_each_earlier_result_as_a_backup(toy, out):
+    earlier = []
+    for effort in ("--quick", "--thorough", "--quick"):
+        call(toy, effort, f"--benchmark_out={out}")
+        earlier.append(out.with_suffix(".samples.csv").read_text())
+    backups = sorted(out.parent.glob("00_toy.samples.csv.~*~"))
+    assert [file.read_text() for file in backups] == earlier[:2]
+    assert '"thorough"' in out.with_suffix(".json.~2~").read_text()
+    assert load_run(out.parent).lab("00_toy").context["effort"] == "quick"
+
+
 def test_a_filtered_rerun_does_not_inherit_old_sidecars(toy, out):
     call(toy, f"--benchmark_out={out}")
     call(toy, f"--benchmark_out={out}", "--benchmark_filter=count/from:1/")
@@ -150,7 +161,8 @@ def test_a_rerun_that_cannot_be_written_leaves_the_earlier_result_whole(toy, out
 def test_a_file_of_the_users_is_not_replaced(toy, out, suffix):
     out.with_suffix(suffix).write_text("mine")
     done = call(toy, f"--benchmark_out={out}")
-    assert (done.returncode, f"00_toy{suffix} is not a lab's result" in done.stderr) == (2, True)
+    assert done.returncode == 2
+    assert f"00_toy{suffix} is not a lab's result" in done.stderr
     assert [file.read_text() for file in out.parent.iterdir()] == ["mine"]
 
 
@@ -178,7 +190,8 @@ def test_each_minimal_program_builds_alone_and_fails_aloud_without_a_gpu(minimal
     assert list(minimal_programs) == LABS
     for program in minimal_programs.values():
         done = call(program, CUDA_VISIBLE_DEVICES="")
-        assert (done.returncode, done.stdout) == (1, "")
+        assert done.returncode == 1
+        assert done.stdout == ""
         assert done.stderr.startswith("CUDA failed: ")
         if not has_driver():
             assert done.stderr == "CUDA failed: no NVIDIA driver was found.\n"
