@@ -6,5 +6,6 @@ import pytest
 )
 def test_nan_is_no_number_of_seconds(synclab, tmp_path, words):
     done = synclab(*words.split())
-    assert (done.returncode, words.split()[1] in done.stderr) == (2, True)
+    assert done.returncode == 2
+    assert words.split()[1] in done.stderr
     assert list(tmp_path.iterdir()) == []

@@ -57,6 +57,30 @@ def test_grade_refuses_before_it_grades(synclab, tmp_path, name):
     refused(name, tmp_path / "out", grade)
 
 
+@pytest.mark.parametrize(
+    ("write", "names"),
+    [
+        (
+            lambda out: write_report(load_run(FORMAT_1), out),
+            ["results.csv", "index.html", "figures/05_launch_overhead_timeline.svg"],
+        ),
+        (lambda out: write_comparison([FORMAT_1], out), ["comparison.csv"]),
+    ],
+    ids=["report", "compare"],
+)
+def test_what_was_edited_is_kept_and_nothing_else(tmp_path, capsys, write, names):
+    write(tmp_path)
+    edited = set()
+    for name in names:
+        with (tmp_path / name).open("a") as file:
+            file.write("My note\n")
+        edited.add((tmp_path / name).read_bytes())
+    write(tmp_path)
+    assert set(contents(tmp_path / "replaced").values()) == edited
+    assert capsys.readouterr().err.count("It is kept as") == len(names)
+    assert "My note" not in (tmp_path / names[0]).read_text()
+
+
 def test_a_file_named_latest(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "runs").mkdir()
@@ -77,4 +101,4 @@ def test_the_output_of_release_cacd80b_and_then_its_own_are_replaced(tmp_path, s
         assert 'name="generator"' in write_report(load_run(run), run).read_text()
     book = Gradebook(tmp_path / "output/grades")
     book.refuse_foreign_files(["a"])
-    assert book.marks_of("a")["01_timer"].verdict == "fail"
+    assert book.record_of("a").marks["01_timer"].verdict == "fail"

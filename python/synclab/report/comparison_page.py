@@ -12,11 +12,12 @@ from synclab.console import printable
 from synclab.csv_files import write_csv
 from synclab.draw import sheets_of
 from synclab.draw.panels import RUN_DASHES
-from synclab.draw.sheets import Sheet, save_all
+from synclab.draw.sheets import Sheet, refuse_foreign_figures, save_all
 from synclab.errors import BadInput
 from synclab.files import refuse_foreign
 from synclab.report.differences import Key, Pair, Side, Standing, differences, names_for, standings
-from synclab.report.pages import write_page
+from synclab.report.edits import keeping_edits
+from synclab.report.pages import figure_files, write_page
 from synclab.results.archives import is_only_output
 from synclab.results.conditions import warnings
 from synclab.results.loading import load_run
@@ -122,32 +123,33 @@ def write_comparison(folders: Sequence[Path], out: Path) -> tuple[Path, list[str
         sheets = [sheet for lab in labs().values() for sheet in sheets_of(lab, overlaid)]
     else:
         sheets = distribution_sheets(rows, sides)
-    save_all(sheets, out / "figures")
-    if few:
-        write_pairs(pairs, out / "comparison.csv")
-    else:
-        write_standings(rows, out / "comparison.csv")
-
     machines = differences([side.machine for side in sides])
     verdicts = {  # A run that lacks a lab does not disagree about its claims.
         claim: row
         for claim, row in differences([side.verdicts for side in sides]).items()
         if len(set(row) - {"untested"}) > 1
     }
-    page = write_page(
-        "compare.html",
-        out,
-        few=few,
-        sides=sides,
-        warnings=left_out + cautions,
-        machines=machines,
-        verdicts=verdicts,
-        claims={claim.id: claim for claim in all_claims()},
-        counted=lambda values: Counter(values).most_common(),
-        pairs=pairs,
-        standings=rows,
-        sheets=sheets,
-    )
+    refuse_foreign_figures(sheets, out / "figures")
+    with keeping_edits(out, ["index.html", "comparison.csv", *figure_files(sheets)]):
+        save_all(sheets, out / "figures")
+        if few:
+            write_pairs(pairs, out / "comparison.csv")
+        else:
+            write_standings(rows, out / "comparison.csv")
+        page = write_page(
+            "compare.html",
+            out,
+            few=few,
+            sides=sides,
+            warnings=left_out + cautions,
+            machines=machines,
+            verdicts=verdicts,
+            claims={claim.id: claim for claim in all_claims()},
+            counted=lambda values: Counter(values).most_common(),
+            pairs=pairs,
+            standings=rows,
+            sheets=sheets,
+        )
     lines = left_out + [pair.summary for pair in pairs]
     if len(sides) == 1:
         return page, [*lines, "Only one run is left, so nothing was compared."]

@@ -63,7 +63,7 @@ class Side:
 
 
 @dataclass(frozen=True)
-class Row:
+class Change:
     key: Key
     base: float
     other: float
@@ -83,31 +83,31 @@ def welch(base: Sequence[float], other: Sequence[float]) -> tuple[float, float]:
     return float(low), float(high)
 
 
-def compare_row(key: Key, base: Sequence[float], other: Sequence[float]) -> Row:
+def compare_row(key: Key, base: Sequence[float], other: Sequence[float]) -> Change:
     """A row has changed if the whole interval of its change lies beyond 5%."""
     repeated = min(len(base), len(other)) >= LEAST_REPEATS
     if min(*base, *other) > 0:
         logs = [[math.log(value) for value in side] for side in (base, other)]
         first, second = statistics.geometric_mean(base), statistics.geometric_mean(other)
         if not repeated:
-            return Row(key, first, second, second / first, None, None)
+            return Change(key, first, second, second / first, None, None)
         low, high = (math.exp(min(end, 700)) for end in welch(*logs))
         changed = low > LEAST_CHANGE or high < 1 / LEAST_CHANGE
-        return Row(key, first, second, second / first, (low, high), changed)
+        return Change(key, first, second, second / first, (low, high), changed)
 
     first, second = statistics.fmean(base), statistics.fmean(other)
     if not repeated:
-        return Row(key, first, second, None, None, None)
+        return Change(key, first, second, None, None, None)
     low, high = welch(base, other)
     margin = (LEAST_CHANGE - 1) * max(abs(first), abs(second))
-    return Row(key, first, second, None, None, low > margin or high < -margin)
+    return Change(key, first, second, None, None, low > margin or high < -margin)
 
 
 @dataclass(frozen=True)
 class Pair:
     base: Side
     other: Side
-    rows: list[Row]
+    rows: list[Change]
 
     @staticmethod
     def of(base: Side, other: Side) -> Pair:
@@ -115,11 +115,11 @@ class Pair:
         return Pair(base, other, [compare_row(k, base.values[k], other.values[k]) for k in shared])
 
     @property
-    def judged(self) -> list[Row]:
+    def judged(self) -> list[Change]:
         return [row for row in self.rows if row.changed is not None]
 
     @property
-    def changed(self) -> list[Row]:
+    def changed(self) -> list[Change]:
         return [row for row in self.rows if row.changed]
 
     @property

@@ -3,8 +3,13 @@
 import base64
 from pathlib import Path
 
+from synclab.draw import Sheet
 from synclab.results.estimates import number
 from synclab.templating import write_index
+
+
+def figure_files(sheets: list[Sheet]) -> list[str]:
+    return [f"figures/{sheet.name}.{kind}" for sheet in sheets for kind in ("png", "svg")]
 
 
 def write_page(template: str, out: Path, /, **values: object) -> Path:

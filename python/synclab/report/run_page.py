@@ -8,11 +8,12 @@ from synclab.catalog.registry import Lab, labs
 from synclab.claims.threads import THREADS
 from synclab.claims.verdicts import judge_all, tally
 from synclab.draw import sheets_of, traces
-from synclab.draw.sheets import Sheet, save_all
+from synclab.draw.sheets import Sheet, refuse_foreign_figures, save_all
 from synclab.files import refuse_foreign
 from synclab.report import advice
 from synclab.report.aims import targets_of
-from synclab.report.pages import write_page
+from synclab.report.edits import keeping_edits
+from synclab.report.pages import figure_files, write_page
 from synclab.report.tables import TIDY_CSV, Table, experiment_tables, write_tidy_csv
 from synclab.results.conditions import TIMED, spoilers, warnings
 from synclab.results.model import Run
@@ -46,9 +47,16 @@ def write_report(run: Run, out: Path) -> Path:
     refuse_foreign(out / "results.csv", TIDY_CSV)
     traces.refuse_foreign_traces(run, out / "traces")
     sections = [section_of(run, name) for name in run.labs]
-    save_all([sheet for section in sections for sheet in section.sheets], out / "figures")
-    traces.write_traces(run, out / "traces")
-    write_tidy_csv(run, out / "results.csv")
+    sheets = [sheet for section in sections for sheet in section.sheets]
+    refuse_foreign_figures(sheets, out / "figures")
+    with keeping_edits(out, ["index.html", "results.csv", *figure_files(sheets)]):
+        save_all(sheets, out / "figures")
+        traces.write_traces(run, out / "traces")
+        write_tidy_csv(run, out / "results.csv")
+        return write_run_page(run, sections, out)
+
+
+def write_run_page(run: Run, sections: list[Section], out: Path) -> Path:
     verdicts = judge_all(run)
     return write_page(
         "report.html",

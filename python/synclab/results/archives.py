@@ -40,7 +40,7 @@ def unwrapped(folder: Path) -> Path:
             break
         inner = [path for path in shown(folder, "*") if path.is_dir() and not path.is_symlink()]
         if (folder / "index.html").exists():
-            inner = [path for path in inner if path.name not in ("figures", "traces")]
+            inner = [path for path in inner if path.name not in ("figures", "traces", "replaced")]
         inner = [path for path in inner if not is_only_output(path)]
         if not inner:
             break

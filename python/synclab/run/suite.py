@@ -71,10 +71,10 @@ def take(steps: list[Step], plan: Plan, folder: Path, timeout_s: float) -> bool:
                 continue
             step.failure.unlink(missing_ok=True)
             say(f"{step.label:32}{outcome.seconds:6.1f} s")
-            for finding in findings(outcome.result):
-                if finding.check not in told:
-                    told.add(finding.check)
-                    say(f"  {finding}")
+            for condition in findings(outcome.result):
+                if condition.check not in told:
+                    told.add(condition.check)
+                    say(f"  {condition}")
     return succeeded
 
 
