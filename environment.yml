@@ -25,3 +25,4 @@ dependencies:
   - typer>=0.12
   - rich>=13
   - pytest>=7
+  - pytest-xdist>=3.2

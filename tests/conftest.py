@@ -14,6 +14,14 @@ from synclab.paths import RECORDED, ROOT, program
 from synclab.results.loading import load_run
 from synclab.toolchain.compilers import find_toolchain
 
+# These spend their time in the compiler, and ask the GPU only for results.
+SHARE_THE_GPU = {"test_gpu_try", "test_gpu_runtime"}
+
+
+def pytest_itemcollected(item):
+    if item.path.stem.startswith("test_gpu") and item.path.stem not in SHARE_THE_GPU:
+        item.add_marker("alone")
+
 
 @pytest.fixture(scope="module")
 def built_once():
@@ -103,13 +111,10 @@ def toy():
 
 
 @pytest.fixture(scope="session")
-def minimal_programs(toy, tmp_path_factory):
+def minimal_programs(toy):
     """Each lab's minimal.cu, built by the nvcc line at its top."""
-    folder = tmp_path_factory.mktemp("minimal")
-    builds = {}
-    for source in sorted((RECORDED.parent / "labs").glob("*/minimal.cu")):
+    programs = {}
+    for source in sorted(ROOT.glob("labs/*/minimal.cu")):
         assert "nvcc minimal.cu -o minimal" in source.read_text()
-        program = folder / source.parent.name
-        builds[program] = subprocess.Popen([os.environ["CUDACXX"], source, "-o", program])
-    assert [build.wait(400) for build in builds.values()] == [0] * len(builds)
-    return {program.name: program for program in builds}
+        programs[source.parent.name] = toy.parent / "minimal" / source.parent.name
+    return programs

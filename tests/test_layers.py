@@ -1,32 +1,66 @@
-"""Imports run one way, as docs/developing.md draws them."""
+"""Imports and includes run one way, as docs/developing.md draws them."""
 
 import ast
+import re
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 
 import pytest
 
-from synclab import paths
+from synclab import __version__, paths
 
-BASE = {"console", "csv_files", "errors", "files", "locks", "paths", "processes", "supervisor"}
-BASE |= {"templating", "zips", "__version__"}
-MAY_IMPORT = {
-    "results": set(),
-    "catalog": {"results"},
-    "claims": {"results", "catalog"},
-    "draw": {"results", "catalog"},
-    "report": {"results", "catalog", "claims", "draw"},
-    "run": {"results", "catalog", "report", "exec"},
-    "toolchain": set(),
-    "gpuless": {"toolchain"},
-    "course": {"toolchain", "gpuless"},
-    "try_": {"toolchain", "gpuless"},
-    "exec": set(),
-    "profile": {"results", "exec"},
-    "lessons": set(),
-    "__init__": set(),
-} | {name: set() for name in BASE}
-MAY_IMPORT |= {"cli": set(MAY_IMPORT), "__main__": {"cli"}}
+ROOT = paths.ROOT
+SOURCES = "benchmarks cmake common docs exercises labs plots python recipes tests tools wait"
+MAX_LINES = 400
+
+# What each part may use, besides the package's top-level modules. That includes what those may use.
+PYTHON = {
+    "results": [],
+    "catalog": ["results"],
+    "claims": ["catalog"],
+    "draw": ["catalog"],
+    "report": ["claims", "draw"],
+    "exec": [],
+    "run": ["report", "exec", "toolchain"],
+    "toolchain": [],
+    "gpuless": ["toolchain"],
+    "try_": ["gpuless"],
+    "course.definition": ["gpuless"],
+    "course.submissions": [],
+    "course.judging": ["course.definition", "course.submissions"],
+    "course.gradebook": ["course.judging"],
+    "course.practice": ["course.judging"],
+    "course": ["course.judging"],
+    "profile": ["results", "exec"],
+    "cli": ["run", "try_", "course", "course.gradebook", "course.practice", "profile"],
+    "__main__": ["cli"],
+}
+CPP = {
+    "wait": [],
+    "common": [],
+    "labs": ["common", "wait"],
+    "tools/shared": [],
+    "tools/exec": ["wait"],
+    "tools/profile": [],
+    "tools/gpuless": ["tools/shared"],
+    "exercises": ["tools/gpuless"],
+}
+
+
+def files(*suffixes):
+    found = (file for folder in SOURCES.split() for file in (ROOT / folder).rglob("*"))
+    return sorted(file for file in found if file.suffix in suffixes)
+
+
+def below(part, arrows):
+    return {part}.union(*(below(used, arrows) for used in arrows.get(part, [])))
+
+
+def part_of(name, arrows, separator):
+    """Empty for a top-level module, which every part may use and which may use none."""
+    holding = (part for part in arrows if f"{name}{separator}".startswith(part + separator))
+    return max(holding, key=len, default="")
 
 
 def imports_of(file):
@@ -34,24 +68,51 @@ def imports_of(file):
         if isinstance(node, ast.Import):
             yield from (name.name for name in node.names)
         elif isinstance(node, ast.ImportFrom):
-            module = "." * node.level + (node.module or "")
-            yield from (f"{module}.{name.name}" for name in node.names)
+            assert not node.level, f"{file} has a relative import"
+            yield from (f"{node.module}.{name.name}" for name in node.names)
 
 
-@pytest.mark.parametrize(
-    "file", sorted(paths.PACKAGE.rglob("*.py")), ids=lambda f: str(f.relative_to(paths.PACKAGE))
-)
-def test_a_part_imports_only_those_below_it(file):
-    part = file.relative_to(paths.PACKAGE).parts[0].removesuffix(".py")
-    for name in imports_of(file):
-        package, _, path = name.partition(".")
-        assert package, f"{name} is relative"
-        if package == "synclab":
-            assert path.partition(".")[0] in {part, *BASE, *MAY_IMPORT[part]}, name
+@pytest.mark.parametrize("arrows", [PYTHON, CPP], ids=["Python", "C++"])
+def test_the_arrows_have_no_cycle(arrows):
+    assert set(TopologicalSorter(arrows).static_order()) == set(arrows)
+
+
+def test_a_module_imports_only_parts_below_it():
+    wrong = []
+    for file in paths.PACKAGE.rglob("*.py"):
+        module = ".".join(file.relative_to(paths.PACKAGE).with_suffix("").parts)
+        own = part_of(module, PYTHON, ".")
+        assert own or "." not in module, f"{module} is in no part"
+        for name in filter(lambda name: name.startswith("synclab."), imports_of(file)):
+            if part_of(name.removeprefix("synclab."), PYTHON, ".") not in {"", *below(own, PYTHON)}:
+                wrong.append(f"{module} imports {name}")
+    assert wrong == []
+
+
+def test_a_source_includes_only_parts_below_it():
+    folders = [ROOT, ROOT / "wait/include", paths.GPULESS, paths.EXERCISES / "harness"]
+    wrong = []
+    for file in files(".cpp", ".hpp", ".cu", ".h"):
+        if not (own := part_of(str(file.relative_to(ROOT)), CPP, "/")):
+            continue
+        for name in re.findall(r'(?m)^#include [<"](.+)[>"]', file.read_text()):
+            found = [
+                folder / name for folder in [file.parent, *folders] if (folder / name).exists()
+            ]
+            for used in (str(path.resolve().relative_to(ROOT)) for path in found[:1]):
+                other_lab = used.startswith("labs/") and (ROOT / used).parent != file.parent
+                if other_lab or part_of(used, CPP, "/") not in below(own, CPP):
+                    wrong.append(f"{file} includes {used}")
+    assert wrong == []
+
+
+def test_no_source_is_too_long_to_read_in_a_sitting():
+    sources = files(".py", ".cpp", ".hpp", ".cu", ".cuh", ".h")
+    assert [file for file in sources if file.read_bytes().count(b"\n") > MAX_LINES] == []
 
 
 def test_plots_holds_a_module_a_lab_and_nothing_else():
-    labs = [folder.name for folder in paths.ROOT.glob("labs/[0-9]*")]
+    labs = [folder.name for folder in ROOT.glob("labs/[0-9]*")]
     modules = {file.stem for file in paths.PLOTS.glob("[!_.]*")}
     assert {f"lab_{name}" for name in labs} <= modules
     assert all(name.startswith("lab_") for name in modules)
@@ -61,3 +122,12 @@ def test_the_command_starts_without_the_slow_packages():
     code = "import sys, synclab.cli.main, synclab.run.suite; "
     code += "print({'scipy.stats', 'matplotlib'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], timeout=60) == b"set()\n"
+
+
+def test_there_is_one_version(synclab):
+    assert synclab("--version").stdout == f"synclab {__version__}\n"
+    for name in ["pyproject.toml", "CMakeLists.txt", "wait/CMakeLists.txt", "CITATION.cff"]:
+        stated = re.search(
+            r"(?m)(^version\W+|^project\(\w+ VERSION )([\d.]+)", (ROOT / name).read_text()
+        )
+        assert stated[2] == __version__, name

@@ -171,7 +171,8 @@ def test_bad_conditions_spoil_what_rests_on_them_and_no_more(decided, key, value
     for claim, (usual, *_) in OPPOSITES.items():
         found = verdict(decided, claim)
         if CLAIMS[claim].rests_on & spoils:
-            assert (found.verdict, cause in found.why) == ("inconclusive", True), claim
+            assert found.verdict == "inconclusive", claim
+            assert cause in found.why, claim
         else:
             assert found.verdict == usual, claim
     assert verdict(decided, "B10").verdict == "untested"  # No lab decides it.
@@ -218,7 +219,8 @@ def test_a_skipped_case_is_untested_and_a_failed_one_inconclusive(h100):
     for stop, expected in (("skipped: too small", "untested"), ("wrong bytes", "inconclusive")):
         case.stopped = stop
         found = verdict(h100, "B5")
-        assert (found.verdict, stop in found.why) == (expected, True)
+        assert found.verdict == expected
+        assert stop in found.why
 
 
 def test_the_command_judges_what_the_run_holds(synclab, small_run):

@@ -28,7 +28,8 @@ def anchors(page):
 
 def test_numbers_figures_and_code_are_current():
     done = update_docs("--check")
-    assert (done.returncode, done.stderr) == (0, "")
+    assert done.returncode == 0
+    assert done.stderr == ""
 
 
 def test_a_stale_number_and_a_lost_line_of_code_are_caught(tmp_path):

@@ -55,7 +55,8 @@ def test_the_seed_decides_the_inputs(run):
 )
 def test_bad_usage(run, arguments):
     done, result = run("01_timer", *arguments.split())
-    assert (done.returncode, result) == (2, None)
+    assert done.returncode == 2
+    assert result is None
     assert done.stderr.startswith("Usage:")
 
 
@@ -67,7 +68,8 @@ def test_a_result_that_cannot_be_written_is_no_pass(run):
 
 def test_synchronous_launches_are_inconclusive(run):
     done, result = run("01_timer", CUDA_LAUNCH_BLOCKING="1")
-    assert (done.returncode, result["verdict"]) == (3, "inconclusive")
+    assert done.returncode == 3
+    assert result["verdict"] == "inconclusive"
     assert "CUDA_LAUNCH_BLOCKING" in result["seen"]
 
 
@@ -83,13 +85,15 @@ def test_synchronous_launches_are_inconclusive(run):
 )
 def test_an_unruly_answer_gets_a_clear_result(run, way, status, check, seen):
     done, result = run("unruly", UNRULY=way)
-    assert (done.returncode, result["check"]) == (status, check)
+    assert done.returncode == status
+    assert result["check"] == check
     assert seen in result["seen"]
 
 
 def test_the_host_cannot_read_device_memory(run):
     done, result = run("unruly", UNRULY="device_pointer")
-    assert (done.returncode, result["check"]) == (1, "host_reads_device")
+    assert done.returncode == 1
+    assert result["check"] == "host_reads_device"
     assert "unruly_answer.cpp:" in result["seen"]
 
 

@@ -64,10 +64,12 @@ def test_a_build_with_no_gpu_has_code_for_every_gpu_that_its_toolkit_supports(tm
     assert (7, 5) in supported
     for major, minor in supported:  # Machine code runs on later GPUs of the same major version.
         assert any((major, earlier) in built for earlier in range(minor + 1)), (major, minor)
+    # But not on Jetson, which needs PTX that is no newer than itself.
+    assert min(architectures(TOOLKIT / "cuobjdump", "--list-ptx", lab)) == min(supported)
 
 
 def test_the_notebook_installs_the_wheel_and_runs_on_the_recorded_run(call):
-    call("pip", "install", "--quiet", "nbclient", "ipykernel")
+    install(call, "nbclient", "ipykernel")
     shutil.copy(ROOT / "notebooks/synclab.ipynb", call.home)
     execute = ["jupyter", "execute", "--timeout=800", "--output=done", "synclab.ipynb"]
     assert "There is no GPU to measure" in call(*execute, status=1, SYNCLAB_SOURCE=str(WHEEL))
@@ -88,7 +90,7 @@ def test_the_notebook_installs_the_wheel_and_runs_on_the_recorded_run(call):
 
 def test_the_teaching_page_leads_from_the_wheel_to_a_graded_class(call, tmp_path):
     """Runs the page's own commands, with an editor that does what a reader would."""
-    call("pip", "install", "--quiet", f"{WHEEL}[headers]")
+    install(call, f"{WHEEL}[headers]")
     page = (ROOT / "docs/teaching.md").read_text()
     _, *steps, grade = re.findall(r"```sh\n(.*?)```", page.split("\n## ")[1], re.DOTALL)
     (tmp_path / "settings").write_text(re.search(r"```toml\n(.*?)```", page, re.DOTALL)[1])
@@ -165,21 +167,34 @@ def test_the_teaching_page_leads_from_the_wheel_to_a_graded_class(call, tmp_path
 
 
 def test_an_editable_install_runs_the_clones_own_files(call, tmp_path):
-    for part in ("cmake", "plots", "profiler", "python", "recorded", "wait"):
+    for part in ("cmake", "plots", "python", "recorded", "tools", "wait"):
         shutil.copytree(ROOT / part, tmp_path / part)
     for part in ("CMakeLists.txt", "README.md", "pyproject.toml"):
         shutil.copy(ROOT / part, tmp_path)
-    call("pip", "install", "--quiet", "--editable", tmp_path)
+    install(call, "--editable", tmp_path)
     module = tmp_path / "plots/lab_01_memcpy.py"
     module.write_text(module.read_text().replace("cudaMemcpy from the device", "An edit"))
     assert "An edit waits" in call("synclab", "claims", "recorded/h100")
     assert call("synclab", "exec", "echo", "built") == "built\n"
-    assert str(tmp_path) in call("python", "-c", "import synclab.loading as old; print(old)")
+    assert str(tmp_path) in call("python", "-c", "import synclab.results as part; print(part)")
 
 
-def test_with_only_gxx_pip_gives_a_working_exec(call, tmp_path):
+@pytest.fixture(scope="module")
+def gxx_wheel(call):
+    """What pip builds where there is no nvcc."""
+    call("pip", "wheel", "--quiet", "--no-deps", "--wheel-dir", "gxx", ROOT)
+    return next(call.home.glob("gxx/*.whl"))
+
+
+def install(call, *what, **environment):
+    """In place of whichever synclab another test has left."""
+    call("pip", "uninstall", "--quiet", "--yes", "synclab")
+    call("pip", "install", "--quiet", *what, **environment)
+
+
+def test_with_only_gxx_pip_gives_a_working_exec(call, gxx_wheel, tmp_path):
     """The same library serves a program that was built against CUDA 12's header, and CUDA 13's."""
-    call("pip", "install", "--quiet", "--force-reinstall", "--no-deps", ROOT)
+    install(call, gxx_wheel)
     assert "That takes nvcc" in call("synclab", "run", "1", status=77)
     (tmp_path / "main.cpp").write_text("""#include <cuda.h>
     extern "C" unsigned stand_in_mode();
@@ -206,8 +221,9 @@ def test_with_only_gxx_pip_gives_a_working_exec(call, tmp_path):
             call(*command, status=10 * major + mode, LD_LIBRARY_PATH=str(driver))
 
 
-def test_with_only_gxx_pip_gives_a_working_profile(call, tmp_path):
-    """It is the install of the test before. One build also suits CUPTI 12's headers."""
+def test_with_only_gxx_pip_gives_a_working_profile(call, gxx_wheel, tmp_path):
+    """One build also suits CUPTI 12's headers."""
+    install(call, gxx_wheel)
     printed = call("synclab", "profile", "--", ROOT / "build/test/test_bin/profiled", "1")
     # The kind of finding depends on how busy the machine is.
     assert "program.cpp:12: a wait" in " ".join(printed.split())
@@ -228,10 +244,10 @@ def test_a_git_url_without_nvcc_gives_what_needs_no_gpu(call, tmp_path):
     subprocess.run(add, input=tracked, check=True, timeout=60)
     call(*git, "commit", "--quiet", "--message=All of it")
 
-    call("pip", "uninstall", "--quiet", "--yes", "synclab")
-    call("pip", "install", "--quiet", f"git+{tmp_path.as_uri()}", CXX="no-compiler-is-needed")
+    install(call, f"git+{tmp_path.as_uri()}", CXX="no-compiler-is-needed")
     assert "That takes nvcc" in call("synclab", "run", "1", status=77)
     assert "takes a C++ compiler" in call("synclab", "exec", "true", status=2)
     assert "29 holds, 22 fails" in call("synclab", "claims", "recorded/h100")
-    printed = call("synclab", "run", "--or-recorded")
+    printed = call("synclab", "report", "recorded/h200")
     assert f"{call.home}/runs/recorded/h200/index.html" in printed
+    assert call("synclab", "--version") == "synclab 0.2.0\n"

@@ -83,7 +83,8 @@ def test_the_minimal_programs_run(minimal_programs):
     for name, program in minimal_programs.items():
         done = subprocess.run([program], capture_output=True, text=True, timeout=60)
         print(name, done.stdout, sep="\n")
-        assert (done.returncode, done.stderr) == (0, "")
+        assert done.returncode == 0
+        assert done.stderr == ""
         if name == "08_wait_for_any":
             assert re.findall(r"stream (\d)", done.stdout) == ["2", "1", "0"]
 

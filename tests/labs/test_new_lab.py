@@ -45,11 +45,14 @@ def aim(run):
 """
 
 
+@pytest.mark.corpus
 @pytest.mark.usefixtures("toy")
 def test_it_is_built_run_drawn_judged_and_compared(tmp_path):
     def call(*command):
         environment = {
-            k: v for k, v in os.environ.items() if k not in ("PYTHONPATH", "SYNCLAB_BIN")
+            k: v
+            for k, v in os.environ.items()
+            if k not in ("PYTHONPATH", "SYNCLAB_BIN", "CUDAARCHS")
         }
         done = subprocess.run(
             command, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=500
@@ -57,7 +60,7 @@ def test_it_is_built_run_drawn_judged_and_compared(tmp_path):
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
-    for part in ("cmake", "common", "labs", "plots", "profiler", "python", "wait"):
+    for part in ("cmake", "common", "labs", "plots", "python", "tools", "wait"):
         shutil.copytree(ROOT / part, tmp_path / part)
     for part in ("CMakeLists.txt", "pyproject.toml"):
         shutil.copy(ROOT / part, tmp_path)
@@ -66,7 +69,7 @@ def test_it_is_built_run_drawn_judged_and_compared(tmp_path):
     (tmp_path / "plots/lab_42_toy.py").write_text(MODULE)
 
     cmake = os.environ["CMAKE_COMMAND"]
-    options = [f"-DPython3_EXECUTABLE={sys.executable}", "-DCMAKE_CUDA_ARCHITECTURES=75"]
+    options = [f"-DPython3_EXECUTABLE={sys.executable}"]
     call(cmake, "-B", "build", *options)
     call(cmake, "--build", "build", "--target", "42_toy", "--parallel", "4")
     assert call("build/bin/42_toy", "--list") == "count/from:1\tvalue_us\n"

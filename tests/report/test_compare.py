@@ -118,7 +118,8 @@ def test_bad_usage(synclab, small_run):
     assert "at least two" in synclab("compare", folder).stderr
     (folder / "results.csv").touch()
     done = synclab("compare", folder, folder, "--out", folder)
-    assert (done.returncode, "would overwrite" in done.stderr) == (2, True)
+    assert done.returncode == 2
+    assert "would overwrite" in done.stderr
 
 
 def test_a_spoiled_repeat_is_named(synclab, small_run, tmp_path):

@@ -134,8 +134,11 @@ def test_captions_describe_samples_only_where_there_are_any(h100):
     def notes():
         return " ".join(s.note for lab in labs().values() for s in sheets_of(lab, {"run": h100}))
 
-    assert ("all samples" in notes(), "no raw samples" in notes()) == (True, False)
+    assert "all samples" in notes()
+    assert "no raw samples" not in notes()
     h100.lab("02_schedule_modes").case("wake").samples = {}
-    assert ("all samples" in notes(), "no raw samples" in notes()) == (True, True)
+    assert "all samples" in notes()
+    assert "no raw samples" in notes()
     no_samples(h100)
-    assert ("all samples" in notes(), "no raw samples" in notes()) == (False, True)
+    assert "all samples" not in notes()
+    assert "no raw samples" in notes()

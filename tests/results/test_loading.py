@@ -171,7 +171,8 @@ def test_control_codes_and_broken_characters_do_not_get_in(small_run):
     spans = folder / "05_launch_overhead.timelines.csv"
     spans.write_text(spans.read_text().replace("CPU", "C\x1bPU"))
     lab = load_run(folder).lab("05_launch_overhead")
-    assert (lab.context["cpu_name"], "empty/way:?" in lab.cases) == ("a?[31m", True)
+    assert lab.context["cpu_name"] == "a?[31m"
+    assert "empty/way:?" in lab.cases
     assert lab.case("timeline").spans[0].lane == "C?PU"
 
 

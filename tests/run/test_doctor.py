@@ -63,6 +63,8 @@ def test_the_doctor_fails_only_for_what_spoils(synclab, programs, sign, status, 
 @pytest.mark.usefixtures("toy")
 def test_without_a_gpu_or_without_nvcc_the_doctor_says_what_is_missing(synclab, tmp_path):
     done = synclab("doctor", CUDA_VISIBLE_DEVICES="")
-    assert (done.returncode, done.stderr.startswith("synclab: no usable GPU: ")) == (77, True)
+    assert done.returncode == 77
+    assert done.stderr.startswith("synclab: no usable GPU: ")
     done = synclab("doctor", SYNCLAB_BIN=tmp_path)
-    assert (done.returncode, "That takes nvcc" in done.stderr) == (77, True)
+    assert done.returncode == 77
+    assert "That takes nvcc" in done.stderr

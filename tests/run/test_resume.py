@@ -77,7 +77,8 @@ def test_a_run_keeps_others_out_until_it_is_killed(synclab, programs, stuck, tmp
     folder, latest = programs(), tmp_path / "runs/latest"
     for arguments in (["--resume"], ["--out", latest]):
         done = synclab("run", *arguments, SYNCLAB_BIN=folder)
-        assert (done.returncode, "another synclab is running" in done.stderr) == (2, True)
+        assert done.returncode == 2
+        assert "another synclab is running" in done.stderr
 
     process.kill()
     wait_for(lambda: is_gone(lab))
@@ -96,11 +97,13 @@ def test_a_run_keeps_others_out_until_it_is_killed(synclab, programs, stuck, tmp
 def test_a_failed_lab_is_run_again_but_not_on_another_machine(synclab, programs, tmp_path):
     run = ["run", "--resume", "--no-report", "--out", "run"]
     done = synclab(*run, "3", "5", SYNCLAB_BIN=programs(lab05=COPY_RECORDED + "exit 1"))
-    assert (done.returncode, "synclab run --resume --out run" in done.stderr) == (1, True)
+    assert done.returncode == 1
+    assert "synclab run --resume --out run" in done.stderr
     before = results_in(tmp_path / "run")
 
     done = synclab(*run, SYNCLAB_BIN=programs(lab05=on_machine(gpu_name="Tesla T4")))
-    assert (done.returncode, "and here it is Tesla T4" in done.stderr) == (2, True)
+    assert done.returncode == 2
+    assert "and here it is Tesla T4" in done.stderr
     assert results_in(tmp_path / "run") == before
 
     assert synclab(*run, SYNCLAB_BIN=programs(lab03="exit 9")).returncode == 0
