@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from synclab.errors import BadInput
@@ -22,6 +22,31 @@ def atomic_write(path: Path) -> Iterator[Path]:
         raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def new_files(contents: Mapping[Path, bytes]) -> Iterator[None]:
+    """Makes files that are not there yet, and leaves none if one of them or the block fails."""
+    made: list[Path] = []
+    path = Path()
+    try:
+        try:
+            for path, content in contents.items():
+                for folder in reversed(path.parents):
+                    if not folder.is_dir():
+                        folder.mkdir()
+                        made.append(folder)
+                with path.open("xb") as file:
+                    made.append(path)
+                    file.write(content)
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, str(path)) from error
+        yield
+    except BaseException:
+        for path in reversed(made):
+            with suppress(OSError):
+                path.rmdir() if path.is_dir() else path.unlink()
+        raise
 
 
 def refuse_foreign(path: Path, signature: bytes) -> None:

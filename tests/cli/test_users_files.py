@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from synclab.course.gradebook.book import Gradebook
+from synclab.course.gradebook.storage import Gradebook
 from synclab.errors import BadInput
 from synclab.report import write_comparison, write_report
 from synclab.results import load_run

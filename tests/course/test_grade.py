@@ -17,7 +17,7 @@ from synclab import paths
 from synclab.cli.grade import grade, parse_shard
 from synclab.course import gradescope
 from synclab.course.definition.exercises import choose
-from synclab.course.gradebook.book import Gradebook
+from synclab.course.gradebook.storage import Gradebook
 from synclab.course.judging import grader as judge
 from synclab.course.judging.grader import Grader
 from synclab.course.judging.marks import Mark

@@ -1,87 +1,22 @@
 """From an export to the tables. Nothing is compiled: an answer's text says what it earns."""
 
-import json
+import os
 import random
+import subprocess
+import sys
 import threading
-import zipfile
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
-from pathlib import Path
 
 import pytest
 from classes import lay_out, rows_of, table, zipped
+from grading import SETTINGS, Grading, P, T, column
 
-from synclab.cli import grade as grade_command
-from synclab.course.gradebook.book import Gradebook
-from synclab.course.judging.grader import Grader
-from synclab.course.judging.marks import Mark
-from synclab.course.judging.prebuilt import PrebuiltExercise
 from synclab.errors import BadInput
-
-RELEASED = Path(__file__).parents[1] / "released/cacd80b_grades.zip"
-SETTINGS = b"""name = "Week 1"
-due = 2026-10-05T12:00:00Z
-[exercises.01_timer]
-points = 2
-written_points = 1
-[exercises.20_pipe]
-checks = { order = 3, values = 1.5 }
-"""
-T, P = "01_timer.cpp", "20_pipe.cpp"
-
-
-class Grading:
-    """Runs `grade` in a folder, and notes each answer that is judged."""
-
-    def __init__(self, folder):
-        self.folder, self.out = folder, folder / "class-grades"
-        self.version, self.judged = "1", []
-        self.verdict_for = lambda exercise, source: source.decode().split()[0]
-
-    def __call__(self, files=None, *choices, export="class", roster=None, **options):
-        lay_out(self.folder / export, files or {})
-        if roster:
-            (self.folder / "roster.csv").write_text(roster)
-            options["roster"] = self.folder / "roster.csv"
-        options = {"course": self.folder / "course", "out": self.out} | options
-        grade_command.grade(self.folder / export, list(choices), **options)
-        return table(self.out)
-
-    def prebuilts(self, exercises, runtime):
-        return [
-            PrebuiltExercise(exercise.name, "gpu-less", self.version, [], [])
-            for exercise in exercises
-        ]
-
-    def build(self, grader, source):
-        self.judged.append((grader.prebuilt.exercise, grader.seed))
-        verdict = self.verdict_for(grader.prebuilt.exercise, source)
-        if verdict in ("order", "values"):
-            mark = grader.mark("fail", "race", f"{verdict}: <b>Wrong</b>.")
-            return replace(mark, parts={"order": True, "values": True, verdict: False})
-        return grader.mark(verdict, "waits", f"It was {verdict}.", "Its output.")
-
-    def enter(self, text):
-        (self.out / "marks.csv").write_text(text)
-
-    def record(self, student):
-        return json.loads((self.out / f"records/{student}.json").read_text())
 
 
 @pytest.fixture
 def grade(tmp_path, monkeypatch):
-    own = {"check.cpp": b"CHECK(order) {}\nCHECK(values) {}\n", "task.hpp": b"", P: b"// Starter"}
-    lay_out(tmp_path / "course/20_pipe", own)
-    lay_out(tmp_path / "course", {"course.toml": SETTINGS})
-    grader = Grading(tmp_path)
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(grade_command, "prepare_for", grader.prebuilts)
-    monkeypatch.setattr(Grader, "build", lambda judge, source, *_: grader.build(judge, source))
-    return grader
-
-
-def column(rows, *names):
-    return {student: " ".join(row[name] for name in names) for student, row in rows.items()}
+    return Grading(tmp_path, monkeypatch)
 
 
 CANVAS = {
@@ -118,13 +53,11 @@ def test_a_canvas_class_gets_points_and_a_table_to_import(grade, capsys):
         ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", "Week 1"],
         ["Points Possible", "", "", "", "", "7.5"],
         ["Absent, Cy", "1004", "010", "ca", "Tue", "0"],
-        ["Li, Al", "1002", "008", "al", "Mon", "0"],
-        ["Wu, Bo", "1003", "009", "bw", "Tue", ""],
         ["Ñ, Zoë", "1001", "007", "zn", "Mon", "5"],
     ]
     said = capsys.readouterr().out
     assert "Course: Week 1" in said
-    assert "No grade to import until you have reviewed them: wubo_1003." in said
+    assert "No grade to import until you have reviewed them: lial_1002, wubo_1003." in said
     assert "Written answers with no mark in marks.csv count 0: lial_1002, " in said
     assert grade() == rows  # The roster is kept.
     assert len(grade.judged) == 4
@@ -138,10 +71,10 @@ def test_a_zipped_moodle_class_gets_a_worksheet(grade):
     }
     lay_out(grade.folder, {"class.zip": zipped(files)})
     grade(export="class.zip", out=None)
-    assert rows_of(grade.out / "moodle.csv") == [
-        ["Identifier", "Full name", "Grade", "Maximum Grade", "Last modified (grade)"],
-        ["Participant 2002", "Al Li", "1.5", "7.5", ""],
-        ["Participant 2001", "Zoë Ñ", "2", "7.5", ""],
+    assert [row[:4] for row in rows_of(grade.out / "moodle.csv")] == [
+        ["Identifier", "Full name", "Grade", "Maximum Grade"],
+        ["Participant 2002", "Al Li", "1.5", "7.5"],
+        ["Participant 2001", "Zoë Ñ", "2", "7.5"],
     ]
     assert [row[1] for row in rows_of(grade.out / "canvas.csv")] == ["ID", "", "", ""]
 
@@ -150,16 +83,16 @@ def test_a_zipped_moodle_class_gets_a_worksheet(grade):
     rows = grade(export="class.zip", roster=roster)
     assert column(rows, "late", "to_review") == {
         "Al Li_2002": " Not on the roster.",
-        "Bo Wu": " ",
+        "Bo Wu": " The work of Al Li_2002 could be theirs.",
         "Zoë Ñ_2001": "yes ",
     }
-    assert ["Participant 2003", "Bo Wu", "0", "7.5", ""] in rows_of(grade.out / "moodle.csv")
+    assert [row[0] for row in rows_of(grade.out / "moodle.csv")[1:]] == ["Participant 2001"]
 
 
 def test_sections_and_a_roster_give_both_tables(grade, capsys):
     files = {
         f"Section 1/al/{T}": b"pass",
-        f"Section 2/al/{T}": b"fail",
+        f"Section 2/al/{P}": b"order",
         f"Section 2/x/{T}": b"pass",
     }
     assert list(grade(files)) == ["al (Section 1)", "al (Section 2)", "x"]
@@ -170,11 +103,11 @@ def test_sections_and_a_roster_give_both_tables(grade, capsys):
     assert [row[:4] for row in rows_of(grade.out / "moodle.csv")] == [
         ["Email address", "ID number", "Full name", "Grade"],
         ["a@example.org", "1", "Al", "2"],
-        ["b@example.org", "2", "Al", "0"],
+        ["b@example.org", "2", "Al", "1.5"],
     ]
     assert rows_of(grade.out / "canvas.csv")[2:] == [
         ["Al", "", "1", "a@example.org", "Section 1", "2"],
-        ["Al", "", "2", "b@example.org", "Section 2", "0"],
+        ["Al", "", "2", "b@example.org", "Section 2", "1.5"],
     ]
     assert "canvas.csv lacks those with no id for it: x." in capsys.readouterr().out
 
@@ -192,7 +125,7 @@ def test_namesakes_get_no_grade_until_they_are_told_apart(grade):
         "Al Li (a@x.org)": "The work of Al Li could be theirs.",
         "Al Li (b@x.org)": "The work of Al Li could be theirs.",
     }
-    assert [row[2] for row in rows_of(grade.out / "moodle.csv")] == ["Grade", "", ""]
+    assert not (grade.out / "moodle.csv").exists()
     grade(roster="name,email,folder\nAl Li,a@x.org,\nAl Li,b@x.org,Al Li")
     graded = {row[0]: row[2] for row in rows_of(grade.out / "moodle.csv")[1:]}
     assert graded == {"a@x.org": "0", "b@x.org": "2"}
@@ -214,8 +147,9 @@ def test_marks_by_hand_count_and_outlast_a_regrade(grade):
         "wubo_1003": "1.5 0 01_timer",
         "ñzoë_1001": "4.5 0.5 ",
     }
-    assert (rows["wubo_1003"]["01_timer"], rows["wubo_1003"]["to_review"]) == ("unsupported", "")
-    assert [row[-1] for row in rows_of(grade.out / "canvas.csv")[2:]] == ["3", "0", "1.5", "4.5"]
+    assert rows["wubo_1003"]["01_timer"] == "unsupported"
+    assert not rows["wubo_1003"]["to_review"]
+    assert [row[-1] for row in rows_of(grade.out / "canvas.csv")[2:]] == ["3", "1.5", "4.5"]
     assert (grade.out / "marks.csv").read_bytes() == entered.encode()
     feedback = (grade.out / "feedback/ñzoë_1001.txt").read_text()
     assert "\n\nPoints: 4.5 of 7.5. That includes -1 by hand.\nSay why.\n" in feedback
@@ -243,7 +177,8 @@ def test_a_mistake_in_the_marks_stops_the_run_before_it_grades(grade, text, word
     grade.enter(text)
     with pytest.raises(BadInput, match=words):
         grade({f"a/{T}": b"fail"})
-    assert (table(grade.out), len(grade.judged)) == (before, 1)
+    assert table(grade.out) == before
+    assert len(grade.judged) == 1
 
 
 def test_with_no_written_points_any_mark_counts_and_too_many_are_pointed_out(grade, capsys):
@@ -279,7 +214,8 @@ def test_a_failure_to_judge_the_same_answer_keeps_its_mark_and_is_tried_again(gr
     grade({f"a/{T}": b"pass"})
     grade.version, grade.verdict_for = "2", lambda *_: "inconclusive"
     row = grade()["a"]
-    assert (row["01_timer"], "could not be judged again" in row["to_review"]) == ("pass", True)
+    assert row["01_timer"] == "pass"
+    assert "could not be judged again" in row["to_review"]
     grade.verdict_for = lambda *_: "fail"
     assert column(grade(), "01_timer", "to_review") == {"a": "fail "}
 
@@ -337,6 +273,43 @@ def test_an_edited_table_is_kept_and_a_foreign_one_refused(grade, capsys):
     assert "The grades.csv that was there is now in replaced/" in capsys.readouterr().out
 
 
+@pytest.mark.parametrize("options", [{}, {"shard": "1/1"}])
+def test_a_comment_typed_into_a_feedback_file_is_kept(grade, capsys, options):
+    grade({f"a/{T}": b"fail", f"b/{T}": b"fail"})
+    (grade.out / "feedback/a.txt").write_text("See me.\n")
+    grade({f"a/{T}": b"pass", f"b/{T}": b"pass"}, **options)
+    assert [file.read_text() for file in grade.out.glob("replaced/*")] == ["See me.\n"]
+    assert "The feedback that was there for a is now in replaced/" in capsys.readouterr().out
+    assert "01_timer: pass" in (grade.out / "feedback/a.txt").read_text()
+
+
+def test_an_old_copy_that_lost_is_named(grade):
+    rows = grade({f"a/{T}": b"pass", "a/01_timer_old.cpp": b"fail", "b/01_timer_old.cpp": b"pass"})
+    assert rows["a"]["to_review"].endswith("not the old copy: 01_timer_old.cpp.")
+    assert "01_timer_old.cpp" in (grade.out / "feedback/a.txt").read_text()
+    assert not rows["b"]["to_review"]
+
+
+def test_control_bytes_in_a_name_reach_no_table(grade):
+    grade({f"a\x1b[2Jb\x07/{T}": b"pass"})
+    for name in ("grades.csv", "canvas.csv", "marks.csv"):
+        assert rows_of(grade.out / name)[-1][0] == "a?[2Jb?"
+    grade.enter("student,adjustment\na?[2Jb?,1\n")
+    assert column(grade(), "points") == {"a?[2Jb?": "3"}
+
+
+def test_an_accented_students_record_is_found_in_an_ascii_locale(grade):
+    grade({f"Zoë Ñ/{T}": b"pass"})
+    code = """import pathlib, sys
+from synclab.course.gradebook.storage import Gradebook
+gradebook = Gradebook(pathlib.Path(sys.argv[1]))
+(record,) = gradebook.records()
+print(sys.getfilesystemencoding(), gradebook.record_of(record.student) == record)"""
+    ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    command = [sys.executable, "-c", code, grade.out]
+    assert subprocess.check_output(command, env=ascii_only, timeout=120) == b"ascii True\n"
+
+
 def test_grades_are_not_mixed_with_the_default_courses_by_mistake(grade):
     grade({f"a/{T}": b"pass"})
     with pytest.raises(BadInput, match="holds grades of the course 'Week 1'"):
@@ -361,71 +334,3 @@ def test_the_page_puts_the_commonest_failure_first(grade):
     assert sorted(order, key=page.index) == order
     assert "<i>" not in page
     assert ">order<" not in page
-
-
-RELEASED_ROWS = {
-    "canvas": {
-        "studenta_1001_50001_01_timer.cpp": "pass pass",
-        "studentb_LATE_1002_50003_work": "fail pass",
-    },
-    "moodle": {
-        "Student A_2001_assignsubmission_file": "pass pass",
-        "Student B_2002_assignsubmission_file": "fail pass",
-    },
-    "folders": {"Zoë Ñ": "pass pass", "studentb": "fail pass"},
-    "sections": {"studenta": "pass pass", "studentb": "fail pass", "studentc": "pass missing"},
-}
-
-
-@pytest.fixture
-def released(grade):
-    """Four exports, and what release cacd80b made of each."""
-    with zipfile.ZipFile(RELEASED) as archive:
-        archive.extractall(grade.folder)
-    grade.verdict_for = lambda exercise, source: (
-        "fail" if exercise == "01_timer" and b"Synchronize" not in source else "pass"
-    )
-    return grade.folder
-
-
-@pytest.mark.parametrize("export", RELEASED_ROWS)
-def test_a_regrade_into_grades_of_cacd80b_keeps_marks_seeds_and_rows(grade, released, export):
-    grade.out = released / f"{export}-grades"
-    before = {file.read_bytes() for file in grade.out.glob("records/*")}
-    old = {record["student"]: record for record in map(json.loads, before)}
-    for student, record in old.items():
-        marks = {mark["exercise"]: Mark(**mark) for mark in record["marks"]}
-        assert Gradebook(grade.out).marks_of(student) == marks
-    old_table = (grade.out / "grades.csv").read_bytes()
-
-    rows = grade(None, "1", export=export, course=None)
-    for student in set(rows) & set(old):
-        assert rows[student]["02_yield"] == "pass"  # Though it was not graded again.
-    rows = grade(None, "1", "2", export=export, course=None)
-    assert column(rows, "01_timer", "02_yield") == RELEASED_ROWS[export]
-    for student in set(rows) & set(old):
-        assert (grade.record(student)["seed"], grade.record(student)["format"]) == (
-            old[student]["seed"],
-            2,
-        )
-    judged = {
-        (mark["exercise"], record["seed"])
-        for record in old.values()
-        for mark in record["marks"]
-        if mark["verdict"] in ("pass", "fail") and record["student"] != "Section 2"
-    }
-    assert judged <= set(grade.judged)
-    assert {file.stem for file in grade.out.glob("feedback/*")} == set(rows)
-    kept = {file.read_bytes() for file in grade.out.glob("replaced/*")}
-    assert old_table in kept
-    assert len(kept & before) == len(set(old) - set(rows))
-
-
-def test_a_mark_of_cacd80b_that_the_checks_now_change_is_reported(grade, released, capsys):
-    grade.out, grade.verdict_for = released / "folders-grades", lambda *_: "fail"
-    rows = grade(None, "1", export="folders")
-    assert column(rows, "01_timer", "02_yield", "points")["Zoë Ñ"] == "fail pass 0"
-    assert [mark["verdict"] for mark in grade.record("Zoë Ñ")["earlier"]] == ["pass"]
-    said = capsys.readouterr().out
-    assert "Marks that a regrade changed are listed on the page: Zoë Ñ." in said
-    assert "not in the course, and earn no points: 02_yield." in said

@@ -7,7 +7,9 @@ from datetime import datetime
 
 import pytest
 
-from synclab.course.gradebook.roster import Person, Roster, read_roster
+from synclab.course.gradebook.matching import match_senders
+from synclab.course.gradebook.roster import Person, Roster
+from synclab.course.gradebook.roster_files import read_roster
 from synclab.course.submissions.file_names import CANVAS, MOODLE, Sender
 from synclab.errors import BadInput
 
@@ -16,7 +18,7 @@ from synclab.errors import BadInput
 def read(tmp_path):
     def from_text(text):
         (tmp_path / "roster.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
-        return read_roster(tmp_path / "roster.csv")
+        return read_roster(tmp_path / "roster.csv", "Week 1").people
 
     return from_text
 
@@ -32,7 +34,7 @@ ROSTERS = {
     ),
     '\ufeffIdentifier,"Full name","Email address",Status,Grade,"Last modified (grade)"\n'
     '"Participant 2001","Zoë Ñ",z@example.org,"Submitted for grading - 2 days late",,-\n': Person(
-        "Zoë Ñ", moodle_id="2001", email="z@example.org", late=True
+        "Zoë Ñ", moodle_id="2001", email="z@example.org", late=True, handed_in=True
     ),
     '"First name",Surname,"ID number",Institution,"Email address"\nZoë,Ñ,7,,z@example.org': Person(
         "Zoë Ñ", "7", email="z@example.org"
@@ -80,6 +82,7 @@ REFUSED = {
     "line 2 has more cells than the header": "name,id\nÑ, Zoë,1\n",
     "line 2: a quote is not closed": 'name,id\n"A,1\nB,2\n',
     "two columns named name": "name,Name\nA,B\n",
+    "line 2: Late is 'perhaps'": "name,late\nA,perhaps\n",
     "larger than 10 MiB": bytes(11 << 20),
 }
 
@@ -95,6 +98,13 @@ def test_a_roster_that_cannot_be_read_names_the_cause(read, words):
     [
         ("", "2026-10-05 12:00", False),
         ("", "2026-10-05 12:01", True),
+        ("", "2026-10-05 9:15", False),
+        ("", "2026/10/05 14:30", True),
+        ("", "5 Oct 2026 14:30", True),
+        ("", "Oct 5, 2026 at 11:59am", False),
+        ("", "2026-10-05 04:01:00 -0600", True),
+        ("", "2026-10-05 10:01:00 UTC", True),
+        ("", "N/A", False),
         ("", "2026-10-05T10:01:00Z", True),
         ("Submitted", "Monday, 5 October 2026, 2:03 PM", True),
         ("Submitted", "Monday, 5 October 2026, 2:03 AM", False),
@@ -106,6 +116,18 @@ def test_work_is_late_after_the_due_time(read, status, time, late):
     (person,) = read(f"name;status;submitted\nA;{status};{time}")
     assert person.is_late(datetime.fromisoformat("2026-10-05T12:00+02:00")) is late
     assert not person.is_late(None)
+
+
+@pytest.mark.parametrize(
+    ("late", "cells"),
+    [
+        (False, ["", "-", "No", "On time", "N/A", "FALSE", "0", "00:00:00", "0 days", "not late"]),
+        (True, ["Yes", "y", "TRUE", "1", "x", "LATE", "2 days", "01:30:00", "1d 3h", "0.5"]),
+    ],
+)
+def test_what_the_late_column_may_say(read, late, cells):
+    people = read("name;late\n" + "".join(f"A{at};{cell}\n" for at, cell in enumerate(cells)))
+    assert [person.late for person in people] == [late] * len(cells)
 
 
 def test_a_date_that_could_be_two_is_refused():
@@ -130,18 +152,27 @@ PEOPLE = [
         (Sender("71"), 0),
         (Sender("zoe_de_la_cruz_2026"), 0),
         (Sender("Al Li", section="Tue"), 2),
-        (Sender("Al Li", MOODLE, "8001"), 1),
+        (Sender("lial", CANVAS, "8001"), 1),
         (Sender("li_al_8002"), 2),
         (Sender("the_cuda_fan"), 3),
     ],
 )
 def test_a_sender_is_found_on_the_roster(sender, found):
-    assert Roster(PEOPLE).match({sender.name: sender}) == ({sender.name: PEOPLE[found]}, {})
+    assert matched(PEOPLE, sender) == {sender.name: (True, [PEOPLE[found]])}
+
+
+def matched(people, *senders):
+    matches = match_senders(Roster(people), {sender.name: sender for sender in senders})
+    return {name: (match.is_sure, match.people) for name, match in matches.items()}
 
 
 def test_nobody_is_guessed():
-    senders = {name: Sender(name) for name in ("Al Li", "Bo Wu", "wu_bo", "Cy")}
     doubts = {"Al Li": PEOPLE[1:3], "Bo Wu": PEOPLE[3:], "wu_bo": PEOPLE[3:], "Cy": []}
-    assert Roster(PEOPLE).match(senders) == ({}, doubts)
-    namesake = {"lial_2": Sender("lial", CANVAS, "2")}
-    assert Roster([Person("Li, Al", canvas_id="1")]).match(namesake) == ({}, {"lial_2": []})
+    assert matched(PEOPLE, *map(Sender, doubts)) == {k: (False, v) for k, v in doubts.items()}
+    namesake = Sender("lial", CANVAS, "2")
+    assert matched([Person("Li, Al", canvas_id="1")], namesake) == {"lial": (False, [])}
+
+
+def test_moodles_number_is_no_id_of_a_person():
+    assert matched(PEOPLE, Sender("Al Li", MOODLE, "8001")) == {"Al Li": (False, PEOPLE[1:3])}
+    assert matched(PEOPLE, Sender("Cy Do", MOODLE, "71")) == {"Cy Do": (False, [])}

@@ -6,16 +6,18 @@ from typing import Annotated
 
 import typer
 
+from synclab import paths
 from synclab.cli.options import Choices, CourseOption, Runtime, RuntimeOption, prepare_for
 from synclab.console import progress_bar, say, say_where
 from synclab.course.definition.course import Course, find_course
-from synclab.course.gradebook.batch import grade_class
-from synclab.course.gradebook.book import Grade, Gradebook
+from synclab.course.gradebook.class_grading import grade_class
 from synclab.course.gradebook.class_page import changes_in
 from synclab.course.gradebook.enrolment import enrol
-from synclab.course.gradebook.publish import publish
-from synclab.course.gradebook.roster import read_roster
-from synclab.course.gradebook.scores import scores_in, some
+from synclab.course.gradebook.outputs import write_outputs
+from synclab.course.gradebook.participants import Participants
+from synclab.course.gradebook.points import scores_in, some
+from synclab.course.gradebook.roster_files import read_roster
+from synclab.course.gradebook.storage import Grade, Gradebook
 from synclab.course.judging.marks import tally
 from synclab.course.submissions.exports import students_in
 from synclab.errors import BadInput
@@ -30,18 +32,28 @@ def parse_shard(shard: str) -> slice:
     return slice(int(match[1]) - 1, None, int(match[2]))
 
 
-def book_for(export: Path, out: Path | None) -> Gradebook:
+def gradebook_for(export: Path, out: Path | None) -> Gradebook:
     export = export.resolve()
     beside = export.parent / (export.stem if export.is_file() else export.name)
-    book = Gradebook(out or Path(f"{beside}-grades"))
-    if book.folder.resolve().is_relative_to(export):
-        raise BadInput(f"{book.folder} is among the submissions. Choose another --out.")
-    return book
+    gradebook = Gradebook(out or Path(f"{beside}-grades"))
+    if gradebook.folder.resolve().is_relative_to(export):
+        raise BadInput(f"{gradebook.folder} is among the submissions. Choose another --out.")
+    return gradebook
 
 
-def show_results(book: Gradebook, course: Course) -> None:
-    with book.lock():
-        scores, warnings, files = publish(book, course)
+def usual_exercises(gradebook: Gradebook, course: Course) -> list[str]:
+    """Returns those that are graded if none is named. An update of synclab adds none to them."""
+    names = [exercise.name for exercise in course.exercises]
+    if course.folder.resolve() != paths.EXERCISES.resolve():
+        return names
+    earlier = {*gradebook.class_record().exercises}
+    earlier = earlier or {name for record in gradebook.records() for name in record.marks}
+    return [name for name in names if name in earlier] or names
+
+
+def show_results(gradebook: Gradebook, course: Course) -> None:
+    with gradebook.lock():
+        scores, warnings, files = write_outputs(gradebook, course)
     say("")
     if waiting := sum(bool(score.notes()) for score in scores):
         say(f"{waiting} of {len(scores)} need your review: see the column to_review.")
@@ -85,31 +97,41 @@ def grade(
     found = find_course(course)
     exercises = found.choose(choices or [])
     share = parse_shard(shard) if shard else slice(None)
-    book = book_for(folder, out)
-    earlier = book.class_record()
+    gradebook = gradebook_for(folder, out)
+    earlier = gradebook.class_record()
     if not course and earlier.course not in ("", found.name):
         raise BadInput(
-            f"{book.folder} holds grades of the course {earlier.course!r}, and not of "
+            f"{gradebook.folder} holds grades of the course {earlier.course!r}, and not of "
             f"{found.name!r}. Name the course with --course, or choose another --out."
         )
-    people = read_roster(roster) if roster else earlier.roster
-    for person in people:
+    listed = read_roster(roster, found.name) if roster else earlier.roster
+    for person in listed.people:
         person.is_late(found.due)  # Refuses a time that cannot be read, before any work.
-    known = {spelling for person in people for spelling in person.spellings()}
-    students = students_in(folder, [exercise.name for exercise in found.exercises], known)
-    book.refuse_foreign_files([student.name for student in students])
+    known = {spelling for person in listed.people for spelling in person.spellings()}
+    names = [exercise.name for exercise in found.exercises]
+    students = students_in(folder, names, known)
+    gradebook.refuse_foreign_files([student.name for student in students])
     say(found.describe())
 
-    with book.lock():
-        students, sections = enrol(book, students, share)
+    with gradebook.lock():
+        usual = usual_exercises(gradebook, found)
+        if not choices and (added := [name for name in names if name not in usual]):
+            say(
+                f"Not graded, as these grades do not have them. To add one, name it: {some(added)}."
+            )
+            exercises = found.choose(usual)
+        students, sections = enrol(gradebook, students, Participants(listed, names), share)
         for name in sections:
             say(f"{name} was graded as one student before. Its record is now in replaced/.")
-        book.refuse_foreign_files([student.name for student in students])
-        record = book.class_record()
-        record.course, record.roster = found.name, people if roster else record.roster
-        book.save_class(record)
+        gradebook.refuse_foreign_files([student.name for student in students])
+        record = gradebook.class_record()
+        record.course, record.roster = found.name, listed if roster else record.roster
+        record.exercises = sorted({*usual, *(exercise.name for exercise in exercises)})
+        gradebook.save_class(record)
         if not shard:
-            scores_in(book, found)  # Refuses a mistake in the marks by hand, before any grading.
+            scores_in(
+                gradebook, found
+            )  # Refuses a mistake in the marks by hand, before any grading.
     prebuilts = prepare_for(exercises, runtime)
 
     with progress_bar() as bar:
@@ -120,9 +142,14 @@ def grade(
             bar.advance(task)
 
         jobs = jobs or (1 if prebuilts[0].runtime == GPU else cores())
-        grade_class(students, prebuilts, book, jobs, show, found)
+        grade_class(students, prebuilts, gradebook, jobs, show, found)
 
     if shard:
-        say_where(book.folder / "feedback", "Feedback")
+        say_where(gradebook.folder / "feedback", "Feedback")
     else:
-        show_results(book, found)
+        show_results(gradebook, found)
+    if gradebook.edited:
+        say(
+            f"Warning: The feedback that was there for {some(sorted(gradebook.edited))} is now in "
+            "replaced/, since it may hold edits. Put comments in the feedback column of marks.csv."
+        )

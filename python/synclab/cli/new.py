@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 from pathlib import Path
 from typing import Annotated
 
@@ -14,6 +13,7 @@ from synclab.course.definition.exercises import SETTINGS, nearest_root, root_of
 from synclab.course.definition.settings import available, parse_toml, within
 from synclab.course.handout import TEMPLATES
 from synclab.errors import BadInput
+from synclab.files import atomic_write, new_files
 
 FIRST_NUMBER = 21  # Those below are left to the built-in exercises.
 new = typer.Typer(help="Make a course, or an exercise in one.", no_args_is_help=True)
@@ -24,9 +24,8 @@ def new_course(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
     """Make a course with two built-in exercises."""
     if os.path.lexists(folder / SETTINGS):
         raise BadInput(f"{folder / SETTINGS} is already there. Nothing was written.")
-    folder.mkdir(parents=True, exist_ok=True)
-    shutil.copyfile(TEMPLATES / SETTINGS, folder / SETTINGS)
-    say(f"Made {folder / SETTINGS}. Edit it to choose the exercises and their points.")
+    with new_files({folder / SETTINGS: (TEMPLATES / SETTINGS).read_bytes()}):
+        say(f"Made {folder / SETTINGS}. Edit it to choose the exercises and their points.")
     say("To add your own, in that folder: synclab new exercise NAME")
 
 
@@ -71,11 +70,13 @@ def new_exercise(
         raise BadInput(f"{root / name} is already there. Nothing was written.")
     entry = entry_for(name, root / SETTINGS)
     template = TEMPLATES / "exercise"
+    files = {}
     for file in filter(Path.is_file, sorted(template.rglob("*"))):
         target = root / name / str(file.relative_to(template)).replace("NN_name", name)
-        target.parent.mkdir(parents=True, exist_ok=True)
-        target.write_bytes(file.read_bytes().replace(b"NN_name", name.encode()))
-        say(os.path.relpath(target))
-    with (root / SETTINGS).open("ab") as settings:
-        settings.write(entry)
+        files[target] = file.read_bytes().replace(b"NN_name", name.encode())
+    settings = (root / SETTINGS).resolve()
+    with new_files(files), atomic_write(settings) as draft:
+        draft.write_bytes(settings.read_bytes() + entry)
+        draft.chmod(settings.stat().st_mode)
+    say("\n".join(map(os.path.relpath, files)))
     say(f"\nIt is listed in {SETTINGS}. Edit its files, and then: synclab prove {name}")

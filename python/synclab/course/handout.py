@@ -3,6 +3,7 @@
 Both are made from lists of what may go in. Neither holds a solution or a rubric.
 """
 
+import io
 import re
 import shlex
 import zipfile
@@ -17,6 +18,7 @@ from synclab.course.definition.exercises import EXPORT, Exercise, harness_files
 from synclab.course.judging.prebuilt import prepare
 from synclab.course.judging.proof import starter_of, try_samples
 from synclab.errors import BadInput
+from synclab.files import new_files
 from synclab.gpuless.runtime import runtime_files
 from synclab.toolchain.compilers import Toolchain
 from synclab.toolchain.gpu import GPU_LESS
@@ -50,8 +52,8 @@ def own_files(exercise: Exercise, files: list[Path]) -> Files:
     return read_files(exercise.folder.parent, files)
 
 
-def write_autograder(exercises: list[Exercise], target: Path, course: Course) -> None:
-    """It holds synclab as pip installs it, with this course in place of the built-in one."""
+def autograder_zip(exercises: list[Exercise], course: Course) -> bytes:
+    """Returns synclab as pip installs it, with this course in place of the built-in one."""
     checks = read_files(paths.EXERCISES, harness_files())
     checks[EXPORT] = narrowed(course, exercises).as_json().encode()
     for exercise in exercises:
@@ -64,11 +66,13 @@ def write_autograder(exercises: list[Exercise], target: Path, course: Course) ->
     files = {name: (TEMPLATES / name).read_bytes() for name in SCRIPTS}
     files |= read_files(paths.PACKAGE.parent, sorted(modules))
     files |= {f"synclab/share/{name}": content for name, content in share.items()}
+    target = io.BytesIO()
     with zipfile.ZipFile(target, "w") as archive:
         for name, content in files.items():
             member = zipfile.ZipInfo(name)
             member.external_attr = (0o100755 if name in SCRIPTS else 0o100644) << 16
             archive.writestr(member, content, zipfile.ZIP_DEFLATED)
+    return target.getvalue()
 
 
 def students_files(exercise: Exercise, terms: Terms) -> Files:
@@ -122,7 +126,6 @@ def write_handout(exercises: list[Exercise], out: Path, tools: Toolchain, course
     files[EXPORT] = students_course(course).as_json().encode()
     for exercise in exercises:
         files |= students_files(exercise, course.terms[exercise.name])
-    for name, content in files.items():
-        (out / "exercises" / name).parent.mkdir(parents=True, exist_ok=True)
-        (out / "exercises" / name).write_bytes(content)
-    write_autograder(exercises, out / "autograder.zip", course)
+    contents = {out / "exercises" / name: content for name, content in files.items()}
+    with new_files(contents | {out / "autograder.zip": autograder_zip(exercises, course)}):
+        pass

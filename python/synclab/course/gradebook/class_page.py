@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import mean, median
 
-from synclab.course.gradebook.scores import Score, rounded
+from synclab.course.gradebook.points import Score, rounded
 from synclab.course.judging.marks import Mark
 from synclab.templating import write_index
 

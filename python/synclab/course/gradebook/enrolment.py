@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count
 
-from synclab.course.gradebook.book import Gradebook
+from synclab.course.gradebook.participants import Participants
 from synclab.course.gradebook.records import Record
+from synclab.course.gradebook.storage import Gradebook
 from synclab.course.submissions.exports import Student, stem_of
-from synclab.course.submissions.file_names import SOURCE, Sender, folded, split_upload
+from synclab.course.submissions.file_names import MOODLE, SOURCE, Sender, folded, split_upload
 
 
 def sender_in(record: Record) -> Sender:
@@ -38,34 +39,40 @@ def names_for(student: Student, sender: Sender, is_shared: bool) -> Iterator[str
     yield from (f"{student.name} ({number})" for number in count(2))
 
 
-def merge(book: Gradebook, keys: list[str], sender: Sender, new_name: str) -> str:
+def merge(gradebook: Gradebook, keys: list[str], sender: Sender, new_name: str) -> str:
     """Into the record with the most marks. Its seed stays, and its name if there is no new one."""
 
     def rank(record: Record) -> tuple[bool, int, str]:
         marks = sum(mark.verdict != "missing" for mark in record.marks.values())
         return not record.sender, -marks, record.student
 
-    main, *others = sorted(map(book.record_of, keys), key=rank)
+    main, *others = sorted(map(gradebook.record_of, keys), key=rank)
     name = new_name or main.student
     if others or main.sender != sender:
         for other in others:
             main.absorb(other)
-        book.save(replace(main, student=name, sender=sender))
+        if sender.system == MOODLE:
+            numbers = (sender_in(record).id for record in (main, *others))
+            main.participants = sorted({*main.participants, *numbers} - {""})
+        gradebook.save(replace(main, student=name, sender=sender))
         for key in set(keys) - {name}:
-            book.retire(key)
+            gradebook.retire(key)
     return name
 
 
 def enrol(
-    book: Gradebook, students: list[Student], share: slice = slice(None)
+    gradebook: Gradebook, students: list[Student], moodle: Participants, share: slice
 ) -> tuple[list[Student], list[str]]:
-    """Those of the share, each under their record's name. Hold the book's lock.
+    """Returns those of the share, each under their record's name. Hold the gradebook's lock.
 
-    Also the records that were set aside, since each mixed the work of a whole section.
+    It also returns the records that were set aside, since each mixed the work of a whole section.
     """
+    students = moodle.joined(students)
+    records = list(map(Record.without_output, gradebook.records()))
+    earlier = moodle.earlier_records(students, records)
     stored: dict[tuple[str, str], dict[str, Sender]] = defaultdict(dict)
     taken, format_1 = set(), set()
-    for record in book.records():
+    for record in records:
         stored[identity(sender_in(record))][record.student] = sender_in(record)
         taken.add(record.student.casefold())
         if not record.sender:
@@ -83,6 +90,7 @@ def enrol(
         former = {folder for folder in student.folders if sizes[folder] == 1}
         former.update(map(stem_of, student.places) if sender.system else [])
         keys = {*same_student(sender, others, stored[identity(sender)]), *(former & format_1)}
+        keys.update(earlier.get(student.name, []))
         name = ""
         if not keys or (not sender.system and keys <= former & format_1):
             names = names_for(student, sender, len(others) > 1)
@@ -90,9 +98,9 @@ def enrol(
             taken.add(name.casefold())
         format_1 -= keys
         if index in own:
-            name = merge(book, sorted(keys) or [name], sender, name)
+            name = merge(gradebook, sorted(keys) or [name], sender, name)
             enrolled.append(replace(student, name=name))
     sections = sorted(format_1 & set(sizes))
     for section in sections:
-        book.retire(section)
+        gradebook.retire(section)
     return enrolled, sections

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from synclab.course.definition.course import Course
-from synclab.course.gradebook.spreadsheets import Row, read_rows
+from synclab.course.gradebook.spreadsheets import SheetLine, read_sheet
 from synclab.course.submissions.file_names import folded
 from synclab.errors import BadInput
 
@@ -33,7 +33,7 @@ def written_limits(course: Course) -> dict[str, float]:
     return limits if any(limits.values()) else dict.fromkeys(limits, math.inf)
 
 
-def marks_in(row: Row, kind: str, limits: dict[str, float]) -> dict[str, float]:
+def marks_in(row: SheetLine, kind: str, limits: dict[str, float]) -> dict[str, float]:
     marks = {}
     for exercise, most in limits.items():
         column = f"{exercise}_{kind}"
@@ -63,7 +63,8 @@ def read_hand_marks(
         return {}, []
     exercises = [exercise.name for exercise in course.exercises]
     columns = list(map(folded, head_for(exercises, exercises)))
-    head, rows = read_rows(file, columns)
+    sheet = read_sheet(file, columns)
+    head, rows = sheet.columns, sheet.lines()
     if "student" not in head:
         raise BadInput(f"{file} has no column named student. Add it, or move the file away.")
     meant = defaultdict(set)

@@ -1,73 +1,155 @@
-"""The tables that Canvas and Moodle import. Points that are not final are left empty."""
+"""The tables that Canvas and Moodle import.
 
+A wrong import spoils a real gradebook, and an empty cell clears a grade. So whoever's grade is in
+any doubt has no row, which leaves it as it is.
+"""
+
+from collections import defaultdict
 from dataclasses import dataclass
+from datetime import datetime, timezone
 
-from synclab.course.gradebook.roster import Person
-from synclab.course.gradebook.scores import Score
-from synclab.course.submissions.file_names import CANVAS, MOODLE
+from synclab.course.gradebook.matching import may_be_a_group
+from synclab.course.gradebook.points import Score
+from synclab.course.gradebook.roster import Person, Roster, time_in
+from synclab.course.gradebook.spreadsheets import number_in
+from synclab.course.submissions.file_names import CANVAS, MOODLE, Sender, folded
+
+UNREVIEWED = "No grade to import until you have reviewed them"
+UNMARKED = "No 0 is imported while their written answers have no mark"
+EXCUSED = "The roster has them as excused, or with no number, and that stays"
+ENTERED = "The roster has another mark for them, which stays unless you enter an override"
+MAY_BE_ENTERED = "The roster may have a mark for them, which a 0 would replace"
+MAY_BE_EXCUSED = "The roster has them as excused from something, which may be this"
+ENGLISH = ("Full name", "Grade", "Maximum Grade", "Last modified (grade)")
+
+
+@dataclass(frozen=True)
+class Recipient:
+    """Someone whose grade may be imported. A group's score has one for each member."""
+
+    score: Score
+    person: Person
+    is_listed: bool  # On the roster.
+
+    def id_in(self, system: str) -> str:
+        """Returns the export's id, if it is a person's in that system."""
+        sender, person = self.score.sender, self.person
+        if not sender or sender.system != system or self.score.is_group:
+            return ""
+        is_overruled = person.folder and (system == MOODLE or person.canvas_id)
+        return sender.id if sender.id.isdigit() and not is_overruled else ""
 
 
 @dataclass(frozen=True)
 class ImportTable:
     head: list[str]
     rows: list[list[object]]
-    left_out: list[str]  # Students whom the system could not tell.
+    left_out: list[str]  # Those whom the system could not tell.
 
 
-def ids_in(system: str, scores: list[Score]) -> list[str]:
-    """Never another system's, or the institution's: that would be someone else."""
-    people = [score.person or Person("") for score in scores]
-    sent = [s.sender.id if s.sender and s.sender.system == system else "" for s in scores]
-    # A plain roster's ids are the system's if they agree with all of the export's.
-    agree = {p.number == id_ for p, id_ in zip(people, sent, strict=True) if p.number and id_}
-    listed = [person.canvas_id if system == CANVAS else person.moodle_id for person in people]
-    if agree == {True} and not any(listed):
-        listed = [person.number for person in people]
-    return [own if own.isdigit() else other for own, other in zip(sent, listed, strict=True)]
+def why_withheld(score: Score, person: Person, imported: list[float]) -> str:
+    """`imported` has the points that earlier tables gave them, which are not marks by hand."""
+    held = number_in(person.grade)
+    if person.grade and held is None:
+        return EXCUSED
+    if not score.is_final:
+        return UNREVIEWED
+    if score.hand.overrides:
+        return ""
+    if held is not None and held not in (score.points, *imported):
+        return ENTERED
+    if person.other_grade.upper() == "EX":
+        return MAY_BE_EXCUSED
+    if not score.points and score.is_unmarked:
+        return UNMARKED
+    return MAY_BE_ENTERED if person.other_grade and not score.points else ""
 
 
-def grade_of(score: Score) -> object:
-    return score.points if score.is_final else ""
+def choose_recipients(
+    scores: list[Score], imported: dict[str, list[float]]
+) -> tuple[list[Recipient], dict[str, list[str]]]:
+    """Returns those who get a grade, and the others by the reason."""
+    recipients, withheld = [], defaultdict(list)
+    for score in scores:
+        for person in score.people or [Person(score.name)]:
+            names = [person.name, *([score.sender.name] if score.sender else [])]
+            earlier = [points for name in names for points in imported.get(name, [])]
+            if why := why_withheld(score, person, earlier):
+                withheld[why].append(person.name if score.is_group else score.student)
+            else:
+                recipients.append(Recipient(score, person, bool(score.people)))
+    return recipients, withheld
 
 
-def canvas_table(scores: list[Score]) -> ImportTable:
+def canvas_table(recipients: list[Recipient], roster: Roster, example: Score) -> ImportTable:
     """Canvas looks for the ID, then for each SIS id, and then for the name."""
-    head = ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", scores[0].course.name]
-    rows: list[list[object]] = [["Points Possible", "", "", "", "", scores[0].possible]]
+    has_ids = any(person.canvas_id for person in roster.people)
+    column = roster.column if has_ids and roster.column.endswith(")") else example.course.name
+    head = ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", column]
+    rows: list[list[object]] = [["Points Possible", "", "", "", "", example.possible]]
+    # A plain roster's ids are Canvas's if they agree with all of the export's.
+    pairs = [(each.person.number, each.id_in(CANVAS)) for each in recipients]
+    agree = not has_ids and {number == sent for number, sent in pairs if number and sent} == {True}
     left_out = []
-    for score, user in zip(scores, ids_in(CANVAS, scores), strict=True):
-        person = score.person or Person("")
-        if user or score.person or not score.doubt:
-            login = person.login or person.email
-            rows.append([score.name, user, person.number, login, score.section, grade_of(score)])
+    for each in recipients:
+        score, person = each.score, each.person
+        user = each.id_in(CANVAS) or person.canvas_id or (person.number if agree else "")
+        is_anonymous = score.sender and score.sender.is_anonymous
+        if user or each.is_listed or not (score.doubt or is_anonymous):
+            login, section = person.login or person.email, person.section or score.section
+            rows.append([person.name, user, person.number, login, section, score.points])
         else:
             left_out.append(score.student)
     return ImportTable(head, rows, left_out)
 
 
-def moodle_keys(score: Score, participant: str) -> dict[str, str]:
-    person = score.person or Person("")
+def moodle_keys(each: Recipient, roster: Roster, may_be_groups: bool) -> dict[str, str]:
+    """The export's number is of this assignment, and a group's is no participant's."""
+    person, sender = each.person, each.score.sender
+    is_person = each.is_listed or not (roster.people or may_be_groups)
+    is_person |= bool(sender and sender.is_anonymous)
+    number = (each.id_in(MOODLE) if is_person else "") or person.moodle_id
     return {
-        "Identifier": participant and f"Participant {participant}",
+        roster.titles.get("identifier", "Identifier"): number and roster.participant + number,
         "Email address": person.email,
         "Username": person.login,
         "ID number": person.number,
     }
 
 
-def moodle_table(scores: list[Score]) -> ImportTable:
+def last_graded(person: Person, roster: Roster) -> str:
+    """Moodle skips a grade that changed after this time, and reads only English and ISO dates."""
+    if time_in(person.graded):
+        return person.graded
+    now = datetime.now(timezone.utc).isoformat(" ", "seconds")
+    return roster.saved if person.moodle_id and roster.saved else now
+
+
+def moodle_table(recipients: list[Recipient], roster: Roster, senders: list[Sender]) -> ImportTable:
     """An assignment's grading worksheet needs Identifier, and the gradebook's import another key.
 
     Neither takes a row that lacks its key. So the key is the one that most students have.
     """
-    keys = list(map(moodle_keys, scores, ids_in(MOODLE, scores)))
-    best = max(keys[0], key=lambda column: sum(bool(key[column]) for key in keys))
-    known = [(score, key) for score, key in zip(scores, keys, strict=True) if key[best]]
-    columns = [column for column in keys[0] if all(key[column] for _, key in known)]
-    rows: list[list[object]] = []
-    for score, key in known:
-        graded = score.person.graded if score.person else ""
-        rows.append([*map(key.get, columns), score.name, grade_of(score), score.possible, graded])
-    left_out = [score.student for score, key in zip(scores, keys, strict=True) if not key[best]]
-    head = [*columns, "Full name", "Grade", "Maximum Grade", "Last modified (grade)"]
+    named = [sender for sender in senders if sender.system == MOODLE and not sender.is_anonymous]
+    may_be_groups = any(map(may_be_a_group, named))
+    keys = [moodle_keys(each, roster, may_be_groups) for each in recipients]
+    columns = list(keys[0]) if keys else []
+    if not roster.titles:
+        columns.sort(key=lambda column: -sum(bool(key[column]) for key in keys))
+    known, left_out = [], []
+    for each, key in zip(recipients, keys, strict=True):
+        if key[columns[0]]:
+            known.append((each, key))
+        else:
+            left_out.append(each.score.student)
+    columns = [column for column in columns if all(key[column] for _, key in known)]
+    head = [*columns, *(roster.titles.get(folded(title), title) for title in ENGLISH)]
+    rows: list[list[object]] = [
+        [
+            *map(key.get, columns),
+            *(each.person.name, each.score.points, each.score.possible),
+            last_graded(each.person, roster),
+        ]
+        for each, key in known
+    ]
     return ImportTable(head, rows, left_out)

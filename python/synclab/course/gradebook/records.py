@@ -1,7 +1,7 @@
 """What is stored of one student, and when a new mark replaces an old one."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,7 @@ from synclab.course.judging.marks import VERDICTS, Mark
 from synclab.course.submissions.file_names import Sender
 from synclab.errors import BadInput
 
-FORMAT = 2
+FORMAT = 3
 
 
 @dataclass
@@ -24,6 +24,10 @@ class Record:
     code: dict[str, str] = field(default_factory=dict)  # Less its comments, if it is long enough.
     kept: dict[str, str] = field(default_factory=dict)  # Why a mark was not replaced.
     unmatched: list[str] = field(default_factory=list)
+    # Format 2 has none of these.
+    passed_over: dict[str, list[str]] = field(default_factory=dict)  # Old copies, by exercise.
+    participants: list[str] = field(default_factory=list)  # Their numbers in Moodle's assignments.
+    feedback: str = ""  # The digest of their feedback file, as it was written.
 
     def seed_for(self, exercise: str) -> int:
         return self.seeds.get(exercise, self.seed)
@@ -48,14 +52,23 @@ class Record:
 
     def absorb(self, other: "Record") -> None:
         """Takes the marks of another record of the same student, each with its seed."""
+        self.earlier += other.earlier
+        self.participants += other.participants
         for exercise, mark in other.marks.items():
             own = self.marks.get(exercise)
             if mark.verdict == "missing":
                 self.marks.setdefault(exercise, mark)
             elif not own or not own.judged:
                 self.marks[exercise], self.seeds[exercise] = mark, other.seed_for(exercise)
+                self.answers[exercise] = other.answers.get(exercise, "")
+                self.code[exercise] = other.code.get(exercise, "")
             elif mark.judged and mark.verdict != own.verdict:
                 self.earlier.append(mark)
+
+    def without_output(self) -> "Record":
+        """Returns a copy that is small enough to hold for a whole class."""
+        marks = {name: replace(mark, output="") for name, mark in self.marks.items()}
+        return replace(self, marks=marks, earlier=[replace(m, output="") for m in self.earlier])
 
     def as_json(self) -> str:
         record = {"format": FORMAT, **asdict(self)}

@@ -1,29 +1,20 @@
-"""The class list: reading it, and finding each submission's sender on it."""
+"""The class list, as it is kept between runs."""
 
 import re
-from collections import defaultdict
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
-from pathlib import Path
+from functools import cache
+from itertools import product
 
-from synclab.course.gradebook.spreadsheets import Row, read_rows
-from synclab.course.submissions.file_names import CANVAS, MOODLE, Sender, folded
+from synclab.course.submissions.file_names import folded
 from synclab.errors import BadInput
 
-# The columns that are read, folded. The first of each that is filled in counts.
-NAME = ("fullname", "name", "studentname", "student")
-FIRST = ("firstname", "givenname", "first")
-LAST = ("lastname", "surname", "familyname", "last")
-NUMBER = ("sisuserid", "idnumber", "studentid", "studentnumber")
-LOGIN = ("sisloginid", "username", "login", "loginid", "netid")
-EMAIL = ("emailaddress", "email")
-SECTION = ("section", "group", "groups")
-SUBMITTED = ("lastmodifiedsubmission", "submitted", "submittedat")
-NAMING = (*NAME, *FIRST, *LAST, *NUMBER, *LOGIN, *EMAIL, "id", "identifier")
-COLUMNS = (*NAMING, *SECTION, *SUBMITTED, "status", "late", "folder", "lastmodifiedgrade")
-NOBODY = {"", "pointspossible", "studenttest", "teststudent", "total", "totals", "average"}
-MOODLE_TIMES = ("%A, %d %B %Y, %I:%M %p", "%A, %d %B %Y, %H:%M", "%A, %B %d, %Y, %I:%M %p")
+# None of these can be taken for another day, as 01/02/2026 can.
+DATES = ("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
+DATES += ("%d-%b-%Y",)
+CLOCKS = ("%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M %p", "%I:%M:%S %p", "%I:%M%p", "%I%p")
+FILLER = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|,|\bat\b|(?<=\d)T(?=\d)", re.I)
 
 
 @dataclass(frozen=True)
@@ -31,7 +22,7 @@ class Person:
     name: str
     number: str = ""  # The institution's.
     canvas_id: str = ""
-    moodle_id: str = ""
+    moodle_id: str = ""  # It belongs to one assignment.
     login: str = ""
     email: str = ""
     section: str = ""
@@ -39,13 +30,21 @@ class Person:
     late: bool = False
     submitted: str = ""
     graded: str = ""  # Moodle's time of their last grade, which its import wants back.
+    group: str = ""
+    handed_in: bool = False  # By the roster's word.
+    grade: str = ""  # What the course system holds for this assignment.
+    other_grade: str = ""  # What it may hold, if the roster does not show which column that is.
 
     @property
     def id(self) -> str:
         return self.canvas_id or self.moodle_id or self.number
 
+    @property
+    def long_name(self) -> str:
+        return f"{self.name} ({self.id or self.email or self.login or self.section})"
+
     def spellings(self) -> set[str]:
-        """Folded: their name with the family name first or last, and their other identifiers."""
+        """Returns their name in each order of its words, and their other identifiers, folded."""
         words = self.name.replace(",", " ").split()
         turns = ["".join(words[at:] + words[:at]) for at in range(len(words))]
         login, mailbox = self.login.partition("@")[0], self.email.partition("@")[0]
@@ -55,115 +54,31 @@ class Person:
     def is_late(self, due: datetime | None) -> bool:
         if self.late or not (due and self.submitted):
             return self.late
-        time = time_in(self)
+        if not (time := time_in(self.submitted)):
+            raise BadInput(
+                f"the roster says that {self.name} submitted at {self.submitted!r}. "
+                "Write it as 2026-10-05 14:30, and give --roster again."
+            )
         return time.replace(tzinfo=time.tzinfo or due.tzinfo) > due
 
 
-def time_in(person: Person) -> datetime:
-    for form in MOODLE_TIMES:
-        with suppress(ValueError):
-            return datetime.strptime(person.submitted, form)
-    try:
-        return datetime.fromisoformat(re.sub("Z$", "+00:00", person.submitted))
-    except ValueError as error:
-        raise BadInput(
-            f"the roster says that {person.name} submitted at {person.submitted!r}. "
-            "Write it as 2026-10-05 14:30, and give --roster again."
-        ) from error
-
-
-def whole_number(row: Row, text: str) -> str:
-    if re.fullmatch(r"\d[.,]\d+e\+\d+", text, re.IGNORECASE):
-        raise BadInput(f"{row.place}: a spreadsheet has rounded an id to {text}. Export it again.")
-    return re.sub(r"^(\d+)[.,]0+$", r"\1", text)
-
-
-def person_in(row: Row, is_canvas: bool) -> Person:
-    own_id = whole_number(row, row.first("id"))
-    number = whole_number(row, row.first(*NUMBER)) or ("" if is_canvas else own_id)
-    participant = re.fullmatch(r"Participant (\d+)", row.first("identifier"), re.IGNORECASE)
-    parts = f"{row.first(*FIRST)} {row.first(*LAST)}".strip()
-    if row.first(*LAST) and not row.first(*FIRST):
-        parts = f"{row.first(*NAME)} {parts}".strip()
-    status, late = row.first("status"), folded(row.first("late"))
-    return Person(
-        parts or row.first(*NAME, *LOGIN, *EMAIL, "identifier") or number,
-        number=number or ("" if participant else row.first("identifier")),
-        canvas_id=own_id if is_canvas else "",
-        moodle_id=participant[1] if participant else "",
-        login=row.first(*LOGIN),
-        email=row.first(*EMAIL),
-        section=row.first(*SECTION),
-        folder=row.first("folder"),
-        late=bool(re.search(r"\blate\b", status)) or late not in ("", "no", "n", "false", "0"),
-        submitted="" if "Extension" in status else row.first(*SUBMITTED).strip("-"),
-        graded=row.first("lastmodifiedgrade").strip("-"),
-    )
-
-
-def read_roster(file: Path) -> list[Person]:
-    head, rows = read_rows(file, COLUMNS)
-    if set(head).isdisjoint(NAMING):
-        raise BadInput(
-            f"{file} has no column that names the students. It needs a header with one of: "
-            "Name, Student, Full name, First name and Last name, Username, Email or ID."
-        )
-    is_canvas = "id" in head and not {"sisloginid", "sisuserid"}.isdisjoint(head)
-    is_canvas |= head[:3] == ["student", "id", "section"]
-    people: dict[str, Person] = {}
-    for row in rows:
-        person = person_in(row, is_canvas)
-        if folded(person.name) not in NOBODY:
-            # Someone in two sections may be listed twice.
-            key = person.id or person.email or person.login or repr(person)
-            if people.setdefault(key, person).name != person.name:
-                raise BadInput(f"{row.place}: {person.name} and {people[key].name} share {key}.")
-    if not people:
-        raise BadInput(f"{file} lists no students.")
-    return list(people.values())
-
-
+@dataclass(frozen=True)
 class Roster:
-    def __init__(self, people: list[Person]) -> None:
-        self.people = people
-        self.index: dict[tuple[str, str], list[Person]] = defaultdict(list)
-        for person in people:
-            keys = {("name", spelling) for spelling in person.spellings()}
-            keys |= {(CANVAS, person.canvas_id), (MOODLE, person.moodle_id)}
-            keys |= {("id", number.lstrip("0")) for number in (person.id, person.number)}
-            for key in keys | {("folder", folded(person.folder))}:
-                if key[1]:
-                    self.index[key].append(person)
-        self.systems = {kind for kind, _ in self.index} & {CANVAS, MOODLE}
+    people: list[Person] = field(default_factory=list)
+    column: str = ""  # The title of the one that holds this assignment's grades.
+    maximum: str = ""  # The assignment's, in the course system.
+    saved: str = ""  # When the file was.
+    participant: str = "Participant "  # What Moodle puts before a number, in the site's language.
+    titles: dict[str, str] = field(default_factory=dict)  # A worksheet's, by their English, folded.
 
-    def candidates(self, student: str, sender: Sender) -> tuple[int, list[Person]]:
-        """Who it could be, after how weak the evidence is. An id overrules a name."""
-        numbers = [sender.id] if sender.id else re.findall(r"\d{3,}|^\d+$", sender.name)
-        ids = [("id", number.lstrip("0")) for number in numbers]
-        tries = [("folder", folded(student)), (sender.system, sender.id)]
-        if sender.system not in self.systems:
-            letters = re.sub(r"\d", "", sender.name)
-            tries += [("name", folded(sender.name)), *ids, ("name", folded(letters))]
-        weakness, key = next(
-            (pair for pair in enumerate(tries) if pair[1] in self.index), (0, None)
-        )
-        found = self.index[key] if key else []
-        by_id = [p for p in found if any(p in self.index.get(each, []) for each in ids)]
-        by_section = [p for p in found if p.section and folded(p.section) == folded(sender.section)]
-        return 2 * weakness + (not (by_id or by_section)), by_id or by_section or found
 
-    def match(
-        self, senders: dict[str, Sender]
-    ) -> tuple[dict[str, Person], dict[str, list[Person]]]:
-        """By student: who each is, and for those in doubt, who they could be."""
-        claims: dict[Person, list[tuple[int, str]]] = defaultdict(list)
-        found = {student: self.candidates(student, sender) for student, sender in senders.items()}
-        for student, (weakness, people) in found.items():
-            if len(people) == 1:
-                claims[people[0]].append((weakness, student))
-        sure = {}
-        for person, claimants in claims.items():
-            (weakness, student), *rivals = sorted(claimants)
-            if not rivals or rivals[0][0] > weakness:
-                sure[student] = person
-        return sure, {name: people for name, (_, people) in found.items() if name not in sure}
+@cache
+def time_in(text: str) -> datetime | None:
+    """Returns None for what is no time, or could be either of two."""
+    plain = re.sub(r" ?\b(UTC|GMT)$", "Z", " ".join(FILLER.sub(" ", text).split()))
+    for date, clock, zone in product(DATES, CLOCKS, ("", "%z", " %z")):
+        with suppress(ValueError):
+            return datetime.strptime(plain, f"{date} {clock}{zone}")
+    with suppress(ValueError):
+        return datetime.fromisoformat(text)
+    return None

@@ -19,7 +19,7 @@ NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d\d?)?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Row:
+class SheetLine:
     place: str  # The file and the line, for a message.
     cells: dict[str, str]  # Those that are not empty, by their column's folded name.
 
@@ -29,13 +29,37 @@ class Row:
     def number(self, column: str, label: str) -> float | None:
         if column not in self.cells:
             return None
-        text = unicodedata.normalize("NFKC", self.cells[column]).replace("−", "-")
-        if not NUMBER.fullmatch(text) or re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", text):
+        if (number := number_in(self.cells[column])) is None:
             raise BadInput(
                 f"{self.place}: {label} is {self.cells[column]!r}. "
                 "Write a number such as 1.5, or leave it empty."
             )
-        return float(text.replace(",", "."))
+        return number
+
+
+@dataclass(frozen=True)
+class Sheet:
+    file: Path
+    titles: list[str]  # As they were written.
+    columns: list[str]  # Their folded names.
+    cells: dict[int, list[str]]  # Of each line that is not empty, by its number.
+
+    def lines(self) -> list[SheetLine]:
+        return [
+            SheetLine(
+                f"{self.file}, line {number}",
+                {name: cell for name, cell in zip(self.columns, cells, strict=True) if cell},
+            )
+            for number, cells in self.cells.items()
+        ]
+
+
+def number_in(cell: str) -> float | None:
+    """Returns None also for 1,500, which could be either of two."""
+    text = unicodedata.normalize("NFKC", cell).replace("−", "-")
+    if not NUMBER.fullmatch(text) or re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", text):
+        return None
+    return float(text.replace(",", "."))
 
 
 def text_of(file: Path) -> str:
@@ -70,8 +94,8 @@ def lines_of(file: Path, text: str, separator: str) -> Iterator[tuple[int, list[
         raise BadInput(f"{file}, line {line}: {error}.") from error
 
 
-def read_rows(file: Path, columns: Collection[str]) -> tuple[list[str], list[Row]]:
-    """The folded header and the rows. The header is the first line with the most of `columns`."""
+def read_sheet(file: Path, columns: Collection[str]) -> Sheet:
+    """Takes for the header the first line with the most of `columns`, or else the most cells."""
     text = text_of(file)
     tries = [
         (len(set(map(folded, cells)) & set(columns)), len(cells), -line, separator)
@@ -80,10 +104,11 @@ def read_rows(file: Path, columns: Collection[str]) -> tuple[list[str], list[Row
     ]
     # With a single column, a comma is part of a name: the last key prefers the other separators.
     best = max(tries, key=lambda found: (*found[:3], found[3] != ","), default=None)
-    if not best or not best[0]:
-        return [], []
+    if not best:
+        return Sheet(file, [], [], {})
     lines = ((line, cells) for line, cells in lines_of(file, text, best[3]) if line >= -best[2])
-    head, rows = list(map(folded, next(lines)[1])), []
+    titles = next(lines)[1]
+    head, rows = list(map(folded, titles)), {}
     if twice := [name for name in columns if head.count(name) > 1]:
         raise BadInput(f"{file} has two columns named {twice[0]}.")
     for line, cells in lines:
@@ -94,6 +119,6 @@ def read_rows(file: Path, columns: Collection[str]) -> tuple[list[str], list[Row
                 f"{file}, line {line} has more cells than the header. "
                 f"Put quotes around a value that holds {best[3]!r}."
             )
-        if filled := {name: cell for name, cell in zip(head, cells, strict=False) if cell}:
-            rows.append(Row(f"{file}, line {line}", filled))
-    return head, rows
+        if any(cells):
+            rows[line] = (cells + [""] * len(head))[: len(head)]
+    return Sheet(file, titles, head, rows)

@@ -152,11 +152,6 @@ def groups_among(
     return [e for e, kind in kinds.items() if kind is Holds.MANY or (doubt and kind != Holds.ONE)]
 
 
-def wraps_a_class(folder: Path, exercises: list[str]) -> bool:
-    """Whether it is an export's top folder, and not the only student's."""
-    return bool(groups_among([folder], exercises, (), alone=True))
-
-
 def section_named(name: str) -> str:
     """A top folder is a section only if that is all that its name says."""
     return name if re.fullmatch(rf"(?i){SECTION.pattern}[\W_]*[^\W_]{{1,3}}", name) else ""

@@ -35,6 +35,10 @@ class Sender:
     section: str = ""
     late: bool = False
 
+    @property
+    def is_anonymous(self) -> bool:
+        return self.id.startswith("anon_") or (self.system, self.name) == (MOODLE, "Participant")
+
 
 def readable_name(name: str) -> str:
     """macOS spells an accent as two characters, and other systems as one."""
@@ -78,10 +82,6 @@ def exercise_in(name: str, exercises: list[str]) -> str:
     """The exercise that the name holds, or empty. If it holds two, 01_scan_fast beats 01_scan."""
     held = [exercise for exercise in exercises if pattern_of(exercise).search(name)]
     return max(held, key=len, default="")
-
-
-def is_answer(name: str, exercise: str) -> bool:
-    return bool(SOURCE.search(name) and pattern_of(exercise).search(name))
 
 
 def is_old_copy(name: str, exercise: str) -> bool:

@@ -11,9 +11,7 @@ from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from synclab.course.submissions.exports import (
-    OTHER_ARCHIVES,
-)
+from synclab.course.submissions.exports import OTHER_ARCHIVES
 from synclab.course.submissions.file_names import (
     HEADER,
     SOURCE,
@@ -66,6 +64,7 @@ class Submission:
     # By exercise: the student's files that the answer includes, by where to put them.
     helpers: dict[str, dict[str, bytes]] = field(default_factory=dict)
     used: set[str] = field(default_factory=set)
+    passed_over: dict[str, list[str]] = field(default_factory=dict)  # Old copies, by exercise.
     beside: Path | None = None  # For a lone answer, the folder from which it includes.
 
     @classmethod
@@ -180,7 +179,9 @@ class Submission:
                 claims.setdefault(exercise, {}).setdefault(rank, []).append((name, opener))
         for exercise in filter(claims.__contains__, self.exercises):
             best = claims[exercise][min(claims[exercise])]
-            self.used.update(name for name, _ in best + claims[exercise].get(OLD_COPY, []))
+            old = [file for file in claims[exercise].get(OLD_COPY, []) if file not in best]
+            self.used.update(name for name, _ in best + old)
+            self.passed_over[exercise] = sorted(name for name, _ in old)
             try:
                 self.found[exercise] = {}
                 for name, opener in best:

@@ -4,13 +4,14 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 
 from synclab.course.definition.course import Course
-from synclab.course.gradebook.book import Grade, Gradebook
 from synclab.course.gradebook.enrolment import sender_in
 from synclab.course.gradebook.hand_marks import HAND_MARKS, HandMarks, read_hand_marks
+from synclab.course.gradebook.matching import match_senders, resembles
 from synclab.course.gradebook.records import Record
 from synclab.course.gradebook.roster import Person, Roster
+from synclab.course.gradebook.storage import Grade, Gradebook
 from synclab.course.judging.marks import Mark
-from synclab.course.submissions.file_names import Sender
+from synclab.course.submissions.file_names import CANVAS, MOODLE, Sender, folded
 
 Twins = dict[str, list[str]]  # By exercise, all who handed in the same code as a student.
 
@@ -31,8 +32,11 @@ class Score:
     record: Record
     marks: list[Mark]  # One for each exercise of the table.
     sender: Sender | None  # None for someone who handed in nothing.
-    person: Person | None = None
-    doubt: str = ""  # About who it is.
+    people: list[Person] = field(default_factory=list)  # On the roster: one, or a group's members.
+    doubt: str = ""  # About who it is, or whether they really handed in nothing.
+    is_group: bool = False
+    is_ambiguous: bool = False  # It could be the work of several on the roster.
+    is_of_another_assignment: bool = False  # Than the roster, which is Moodle's worksheet.
     hand: HandMarks = field(default_factory=HandMarks)
     twins: Twins = field(default_factory=dict)
 
@@ -41,8 +45,13 @@ class Score:
         return self.record.student
 
     @property
+    def person(self) -> Person | None:
+        return self.people[0] if self.people and not self.is_group else None
+
+    @property
     def name(self) -> str:
-        return self.known_as.name or self.student
+        members = "; ".join(person.name for person in self.people)
+        return members or self.known_as.name or self.student
 
     @property
     def known_as(self) -> Person | Sender:
@@ -54,10 +63,8 @@ class Score:
 
     @property
     def late(self) -> bool:
-        flagged = self.sender and self.sender.late
-        return bool(
-            flagged or (self.sender and self.person and self.person.is_late(self.course.due))
-        )
+        listed = bool(self.people) and all(each.is_late(self.course.due) for each in self.people)
+        return bool(self.sender and (self.sender.late or listed))
 
     @property
     def counted(self) -> list[Mark]:
@@ -69,9 +76,29 @@ class Score:
         return [m for m in self.counted if m.for_review and m.exercise not in self.hand.overrides]
 
     @property
+    def has_no_answer(self) -> bool:
+        return bool(self.sender) and all(mark.verdict == "missing" for mark in self.counted)
+
+    @property
     def is_final(self) -> bool:
-        """If not, the points may be too few, and no course system is given them."""
-        return not self.waiting and bool(self.sender or not self.doubt)
+        """Whether nothing that waits for a review could add points. An override settles a doubt."""
+        lost = [mark.exercise for mark in self.counted if not mark.passed]
+        unread = any(self.record.unmatched or self.record.passed_over.get(name) for name in lost)
+        in_doubt = unread or self.has_no_answer or (self.doubt and not self.sender)
+        return not (self.waiting or self.is_ambiguous or (in_doubt and not self.hand.overrides))
+
+    @property
+    def is_unmarked(self) -> bool:
+        """Whether they answered an exercise whose written answers have no mark yet."""
+        answered = (mark.exercise for mark in self.counted if mark.verdict != "missing")
+        return any(self.course.written_points(e) and e not in self.hand.written for e in answered)
+
+    def old_copies(self) -> list[str]:
+        return [
+            f"{exercise}: Another file was graded, and not the old copy: {some(old)}."
+            for exercise, old in sorted(self.record.passed_over.items())
+            if old
+        ]
 
     def automatic(self, mark: Mark) -> float:
         return self.hand.overrides.get(mark.exercise, self.course.earned(mark))
@@ -99,7 +126,9 @@ class Score:
             notes.append(
                 f"Not graded, since they match no exercise: {some(self.record.unmatched)}."
             )
-        return notes + [self.doubt] * bool(self.doubt)
+        elif self.has_no_answer and not self.hand.overrides:
+            notes.append("Nothing that they handed in answers an exercise that was graded.")
+        return notes + self.old_copies() + [self.doubt] * bool(self.doubt)
 
     def columns(self) -> dict[str, object]:
         written = sum(self.hand.written.get(mark.exercise, 0) for mark in self.counted)
@@ -128,7 +157,9 @@ class Score:
         whole += ["Handed in late."] * self.late
         if self.record.unmatched:
             whole.append(f"These files match no exercise: {some(self.record.unmatched)}.")
-        remarks = {"": "\n".join(filter(None, [" ".join(whole), self.hand.feedback]))}
+        remarks = {
+            "": "\n".join(filter(None, [" ".join(whole), *self.old_copies(), self.hand.feedback]))
+        }
         for mark in self.counted:
             name = mark.exercise
             text = f"Points: {rounded(self.automatic(mark))} of {self.course.points(name):g}"
@@ -143,41 +174,66 @@ class Score:
         return Grade(self.student, self.marks, seeds, self.remarks(), self.notes(), self.columns())
 
 
-def without_output(record: Record) -> Record:
-    marks = {name: replace(mark, output="") for name, mark in record.marks.items()}
-    return replace(record, marks=marks, earlier=[replace(m, output="") for m in record.earlier])
-
-
-def long_name(person: Person) -> str:
-    return f"{person.name} ({person.id or person.email or person.login or person.section})"
-
-
-def join_roster(scores: list[Score], people: list[Person]) -> list[tuple[str, Person, str]]:
-    """Notes who each is. Returns those with no submission: a name for the row, and any doubt."""
-    sure, unsure = Roster(people).match({s.student: s.sender for s in scores if s.sender})
-    suspects = {person: student for student, found in unsure.items() for person in found}
+def note_matches(scores: list[Score], roster: Roster) -> dict[Person, str]:
+    """Notes who each is. Returns whose work each person's could be, or "" if theirs is known."""
+    matches = match_senders(roster, {s.student: s.sender for s in scores if s.sender})
+    suspects, owners = {}, {}
     for score in scores:
-        score.person = sure.get(score.student)
-        if found := unsure.get(score.student):
-            score.doubt = f"On the roster, this could be {some(list(map(long_name, found)))}."
-        elif people and not score.person:
-            score.doubt = "Not on the roster."
-    present = set(sure.values())
-    names = [score.student for score in scores] + [person.name for person in people]
+        match, sender = matches[score.student], score.sender
+        assert sender
+        if not match.is_sure:
+            listed = some([person.long_name for person in match.people])
+            score.is_ambiguous = bool(listed)
+            score.doubt = (
+                f"On the roster, this could be {listed}." if listed else "Not on the roster."
+            )
+            suspects |= dict.fromkeys(match.people, score.student)
+            continue
+        score.people, score.is_group = match.people, match.is_group
+        owners |= dict.fromkeys(match.people, "")
+        if not (person := score.person) or folded(person.folder) == folded(score.student):
+            continue
+        if sender.system == CANVAS and not resembles(sender.name, person):
+            score.doubt = (
+                f"On the roster, this id is {person.name}'s. If it is a group's work, name its "
+                "members in a Group column."
+            )
+        if sender.system == MOODLE and sender.id and person.moodle_id not in ("", sender.id):
+            score.is_of_another_assignment = True
+            own = replace(person, moodle_id=sender.id, late=False, submitted="")
+            score.people = [replace(own, graded="", grade="")]
+    return suspects | owners
+
+
+def join_roster(scores: list[Score], roster: Roster) -> list[tuple[str, Person, str]]:
+    """Returns those with no submission: a name for the row, and any doubt that they made none."""
+    suspects = note_matches(scores, roster)
+    present = {person for person, student in suspects.items() if not student}
+    strangers = [score.student for score in scores if score.doubt and not score.is_ambiguous]
+    sections = {folded(person.section) for person in present}
+    names = [score.student for score in scores] + [person.name for person in roster.people]
+
+    def doubt_about(person: Person) -> str:
+        if person in suspects or strangers:
+            return f"The work of {suspects.get(person) or some(strangers)} could be theirs."
+        if person.moodle_id and any(score.is_of_another_assignment for score in scores):
+            return "The worksheet is of another assignment than the work that was graded."
+        if person.handed_in:
+            return "The roster says that they handed something in, and the export lacks it."
+        if person.section and folded(person.section) not in sections:
+            return f"The export has nothing from {person.section}."
+        return ""
+
     return [
-        (
-            person.name if names.count(person.name) == 1 else long_name(person),
-            person,
-            f"The work of {suspects[person]} could be theirs." if person in suspects else "",
-        )
-        for person in people
-        if person not in present
+        (p.name if names.count(p.name) == 1 else p.long_name, p, doubt_about(p))
+        for p in roster.people
+        if p not in present
     ]
 
 
-def scores_in(book: Gradebook, course: Course) -> tuple[list[Score], list[str]]:
+def scores_in(gradebook: Gradebook, course: Course) -> tuple[list[Score], list[str]]:
     """A score for everyone who has a record or is on the roster, and warnings."""
-    records = list(map(without_output, book.records()))
+    records = list(map(Record.without_output, gradebook.records()))
     runtimes = {name: mark.runtime for record in records for name, mark in record.marks.items()}
     order = [exercise.name for exercise in course.exercises]
     strangers = sorted(set(runtimes) - set(order))
@@ -195,15 +251,16 @@ def scores_in(book: Gradebook, course: Course) -> tuple[list[Score], list[str]]:
         )
         for record in records
     ]
-    for name, person, doubt in join_roster(scores, book.class_record().roster):
+    roster = gradebook.class_record().roster
+    for name, person, doubt in join_roster(scores, roster) if roster.people else ():
         marks = marks_of(Record(name, 0), "missing", "Nothing was handed in.")
-        scores.append(Score(course, Record(name, 0), marks, None, person, doubt))
+        scores.append(Score(course, Record(name, 0), marks, None, [person], doubt))
 
     names = {score.student: {score.name} for score in scores}
     for score in scores:
         if score.person:
-            names[score.student] |= {long_name(score.person), *score.person.spellings()}
-    entered, warnings = read_hand_marks(book.folder / HAND_MARKS, course, names)
+            names[score.student] |= {score.person.long_name, *score.person.spellings()}
+    entered, warnings = read_hand_marks(gradebook.folder / HAND_MARKS, course, names)
     alike = defaultdict(list)
     for score in scores:
         for exercise, code in score.record.code.items():

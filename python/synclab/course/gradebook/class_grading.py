@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import replace
 
 from synclab.course.definition.course import Course
-from synclab.course.gradebook.book import Grade, Gradebook
 from synclab.course.gradebook.identical import code_digest
+from synclab.course.gradebook.storage import Grade, Gradebook
 from synclab.course.judging.grader import Grader
 from synclab.course.judging.prebuilt import PrebuiltExercise
 from synclab.course.submissions.exports import Student
@@ -29,36 +29,40 @@ def sources_of(submission: Submission, exercise: str) -> list[bytes]:
 def grade_class(
     students: list[Student],
     prebuilts: list[PrebuiltExercise],
-    book: Gradebook,
+    gradebook: Gradebook,
     jobs: int,
     on_grade: Callable[[Grade], None],
-    course: Course | None = None,
+    course: Course,
 ) -> list[Grade]:
-    """The grades come without the answers' output, which only the records hold."""
+    """Returns the grades without the answers' output, which only the records hold."""
     for student in students:  # A record that is refused stops the run before it changes any.
-        book.record_of(student.name)
-    exercises = course.exercises if course else []
-    names = [exercise.name for exercise in exercises] or [
-        prebuilt.exercise for prebuilt in prebuilts
-    ]
+        gradebook.record_of(student.name)
+    exercises = course.exercises
+    names = [exercise.name for exercise in exercises]
     starters = {each.name: each.answer.read_bytes() for each in exercises if each.answer.exists()}
     given = {file.name for each in exercises for file in each.checks}
 
     def grade_student(student: Student, stop: threading.Event) -> Grade:
         submission = Submission.read(student.places, names, given)
-        record = book.record_of(student.name)
+        record = gradebook.record_of(student.name)
         before = record.marks
         for prebuilt in prebuilts:
             grader = Grader(prebuilt, record.seed_for(prebuilt.exercise), stop)
             mark = grader.grade(submission, record.marks.get(prebuilt.exercise))
             sources = sources_of(submission, prebuilt.exercise)
             code = code_digest(sources, starters.get(prebuilt.exercise, b""))
-            with book.editing(student.name) as record:
+            with gradebook.editing(student.name) as record:
                 record.add(mark, digest(*sources), code)
                 record.unmatched = submission.unmatched()[:UNMATCHED]
+                old = submission.passed_over.get(prebuilt.exercise, [])
+                record.passed_over[prebuilt.exercise] = old[:UNMATCHED]
         seeds = {name: record.seed_for(name) for name in record.marks}
-        if record.marks != before or not book.file_of(student.name, "feedback", ".txt").exists():
-            book.write_feedback(Grade(student.name, list(record.marks.values()), seeds))
+        if (
+            record.marks != before
+            or not gradebook.file_of(student.name, "feedback", ".txt").exists()
+        ):
+            with gradebook.lock():
+                gradebook.write_feedback(Grade(student.name, list(record.marks.values()), seeds))
         marks = [replace(record.marks[prebuilt.exercise], output="") for prebuilt in prebuilts]
         return Grade(student.name, marks, seeds)
 

@@ -1,16 +1,18 @@
 """The folder of grades. Several graders may use it at once, and nothing in it is lost."""
 
+import csv
 import json
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from textwrap import indent
+from typing import Any
 
 from synclab.console import printable
 from synclab.course.gradebook.records import FORMAT, Record, read_record
-from synclab.course.gradebook.roster import Person
+from synclab.course.gradebook.roster import Person, Roster
 from synclab.course.judging.grader import seed_of
 from synclab.course.judging.marks import Mark, tally
 from synclab.csv_files import write_csv
@@ -66,18 +68,35 @@ class ClassRecord:
     """What a run leaves for the next, beside the students' records."""
 
     course: str = ""
-    roster: list[Person] = field(default_factory=list)
+    roster: Roster = field(default_factory=Roster)
     tables: dict[str, str] = field(default_factory=dict)  # The digest of each, as it was written.
+    exercises: list[str] = field(default_factory=list)  # Those that a regrade takes unasked.
+    # By name, all the points that a table to import has given them.
+    imported: dict[str, list[float]] = field(default_factory=dict)
+
+
+def from_format_2(fields: dict[str, Any], table: Path) -> dict[str, Any]:
+    """That format kept no marks of the roster's, and only its last table shows what it gave."""
+    people = [
+        person | {"other_grade": "?", "group": person["section"] if person["moodle_id"] else ""}
+        for person in fields["roster"]
+    ]
+    imported = {}
+    if table.exists() and digest(table.read_bytes()) == fields["tables"].get(table.name):
+        with table.open(encoding="utf-8-sig", newline="") as file:
+            imported = {row["name"]: [float(row["points"])] for row in csv.DictReader(file)}
+    return fields | {"roster": {"people": people}, "exercises": [], "imported": imported}
 
 
 @dataclass(frozen=True)
 class Gradebook:
     folder: Path
+    edited: set[str] = field(default_factory=set)  # Whose feedback this run has set aside.
 
     def file_of(self, student: str, part: str, suffix: str) -> Path:
         if len(student.encode()) > 200:  # A file's name holds 255 bytes, and a draft's is longer.
             student = f"{student[:40]}-{digest(student)}"
-        return self.folder / part / f"{student}{suffix}"
+        return self.folder / part / os.fsdecode(f"{student}{suffix}".encode())  # In any locale.
 
     @contextmanager
     def lock(self) -> Iterator[None]:
@@ -96,7 +115,9 @@ class Gradebook:
                 refuse_foreign(self.folder / name, tables[name])
         refuse_foreign(self.folder / "index.html", PAGE)
         for student in students:
-            refuse_foreign(self.file_of(student, "feedback", ".txt"), FEEDBACK)
+            file = self.file_of(student, "feedback", ".txt")
+            if os.path.lexists(file) and not self.record_of(student).feedback:
+                refuse_foreign(file, FEEDBACK)
 
     def class_record(self) -> ClassRecord:
         file = self.folder / "class.json"
@@ -106,8 +127,16 @@ class Gradebook:
             fields = json.loads(file.read_bytes())
             if fields["format"] > FORMAT:
                 raise BadInput(f"{file} was written by a newer synclab. Update yours.")
-            roster = [Person(**person) for person in fields["roster"]]
-            return ClassRecord(fields["course"], roster, dict(fields["tables"]))
+            if fields["format"] == 2:
+                fields = from_format_2(fields, self.folder / "grades.csv")
+            people = [Person(**person) for person in fields["roster"]["people"]]
+            return ClassRecord(
+                fields["course"],
+                Roster(**fields["roster"] | {"people": people}),
+                dict(fields["tables"]),
+                list(fields["exercises"]),
+                dict(fields["imported"]),
+            )
         except (ValueError, KeyError, TypeError) as error:
             raise BadInput(
                 f"{file} is not a file that synclab wrote, or is damaged. "
@@ -144,12 +173,6 @@ class Gradebook:
     def marks_of(self, student: str) -> dict[str, Mark]:
         return self.record_of(student).marks
 
-    def store(self, student: str, marks: dict[str, Mark]) -> None:
-        """Adds them to those that are there."""
-        with self.editing(student) as record:
-            for mark in marks.values():
-                record.add(mark)
-
     def set_aside(self, file: Path) -> None:
         if file.exists():
             name = f"{file.stem}-{digest(file.read_bytes())[:8]}{file.suffix}"
@@ -161,7 +184,17 @@ class Gradebook:
         self.set_aside(self.file_of(student, "records", ".json"))
 
     def write_feedback(self, grade: Grade) -> None:
-        write_text(self.file_of(grade.student, "feedback", ".txt"), grade.feedback())
+        """Keeps a file that someone may have edited, in replaced/. Hold the lock."""
+        file, text = self.file_of(grade.student, "feedback", ".txt"), grade.feedback()
+        record, written = self.record_of(grade.student), digest(text.encode())
+        found = digest(file.read_bytes()) if file.exists() else ""
+        if found not in ("", record.feedback, written):
+            self.set_aside(file)
+            self.edited.add(grade.student)
+        if found != written:
+            write_text(file, text)
+        if record.feedback != written:
+            self.save(replace(record, feedback=written))
 
     def is_as_written(self, name: str) -> bool:
         """True also if there is no such table."""
