@@ -2,12 +2,29 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <map>
 #include <string>
 
 #include "clock.hpp"
 
 namespace gpuless {
+
+enum class Use : std::uint8_t {
+  read,
+  write,
+  atomic_read,  // Volatile accesses count as atomic.
+  atomic_write,
+  staged_read,  // An async copy's, of a pageable source that an H100 reads during the call.
+  allocate,
+  free,
+  leave  // The function that owns the bytes returns.
+};
+
+inline bool is_atomic(Use use) { return use == Use::atomic_read || use == Use::atomic_write; }
+inline bool writes(Use use) {
+  return use != Use::read && use != Use::atomic_read && use != Use::staged_read;
+}
 
 enum class Role : std::uint8_t { host, kernel, host_function, other_work };
 
@@ -58,6 +75,10 @@ struct Actor {
   Address polled_at = 0;
   bool released = false;  // Then it advances before its next plain access.
   bool fenced = false;    // A kernel's flag gives order only after a __threadfence().
+
+  // While it is set, it is told of each access to global memory before that is recorded, and a
+  // kernel runs one block at a time.
+  std::function<void(Range, Use)> observer;
 
   std::array<Range, 3> own{};  // Stacks and shared memory, which no other actor uses.
   Frames thread_frames;

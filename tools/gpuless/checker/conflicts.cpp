@@ -1,8 +1,8 @@
 // Names a conflict between two accesses, and says what would cure it.
 #include <utility>
 
-#include "findings.hpp"
 #include "history.hpp"
+#include "problems.hpp"
 
 namespace gpuless {
 namespace {
@@ -69,45 +69,45 @@ void report(const Conflict& conflict) {
   const Access& second = swapped ? conflict.earlier : conflict.later;
   const auto either = [&](Use use) { return first.use == use || second.use == use; };
 
-  Finding finding{Severity::fault, "race", "", mentions_of(first.use, first.site, first.task)};
+  Problem problem{Severity::fault, "race", "", mentions_of(first.use, first.site, first.task)};
   for (Mention& mention : mentions_of(second.use, second.site, second.task)) {
-    finding.mentions.push_back(std::move(mention));
+    problem.mentions.push_back(std::move(mention));
   }
-  finding.title = first.task.lane == second.task.lane ? "Race between two branches of a graph"
+  problem.title = first.task.lane == second.task.lane ? "Race between two branches of a graph"
                                                       : "Race between " + name_of(first.task.lane) +
                                                             " and " + name_of(second.task.lane);
-  finding.fix = missing_wait(first.task, second.task);
-  finding.buffer = any_buffer_at(conflict.at);
-  finding.serials = {first.task.serial, second.task.serial};
+  problem.fix = missing_wait(first.task, second.task);
+  problem.buffer = any_buffer_at(conflict.at);
+  problem.serials = {first.task.serial, second.task.serial};
 
   const bool seen = conflict.known.seen >= conflict.earlier.tick;
   if (either(Use::staged_read) || (seen && conflict.earlier.use != Use::free)) {
-    finding.severity = Severity::warning;
-    finding.kind = "unpromised_wait";
-    finding.title = "An order that an H100 keeps, and CUDA does not promise";
+    problem.severity = Severity::warning;
+    problem.kind = "unpromised_wait";
+    problem.title = "An order that an H100 keeps, and CUDA does not promise";
     if (either(Use::staged_read)) {
-      finding.title += ": the copy need not have read its source when the call returns";
-      finding.lesson = "01_memcpy";
+      problem.title += ": the copy need not have read its source when the call returns";
+      problem.lesson = "01_memcpy";
     } else {
-      finding.mentions.push_back({conflict.known.seen_by, "this waits, and need not"});
+      problem.mentions.push_back({conflict.known.seen_by, "this waits, and need not"});
     }
   } else if (either(Use::leave)) {
-    finding.kind = "dead_frame";
-    finding.title = "Queued work uses a local variable of a function that may have returned";
-    finding.fix = "Keep the data alive until the work has run: wait for " +
+    problem.kind = "dead_frame";
+    problem.title = "Queued work uses a local variable of a function that may have returned";
+    problem.fix = "Keep the data alive until the work has run: wait for " +
                   name_of(first.task.lane) +
                   " before the return, or put it on the heap for the host function to free.";
-    finding.lesson = "08_wait_for_any";
+    problem.lesson = "08_wait_for_any";
     // Its next step could overwrite a frame that is in use.
-    finding.severity = swapped ? Severity::fatal : Severity::fault;
+    problem.severity = swapped ? Severity::fatal : Severity::fault;
   } else if (either(Use::free)) {
-    finding.kind = "use_after_free";
-    finding.title = "Memory is used when it may have been freed";
+    problem.kind = "use_after_free";
+    problem.title = "Memory is used when it may have been freed";
     if (seen || first.use == Use::free) {
-      finding.fix = "Free it after its last use, and make the free wait for that use.";
+      problem.fix = "Free it after its last use, and make the free wait for that use.";
     }
   }
-  report(finding);
+  report(problem);
 }
 
 }  // namespace gpuless

@@ -6,8 +6,9 @@
 #include <mutex>
 #include <new>
 
-#include "findings.hpp"
 #include "hooks.hpp"
+#include "lifetimes.hpp"
+#include "problems.hpp"
 
 using namespace gpuless;
 
@@ -82,6 +83,7 @@ void give_back(void* block, Address code) {
             buffer});
   }
   const Range range = extent(block);
+  end_lifetimes(range);
   if (is_work_roaming() || has_history(range.begin) ||
       has_history(range.begin + range.length - 1)) {
     touch(range, Use::free, code);
@@ -114,6 +116,7 @@ void* __wrap__Znam(std::size_t length) {
 void* __wrap_realloc(void* block, std::size_t length) {
   if (t_watched != nullptr && block != nullptr) {
     const Watching runtime(nullptr);
+    end_lifetimes(extent(block));
     disown(block);
   }
   return noted(__real_realloc(block, length), length, GPULESS_CALLER);

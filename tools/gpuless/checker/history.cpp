@@ -3,7 +3,7 @@
 #include <deque>
 #include <mutex>
 
-#include "findings.hpp"
+#include "problems.hpp"
 
 namespace gpuless {
 namespace {
@@ -73,6 +73,16 @@ std::uint32_t number_access(Actor& actor, Use use, Address code) {
   }
   recent = {key, tick, number};
   return number;
+}
+
+std::vector<Access> members_of(History history) {
+  auto& all = the<Histories>();
+  const std::scoped_lock lock(all.lock);
+  std::vector<Access> members;
+  for (const std::uint32_t member : *all.members[history]) {
+    members.push_back(all.accesses[member]);
+  }
+  return members;
 }
 
 History extend(History history, std::uint32_t access, const Actor& actor, Address at,

@@ -3,25 +3,9 @@
 #pragma once
 
 #include "actor.hpp"
-#include "findings.hpp"
+#include "problems.hpp"
 
 namespace gpuless {
-
-enum class Use : std::uint8_t {
-  read,
-  write,
-  atomic_read,  // Volatile accesses count as atomic.
-  atomic_write,
-  staged_read,  // An async copy's, of a pageable source that an H100 reads during the call.
-  allocate,
-  free,
-  leave  // The function that owns the bytes returns.
-};
-
-inline bool is_atomic(Use use) { return use == Use::atomic_read || use == Use::atomic_write; }
-inline bool writes(Use use) {
-  return use != Use::read && use != Use::atomic_read && use != Use::staged_read;
-}
 
 struct Access {
   Use use;
@@ -46,6 +30,8 @@ std::uint32_t number_access(Actor& actor, Use use, Address code);
 // The history after the access. What it conflicts with is added to `conflicts`.
 History extend(History history, std::uint32_t access, const Actor& actor, Address at,
                std::vector<Conflict>& conflicts);
+
+std::vector<Access> members_of(History history);
 
 void report(const Conflict& conflict);
 

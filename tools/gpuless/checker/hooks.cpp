@@ -4,6 +4,7 @@
 #include "hooks.hpp"
 
 #include "../dialect/block.hpp"
+#include "lifetimes.hpp"
 
 using namespace gpuless;
 
@@ -120,9 +121,12 @@ void __tsan_func_exit() {
       void* const* own = static_cast<void**>(__builtin_frame_address(0));
       const Address begin = address_of(static_cast<const void*>(own + 2));
       const Address end = address_of(*own);
-      if (begin < end && (is_work_roaming() || has_history(begin) || has_history(end - 1))) {
+      if (begin < end) {
         const Watching runtime(nullptr);
-        touch({begin, end - begin}, Use::leave, GPULESS_CALLER);
+        end_lifetimes({begin, end - begin});
+        if (is_work_roaming() || has_history(begin) || has_history(end - 1)) {
+          touch({begin, end - begin}, Use::leave, GPULESS_CALLER);
+        }
       }
     }
     --actor->frames->depth;

@@ -3,8 +3,9 @@
 #include <sys/mman.h>
 
 #include <mutex>
+#include <set>
 
-#include "findings.hpp"
+#include "problems.hpp"
 
 namespace gpuless {
 namespace {
@@ -209,6 +210,9 @@ bool on_access(Actor& actor, Address at, std::size_t length, Use use, Address co
   } else if (page->has_device_memory) {
     refuse_device_memory(actor, at, use);
   }
+  if (actor.observer) {
+    actor.observer({at, length}, use);
+  }
   const std::uint32_t access = number_access(actor, use, code);
   if (page == nullptr || length != 4 || at % 4 != 0 || !record_as_before(*page, at, access)) {
     record(actor, {at, length}, access);
@@ -218,6 +222,9 @@ bool on_access(Actor& actor, Address at, std::size_t length, Use use, Address co
 
 void touch(Range range, Use use, Address code) {
   if (g_instrumented) {
+    if (self().observer) {
+      self().observer(range, use);
+    }
     record(self(), range, number_access(self(), use, code));
   }
 }
@@ -232,6 +239,22 @@ void renew(Range range, Use use, bool checked) {
     range.length = (range.length + kPage - 1) / kPage * kPage;  // The rest of its page is unused.
     assign(range, extend(0, access, self(), range.begin, none));
   }
+}
+
+std::vector<Access> accesses_to(Range range) {
+  std::set<History> histories;
+  by_page(range, [&](Address at, std::size_t length) {
+    if (has_history(at)) {
+      update(*page_at(at), at, length,
+             [&](History history, Address) { return *histories.insert(history).first; });
+    }
+  });
+  std::vector<Access> all;
+  for (const History history : histories) {
+    const std::vector<Access> members = members_of(history);
+    all.insert(all.end(), members.begin(), members.end());
+  }
+  return all;
 }
 
 void admit(const Buffer& buffer) {

@@ -17,6 +17,9 @@ void touch(Range range, Use use, Address code = 0);
 // with nothing earlier.
 void renew(Range range, Use use, bool checked);
 
+// What is remembered of these bytes. An access may be listed more than once.
+std::vector<Access> accesses_to(Range range);
+
 // Starts and ends the watch over a range.
 void admit(const Buffer& buffer);
 void forget(Range range);

@@ -13,8 +13,8 @@
 #include <deque>
 #include <mutex>
 
-#include "../checker/findings.hpp"
 #include "../checker/hooks.hpp"
+#include "../checker/problems.hpp"
 #include "../dialect/block.hpp"
 #include "../dialect/launch.hpp"
 #include "limits.hpp"
@@ -315,7 +315,8 @@ bool Scheduler::run(const Grid& launched) {
                      static_cast<unsigned>(block / blocks.x / blocks.y)};
     {
       const std::scoped_lock lock(the<Latest>().lock);
-      the<Latest>().progress = {block + 1, count, actor.task.name};
+      the<Latest>().progress = {block + 1, count, actor.task.name,
+                                the<Latest>().progress.steps + 1};
     }
     run_block();
   }

@@ -31,6 +31,7 @@ struct Progress {
   std::uint64_t block;
   std::uint64_t blocks;
   const char* kernel;
+  std::uint64_t steps = 0;  // It grows while any kernel advances, and not while they only poll.
 };
 Progress progress();
 

@@ -1,4 +1,4 @@
-#include "findings.hpp"
+#include "problems.hpp"
 
 #include <cstdlib>
 #include <mutex>
@@ -16,16 +16,16 @@ struct Reported {
 
 }  // namespace
 
-void report(const Finding& finding) {
+void report(const Problem& problem) {
   const Watching runtime(nullptr);
-  std::string key = finding.kind;
-  for (const Mention& mention : finding.mentions) {
+  std::string key = problem.kind;
+  for (const Mention& mention : problem.mentions) {
     key += ' ' + std::to_string(mention.site);
   }
   std::unique_lock lock(the<Reported>().lock);
-  if (the<Reported>().keys.insert(key).second || finding.severity >= Severity::fatal) {
+  if (the<Reported>().keys.insert(key).second || problem.severity >= Severity::fatal) {
     lock.unlock();
-    deliver(finding);
+    deliver(problem);
   }
 }
 
