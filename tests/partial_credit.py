@@ -14,14 +14,14 @@ def name_of(sample):
     return f"{sample.exercise.name}/{sample.file.stem}"
 
 
-def listed_failures(file):
-    """Its first line names them all, as in `// Fails: returns, reuse`."""
-    listed = re.match(r"// Fails: (.*)", file.read_text())
+def listed_failures(source):
+    """The checks that an answer's first line names, as in `// Fails: returns, reuse`."""
+    listed = re.match(r"// Fails: (.*)", source)
     return listed[1].split(", ") if listed else []
 
 
 def due(sample):
     """Whether it passes each check. A starter earns nothing."""
-    failures = listed_failures(sample.file)
+    failures = listed_failures(sample.file.read_text())
     names = sample.exercise.check_names()
     return {name: sample.role != "starter" and name not in failures for name in names}
