@@ -9,8 +9,8 @@ const Exercise harness::kExercise{"11_stream_dependency", "06_hidden_syncs"};
 
 namespace {
 
-struct Trial;
-Trial* g_trial = nullptr;
+struct Scenario;
+Scenario* g_scenario = nullptr;
 
 // A gate holds up each of a camera's two kernels.
 struct Side {
@@ -23,7 +23,7 @@ struct Side {
 };
 
 // One call of the answer.
-struct Trial {
+struct Scenario {
   int pixels = random_odd_size();
   Side left{{streams()[0], device_words(pixels)}};
   Side right{{streams()[1], device_words(pixels)}};
@@ -31,7 +31,7 @@ struct Trial {
   Word* difference = pinned_words(pixels);
   std::atomic<bool> queued = false;
 
-  Trial() { g_trial = this; }
+  Scenario() { g_scenario = this; }
 
   Side& side_of(const Camera& camera) { return camera.frame == left.camera.frame ? left : right; }
 
@@ -69,22 +69,22 @@ struct Trial {
 
 int rehearse_answer() {
   return rehearse([] {
-    Trial trial;
-    Call([&] { trial.queue_and_read(); }).finish();
-    trial.expect_results();
+    Scenario scenario;
+    Call([&] { scenario.queue_and_read(); }).finish();
+    scenario.expect_results();
   });
 }
 
-bool late(const std::function<bool(Trial&, int looks)>& scene) {
+bool late(const std::function<bool(Scenario&, int looks)>& scene) {
   return late_twice(rehearse_answer(), [&](int looks) {
-    Trial trial;
-    const bool was_late = scene(trial, looks);
-    trial.expect_results();
+    Scenario scenario;
+    const bool was_late = scene(scenario, looks);
+    scenario.expect_results();
     return was_late;
   });
 }
 
-void expect_no_wait(const char* seen, const std::function<bool(Trial&, int looks)>& scene) {
+void expect_no_wait(const char* seen, const std::function<bool(Scenario&, int looks)>& scene) {
   if (late(scene)) {
     need_independent_streams();
     fail("independent", "%s", seen);
@@ -94,18 +94,18 @@ void expect_no_wait(const char* seen, const std::function<bool(Trial&, int looks
 }  // namespace
 
 void launch_exposure(const Camera& camera) {
-  Side& side = g_trial->side_of(camera);
+  Side& side = g_scenario->side_of(camera);
   ++side.exposures;
   side.exposure.queue(camera.stream);
-  fill_kernel(camera.stream, camera.frame, g_trial->pixels, side.first);
-  mix_kernel(camera.stream, camera.frame, g_trial->pixels, 0);
-  if (&side == &g_trial->left) {
-    mix_kernel(camera.stream, camera.frame, g_trial->pixels, 0);
+  fill_kernel(camera.stream, camera.frame, g_scenario->pixels, side.first);
+  mix_kernel(camera.stream, camera.frame, g_scenario->pixels, 0);
+  if (&side == &g_scenario->left) {
+    mix_kernel(camera.stream, camera.frame, g_scenario->pixels, 0);
   }
 }
 
 void launch_calibration(const Camera& camera) {
-  Side& side = g_trial->side_of(camera);
+  Side& side = g_scenario->side_of(camera);
   if (side.exposures == 0) {
     fail("launches", "A camera's calibration was launched before its exposure.");
   }
@@ -117,62 +117,68 @@ void launch_calibration(const Camera& camera) {
 CHECK(values) {
   const int patience = rehearse_answer();
   for (const bool left_is_slow : {true, false}) {
-    Trial trial;
-    (left_is_slow ? trial.right : trial.left).exposure.open();
-    Call call([&] { trial.queue_and_read(); });
+    Scenario scenario;
+    (left_is_slow ? scenario.right : scenario.left).exposure.open();
+    Call call([&] { scenario.queue_and_read(); });
     if (!call.stays(patience)) {
       fail("values", "`stream` was done while a camera's exposure still ran.");
     }
     call.finish();
-    trial.expect_results();
+    scenario.expect_results();
   }
 }
 
 CHECK(returns) {
-  if (late([](Trial& trial, int looks) { return Call([&] { trial.queue(); }).stays(looks); })) {
+  if (late([](Scenario& scenario, int looks) {
+        return Call([&] { scenario.queue(); }).stays(looks);
+      })) {
     fail("returns", "Your function did not return while the cameras' kernels ran.");
   }
 }
 
 CHECK(independent) {
-  expect_no_wait("One camera's exposure did not start while the other's ran.", [](Trial& trial,
-                                                                                  int looks) {
-    return !Call([&] { trial.queue_and_read(); })
-                .reaches(
-                    [&] { return trial.left.exposure.started() && trial.right.exposure.started(); },
-                    looks);
-  });
-  expect_no_wait("The difference waited for a calibration, which it does not need.",
-                 [](Trial& trial, int looks) {
-                   trial.open_exposures();
-                   return Call([&] { trial.queue_and_read(); }).stays(looks);
+  expect_no_wait("One camera's exposure did not start while the other's ran.",
+                 [](Scenario& scenario, int looks) {
+                   return !Call([&] { scenario.queue_and_read(); })
+                               .reaches(
+                                   [&] {
+                                     return scenario.left.exposure.started() &&
+                                            scenario.right.exposure.started();
+                                   },
+                                   looks);
                  });
-  expect_no_wait("A calibration waited for `stream`, which it does not need.", [](Trial& trial,
-                                                                                  int looks) {
-    trial.open_exposures();
-    const Gate earlier_work(trial.stream);
-    return !Call([&] { trial.queue_and_read(); })
-                .reaches(
-                    [&] {
-                      return trial.left.calibration.started() && trial.right.calibration.started();
-                    },
-                    looks);
-  });
+  expect_no_wait("The difference waited for a calibration, which it does not need.",
+                 [](Scenario& scenario, int looks) {
+                   scenario.open_exposures();
+                   return Call([&] { scenario.queue_and_read(); }).stays(looks);
+                 });
+  expect_no_wait("A calibration waited for `stream`, which it does not need.",
+                 [](Scenario& scenario, int looks) {
+                   scenario.open_exposures();
+                   const Gate earlier_work(scenario.stream);
+                   return !Call([&] { scenario.queue_and_read(); })
+                               .reaches(
+                                   [&] {
+                                     return scenario.left.calibration.started() &&
+                                            scenario.right.calibration.started();
+                                   },
+                                   looks);
+                 });
 }
 
 // The cameras are free to run ahead, while earlier work holds up the difference.
 CHECK(reuse) {
-  const bool waited = late([](Trial& trial, int looks) {
+  const bool waited = late([](Scenario& scenario, int looks) {
     open_every_gate();
-    const Gate earlier_work(trial.stream);
+    const Gate earlier_work(scenario.stream);
     Call call([&] {
-      trial.queue();
-      for (const Camera& camera : {trial.left.camera, trial.right.camera}) {
-        fill_kernel(camera.stream, camera.frame, trial.pixels, 0);
+      scenario.queue();
+      for (const Camera& camera : {scenario.left.camera, scenario.right.camera}) {
+        fill_kernel(camera.stream, camera.frame, scenario.pixels, 0);
       }
-      CUDA_CHECK(cudaStreamSynchronize(trial.stream));
+      CUDA_CHECK(cudaStreamSynchronize(scenario.stream));
     });
-    const bool returned = call.reaches([&] { return trial.queued.load(); }, looks);
+    const bool returned = call.reaches([&] { return scenario.queued.load(); }, looks);
     call.stays(10);
     return !returned;
   });

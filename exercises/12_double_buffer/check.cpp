@@ -10,8 +10,8 @@ const Exercise harness::kExercise{"12_double_buffer", "07_cpu_gpu_overlap"};
 
 namespace {
 
-struct Trial;
-Trial* g_trial = nullptr;
+struct Scenario;
+Scenario* g_scenario = nullptr;
 
 Slot new_slot(cudaStream_t stream) {
   return {stream, pinned_words(kChunkWords), device_words(kChunkWords), device_words(kChunkWords)};
@@ -23,14 +23,14 @@ const std::array<Slot, kSlots>& slots() {
 }
 
 // One call of the answer.
-struct Trial {
+struct Scenario {
   int chunks;
   Word key = random_word();
   std::vector<Gate> decodes;  // A gate holds up each, in the order of launch.
   std::atomic<int> launches = 0;
   std::vector<std::atomic<int>> writes;
 
-  explicit Trial(int count) : chunks(count), decodes(count), writes(count) { g_trial = this; }
+  explicit Scenario(int count) : chunks(count), decodes(count), writes(count) { g_scenario = this; }
 
   [[nodiscard]] Word word_in_file(int chunk, Word i) const { return (key + chunk + i) * (i + 1); }
   [[nodiscard]] Word decoded(int chunk, Word i) const { return mixed(word_in_file(chunk, i), key); }
@@ -60,8 +60,8 @@ void expect_in_slot(const Word* buffer, Word* Slot::* which, const char* call) {
 
 int rehearse_answer(int chunks) {
   return rehearse([&] {
-    Trial trial(chunks);
-    Call([&] { trial.convert(); }).finish();
+    Scenario scenario(chunks);
+    Call([&] { scenario.convert(); }).finish();
   });
 }
 
@@ -72,10 +72,10 @@ bool running(const Gate& gate) { return gate.started() && !gate.ended(); }
 void expect_two_at_once(const char* check, int chunks, int turns) {
   int ended = 0;
   const bool in_turn = late_twice(rehearse_answer(chunks), [&](int looks) {
-    Trial trial(chunks);
-    std::vector<Gate> held = trial.decodes;
+    Scenario scenario(chunks);
+    std::vector<Gate> held = scenario.decodes;
     const auto two_run = [&] { return std::count_if(held.begin(), held.end(), running) >= 2; };
-    Call call([&] { trial.convert(); });
+    Call call([&] { scenario.convert(); });
     for (ended = 0; ended < turns; ++ended) {
       if (!call.reaches(two_run, looks)) {
         return true;
@@ -98,35 +98,35 @@ void expect_two_at_once(const char* check, int chunks, int turns) {
 }  // namespace
 
 void read_chunk(int chunk, Word* host) {
-  g_trial->expect_chunk(chunk);
+  g_scenario->expect_chunk(chunk);
   expect_in_slot(host, &Slot::host, "read_chunk");
   for (int i = 0; i < kChunkWords; ++i) {
-    host[i] = g_trial->word_in_file(chunk, i);
+    host[i] = g_scenario->word_in_file(chunk, i);
   }
 }
 
 void write_chunk(int chunk, const Word* host) {
-  g_trial->expect_chunk(chunk);
+  g_scenario->expect_chunk(chunk);
   const std::vector<Word> written(host, host + kChunkWords);
   expect_words(written.data(), kChunkWords, [&](std::size_t i) {
-    return g_trial->decoded(chunk, i) - (i > 0 ? g_trial->decoded(chunk, i - 1) : 0);
+    return g_scenario->decoded(chunk, i) - (i > 0 ? g_scenario->decoded(chunk, i - 1) : 0);
   });
-  ++g_trial->writes[chunk];
+  ++g_scenario->writes[chunk];
 }
 
 void launch_decode(cudaStream_t stream, Word* input) {
   expect_in_slot(input, &Slot::input, "launch_decode");
-  if (const int launch = g_trial->launches++; launch < g_trial->chunks) {
-    g_trial->decodes[launch].queue(stream);
+  if (const int launch = g_scenario->launches++; launch < g_scenario->chunks) {
+    g_scenario->decodes[launch].queue(stream);
   }
-  mix_kernel(stream, input, kChunkWords, g_trial->key);
+  mix_kernel(stream, input, kChunkWords, g_scenario->key);
 }
 
 // The first decode is slow, so that an answer which does not wait runs ahead of it.
 CHECK(values) {
   for (const int chunks : {0, 1, 2, random_between(2, 4) * 2 + 1}) {
-    Trial trial(chunks);
-    Call([&] { trial.convert(); }).stays(10);
+    Scenario scenario(chunks);
+    Call([&] { scenario.convert(); }).stays(10);
   }
 }
 

@@ -10,11 +10,11 @@ const Exercise harness::kExercise{"13_graph", "05_launch_overhead"};
 
 namespace {
 
-struct Trial;
-Trial* g_trial = nullptr;
+struct Scenario;
+Scenario* g_scenario = nullptr;
 
 // One call of the answer.
-struct Trial {
+struct Scenario {
   int days;
   int cells = random_odd_size();
   Climate climate{pinned_words(cells), pinned_words(cells), cells};
@@ -25,7 +25,7 @@ struct Trial {
   std::atomic<int> launches = 0;
   std::atomic<int> captured = 0;
 
-  explicit Trial(int count) : days(count) { g_trial = this; }
+  explicit Scenario(int count) : days(count) { g_scenario = this; }
 
   void count_launch(cudaStream_t stream) {
     cudaStreamCaptureStatus status{};
@@ -61,28 +61,28 @@ struct Trial {
 
 int rehearse_answer(int days) {
   return rehearse([&] {
-    Trial trial(days);
-    Call([&] { trial.run(); }).finish();
+    Scenario scenario(days);
+    Call([&] { scenario.run(); }).finish();
   });
 }
 
 }  // namespace
 
 void launch_sun(cudaStream_t stream, const Climate& climate) {
-  g_trial->count_launch(stream);
-  mix_kernel(stream, climate.air, climate.cells, g_trial->sun);
-  mix_kernel(stream, climate.sea, climate.cells, g_trial->sun);
+  g_scenario->count_launch(stream);
+  mix_kernel(stream, climate.air, climate.cells, g_scenario->sun);
+  mix_kernel(stream, climate.sea, climate.cells, g_scenario->sun);
 }
 
 void launch_wind(cudaStream_t stream, const Climate& climate) {
-  g_trial->count_launch(stream);
-  g_trial->wind.queue(stream);
+  g_scenario->count_launch(stream);
+  g_scenario->wind.queue(stream);
   mix_kernel(stream, climate.air, climate.cells, 1);
 }
 
 void launch_currents(cudaStream_t stream, const Climate& climate) {
-  g_trial->count_launch(stream);
-  g_trial->currents.queue(stream);
+  g_scenario->count_launch(stream);
+  g_scenario->currents.queue(stream);
   mix_kernel(stream, climate.sea, climate.cells, 2);
 }
 
@@ -90,21 +90,21 @@ void launch_currents(cudaStream_t stream, const Climate& climate) {
 CHECK(values) {
   const int patience = rehearse_answer(1);
   for (const bool wind_is_slow : {true, false}) {
-    Trial trial(random_between(1, 3) * 2 + 1);
-    (wind_is_slow ? trial.currents : trial.wind).open();
-    Call([&] { trial.run(); }).stays(patience);
+    Scenario scenario(random_between(1, 3) * 2 + 1);
+    (wind_is_slow ? scenario.currents : scenario.wind).open();
+    Call([&] { scenario.run(); }).stays(patience);
   }
 }
 
 CHECK(graph) {
-  Trial trial(random_between(2, 5) * 2 + 1);
+  Scenario scenario(random_between(2, 5) * 2 + 1);
   open_every_gate();
-  Call([&] { trial.run(); }).finish();
-  if (trial.launches != 3 || trial.captured != 3) {
+  Call([&] { scenario.run(); }).finish();
+  if (scenario.launches != 3 || scenario.captured != 3) {
     fail("graph",
          "For %d days, your function called the given functions %d times, %d of them in a capture. "
          "Capture one day, and launch its graph for each.",
-         trial.days, trial.launches.load(), trial.captured.load());
+         scenario.days, scenario.launches.load(), scenario.captured.load());
   }
 }
 
@@ -116,9 +116,10 @@ CHECK(branches) {
     return;
   }
   const bool in_turn = late_twice(patience, [](int looks) {
-    Trial trial(2);
-    Call call([&] { trial.run(); });
-    return !call.reaches([&] { return trial.wind.started() && trial.currents.started(); }, looks);
+    Scenario scenario(2);
+    Call call([&] { scenario.run(); });
+    return !call.reaches([&] { return scenario.wind.started() && scenario.currents.started(); },
+                         looks);
   });
   if (in_turn) {
     fail("branches", "Of the wind and the currents, one did not start while the other ran.");

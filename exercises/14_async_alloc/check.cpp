@@ -10,11 +10,11 @@ const Exercise harness::kExercise{"14_async_alloc", "06_hidden_syncs"};
 
 namespace {
 
-struct Trial;
-Trial* g_trial = nullptr;
+struct Scenario;
+Scenario* g_scenario = nullptr;
 
 // One call of the answer.
-struct Trial {
+struct Scenario {
   int count = random_odd_size();
   Word first = random_word();
   Word earlier_total = random_between(1, 1000);
@@ -25,8 +25,8 @@ struct Trial {
   const Word* samples = nullptr;
 
   // The limits are samples, to tell "below" from "at most".
-  Trial() {
-    g_trial = this;
+  Scenario() {
+    g_scenario = this;
     for (int i = 0; i < kReaders; ++i) {
       const Word limit = std::max({sample(i), sample(i + 100), sample(i + 200), sample(i + 300)});
       readers.at(i) = {streams().at(i), limit, device_words(1)};
@@ -70,8 +70,8 @@ int rehearse_answer() {
   void* kept = nullptr;
   CUDA_CHECK(cudaMallocAsync(&kept, sizeof(Word), streams()[kReaders]));
   return rehearse([] {
-    Trial trial;
-    Call([&] { trial.queue_and_read(); }).finish();
+    Scenario scenario;
+    Call([&] { scenario.queue_and_read(); }).finish();
   });
 }
 
@@ -79,13 +79,13 @@ int rehearse_answer() {
 const Word* expect_return(const char* check) {
   const Word* samples = nullptr;
   const bool waited = late_twice(rehearse_answer(), [&](int looks) {
-    Trial trial;
-    for (const Reader& reader : trial.readers) {
+    Scenario scenario;
+    for (const Reader& reader : scenario.readers) {
       const Gate earlier_work(reader.stream);
     }
-    const bool late = Call([&] { trial.queue(); }).stays(looks);
-    trial.expect_totals();
-    samples = trial.samples;
+    const bool late = Call([&] { scenario.queue(); }).stays(looks);
+    scenario.expect_totals();
+    samples = scenario.samples;
     return late;
   });
   if (waited) {
@@ -96,16 +96,16 @@ const Word* expect_return(const char* check) {
 
 // Whether the others' streams stop short of their ends while this reader's is busy.
 bool holds_up_others(int slow, int looks) {
-  Trial trial;
+  Scenario scenario;
   const std::array<Gate, kReaders> ends;
   open_every_gate();
-  const Gate earlier_work(trial.readers.at(slow).stream);
+  const Gate earlier_work(scenario.readers.at(slow).stream);
   Call call([&] {
-    trial.queue();
+    scenario.queue();
     for (int i = 0; i < kReaders; ++i) {
-      ends.at(i).queue(trial.readers.at(i).stream);
+      ends.at(i).queue(scenario.readers.at(i).stream);
     }
-    trial.expect_totals();
+    scenario.expect_totals();
   });
   const auto ended = [](const Gate& end) { return end.ended(); };
   return !call.reaches(
@@ -115,12 +115,12 @@ bool holds_up_others(int slow, int looks) {
 }  // namespace
 
 void launch_sampler(cudaStream_t stream, Word* samples, int count) {
-  if (stream != g_trial->producer || g_trial->samples != nullptr) {
+  if (stream != g_scenario->producer || g_scenario->samples != nullptr) {
     fail("launches", "The sampler must be launched once, in `producer`.");
   }
-  g_trial->samples = samples;
-  g_trial->sampler.queue(stream);
-  fill_kernel(stream, samples, count, g_trial->first);
+  g_scenario->samples = samples;
+  g_scenario->sampler.queue(stream);
+  fill_kernel(stream, samples, count, g_scenario->first);
   mix_kernel(stream, samples, count, 0);
   mix_kernel(stream, samples, count, 0);
 }
@@ -128,8 +128,8 @@ void launch_sampler(cudaStream_t stream, Word* samples, int count) {
 // The sampler is slow, so that a reader which does not wait runs ahead of it.
 CHECK(values) {
   const int patience = rehearse_answer();
-  Trial trial;
-  Call([&] { trial.queue_and_read(); }).stays(patience);
+  Scenario scenario;
+  Call([&] { scenario.queue_and_read(); }).stays(patience);
 }
 
 CHECK(returns) { expect_return("returns"); }

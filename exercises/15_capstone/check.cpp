@@ -14,8 +14,8 @@ namespace {
 
 constexpr std::size_t kBytes = kPixels * sizeof(Word);
 
-struct Trial;
-Trial* g_trial = nullptr;
+struct Scenario;
+Scenario* g_scenario = nullptr;
 
 Stacker* opened(const Rig& rig) {
   Stacker* stacker = nullptr;
@@ -23,7 +23,7 @@ Stacker* opened(const Rig& rig) {
   return stacker;
 }
 
-struct Trial {
+struct Scenario {
   Rig rig{streams()[0], streams()[1], device_words(kPixels), device_words(kPixels)};
   Word* host = pinned_words(kPixels);
   Word first = random_word();
@@ -34,8 +34,8 @@ struct Trial {
   std::array<int, 2> log{};
   std::size_t entries = 0;
 
-  Trial() { g_trial = this; }
-  ~Trial() {
+  Scenario() { g_scenario = this; }
+  ~Scenario() {
     Call([&] { close_stacker(stacker); }).finish();
   }
 
@@ -59,12 +59,12 @@ struct Trial {
 };
 
 // It calls hold(), and sets went_on where the function under test has returned.
-using Scene = std::function<void(Trial&)>;
+using Scene = std::function<void(Scenario&)>;
 
 int rehearse_scene(const Scene& scene) {
   return rehearse([&] {
-    Trial trial;
-    Call([&] { scene(trial); }).finish();
+    Scenario scenario;
+    Call([&] { scene(scenario); }).finish();
   });
 }
 
@@ -72,13 +72,13 @@ int rehearse_scene(const Scene& scene) {
 void expect_return(const char* function, bool may_wait_for_work, const Scene& scene) {
   std::string where;
   const bool waited = late_twice(rehearse_scene(scene), [&](int looks) {
-    Trial trial;
-    Call call([&] { scene(trial); });
+    Scenario scenario;
+    Call call([&] { scene(scenario); });
     call.stays(10);  // What does not wait for `work` runs ahead of it.
     if (may_wait_for_work) {
-      trial.work.open();
+      scenario.work.open();
     }
-    const bool late = !call.reaches([&] { return trial.went_on.load(); }, looks);
+    const bool late = !call.reaches([&] { return scenario.went_on.load(); }, looks);
     where = whereabouts();
     return late;
   });
@@ -99,66 +99,68 @@ void expect_no_wait_for_link(const char* function, const Scene& scene) {
   expect_return(function, true, scene);
 }
 
-void replace_dark(Trial& trial, Word* pixels) {
-  std::iota(pixels, pixels + kPixels, trial.first);
-  trial.hold();
-  set_dark(trial.stacker, pixels);
-  trial.went_on = true;
+void replace_dark(Scenario& scenario, Word* pixels) {
+  std::iota(pixels, pixels + kPixels, scenario.first);
+  scenario.hold();
+  set_dark(scenario.stacker, pixels);
+  scenario.went_on = true;
   std::fill_n(pixels, kPixels, 0);
-  mix_kernel(trial.rig.work, trial.rig.dark, kPixels, 1);
-  trial.expect_on_device(trial.rig.dark, [&](std::size_t i) { return mixed(trial.first + i, 1); });
+  mix_kernel(scenario.rig.work, scenario.rig.dark, kPixels, 1);
+  scenario.expect_on_device(scenario.rig.dark,
+                            [&](std::size_t i) { return mixed(scenario.first + i, 1); });
 }
 
 }  // namespace
 
 void write_log(int entry) {
-  if (!g_trial->work.ended()) {
+  if (!g_scenario->work.ended()) {
     fail("log", "An entry was written before the work ahead of it had ended.");
   }
-  g_trial->log.at(g_trial->entries++ % g_trial->log.size()) = entry;
+  g_scenario->log.at(g_scenario->entries++ % g_scenario->log.size()) = entry;
 }
 
 // What a pageable copy waits for is up to the driver, so that one meets no closed gate.
 CHECK(dark) {
   std::vector<Word> pageable(kPixels);
-  rehearse_scene([&](Trial& trial) { replace_dark(trial, pageable.data()); });
-  expect_no_wait_for_link("set_dark", [](Trial& trial) { replace_dark(trial, trial.host); });
+  rehearse_scene([&](Scenario& scenario) { replace_dark(scenario, pageable.data()); });
+  expect_no_wait_for_link("set_dark",
+                          [](Scenario& scenario) { replace_dark(scenario, scenario.host); });
 }
 
 CHECK(frames) {
-  expect_no_wait("add_frame", [](Trial& trial) {
+  expect_no_wait("add_frame", [](Scenario& scenario) {
     const auto add = [&](Word first) {
-      std::iota(trial.host, trial.host + kPixels, first);
-      add_frame(trial.stacker, trial.host);
+      std::iota(scenario.host, scenario.host + kPixels, first);
+      add_frame(scenario.stacker, scenario.host);
     };
     add(0);
-    CUDA_CHECK(cudaStreamSynchronize(trial.rig.work));
-    trial.hold();
+    CUDA_CHECK(cudaStreamSynchronize(scenario.rig.work));
+    scenario.hold();
     add(1);
-    trial.went_on = true;
+    scenario.went_on = true;
     add(20);
     add(300);
-    trial.expect_on_device(trial.rig.stack, [&](std::size_t i) {
-      return trial.stack(i) + 321 + 3 * (i - trial.dark(i));
+    scenario.expect_on_device(scenario.rig.stack, [&](std::size_t i) {
+      return scenario.stack(i) + 321 + 3 * (i - scenario.dark(i));
     });
   });
 }
 
 // Two previews are queued, and the stack changes after each.
 CHECK(preview) {
-  expect_no_wait("queue_preview", [](Trial& trial) {
-    trial.hold();
-    for (Word* preview : {trial.host, trial.host + kPreviewPixels}) {
-      queue_preview(trial.stacker, preview);
-      mix_kernel(trial.rig.work, trial.rig.stack, kPixels, 1);
+  expect_no_wait("queue_preview", [](Scenario& scenario) {
+    scenario.hold();
+    for (Word* preview : {scenario.host, scenario.host + kPreviewPixels}) {
+      queue_preview(scenario.stacker, preview);
+      mix_kernel(scenario.rig.work, scenario.rig.stack, kPixels, 1);
     }
-    trial.went_on = true;
-    CUDA_CHECK(cudaStreamSynchronize(trial.rig.link));
-    caller_reads(trial.host, kBytes);
-    expect_words(trial.host, 2 * kPreviewPixels, [&](std::size_t i) {
+    scenario.went_on = true;
+    CUDA_CHECK(cudaStreamSynchronize(scenario.rig.link));
+    caller_reads(scenario.host, kBytes);
+    expect_words(scenario.host, 2 * kPreviewPixels, [&](std::size_t i) {
       Word sum = 0;
       for (std::size_t j = 0; j < kBin; ++j) {
-        const Word pixel = trial.stack(i % kPreviewPixels * kBin + j);
+        const Word pixel = scenario.stack(i % kPreviewPixels * kBin + j);
         sum += i < kPreviewPixels ? pixel : mixed(pixel, 1);
       }
       return sum;
@@ -167,13 +169,13 @@ CHECK(preview) {
 }
 
 CHECK(brightest) {
-  expect_no_wait_for_link("brightest", [](Trial& trial) {
-    trial.hold();
-    const Word peak = brightest(trial.stacker);
-    trial.went_on = true;
+  expect_no_wait_for_link("brightest", [](Scenario& scenario) {
+    scenario.hold();
+    const Word peak = brightest(scenario.stacker);
+    scenario.went_on = true;
     Word right = 0;
     for (std::size_t i = 0; i < kPixels; ++i) {
-      right = std::max(right, trial.stack(i));
+      right = std::max(right, scenario.stack(i));
     }
     if (peak != right) {
       fail("values", "brightest returned %u, and the largest pixel is %u.", peak, right);
@@ -182,20 +184,20 @@ CHECK(brightest) {
 }
 
 CHECK(sleeps) {
-  const Scene wait = [](Trial& trial) {
-    trial.hold();
-    fill_kernel(trial.rig.work, trial.host, kPixels, trial.first);
-    wait_for_work(trial.stacker);
-    trial.went_on = true;
-    caller_reads(trial.host, kBytes);
+  const Scene wait = [](Scenario& scenario) {
+    scenario.hold();
+    fill_kernel(scenario.rig.work, scenario.host, kPixels, scenario.first);
+    wait_for_work(scenario.stacker);
+    scenario.went_on = true;
+    caller_reads(scenario.host, kBytes);
   };
   need_visible_sleep();
   expect_no_wait_for_link("wait_for_work", wait);
 
   const int patience = rehearse_scene(wait);
-  Trial trial;
-  Call call([&] { wait(trial); });
-  call.reaches([&] { return trial.work.started(); });
+  Scenario scenario;
+  Call call([&] { wait(scenario); });
+  call.reaches([&] { return scenario.work.started(); });
   call.stays(patience);
   const bool slept = call.sleeps();
   if (call.returned()) {
@@ -209,16 +211,16 @@ CHECK(sleeps) {
 
 CHECK(log) {
   const std::array entries{random_between(1, 999), random_between(1000, 1999)};
-  expect_no_wait("queue_log", [&](Trial& trial) {
-    trial.hold();
+  expect_no_wait("queue_log", [&](Scenario& scenario) {
+    scenario.hold();
     for (const int entry : entries) {
-      queue_log(trial.stacker, entry);
+      queue_log(scenario.stacker, entry);
     }
-    trial.went_on = true;
-    CUDA_CHECK(cudaStreamSynchronize(trial.rig.work));
-    if (trial.entries != entries.size() || trial.log != entries) {
+    scenario.went_on = true;
+    CUDA_CHECK(cudaStreamSynchronize(scenario.rig.work));
+    if (scenario.entries != entries.size() || scenario.log != entries) {
       fail("log", "The log should hold %d and %d. It has %zu entries: %d and %d.", entries[0],
-           entries[1], trial.entries, trial.log[0], trial.log[1]);
+           entries[1], scenario.entries, scenario.log[0], scenario.log[1]);
     }
   });
 }

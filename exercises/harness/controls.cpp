@@ -1,5 +1,5 @@
-// Trials with a known outcome. Where one comes out wrong, the same trial proves nothing of an
-// answer.
+// Experiments with a known outcome. Where one comes out wrong, the same experiment proves nothing
+// of an answer.
 #include <sched.h>
 
 #include "checks.hpp"
