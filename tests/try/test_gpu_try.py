@@ -7,7 +7,7 @@ from programs import FOLDER
 
 
 @pytest.mark.usefixtures("built_once")
-def test_a_program_runs_on_the_gpu_and_its_order_is_checked_in_a_second_run(why_no_gpu, tmp_path):
+def test_a_program_runs_on_the_gpu_and_its_order_is_checked_in_a_confined_run(why_no_gpu, tmp_path):
     if why_no_gpu:
         pytest.skip(why_no_gpu)
 
@@ -16,7 +16,13 @@ def test_a_program_runs_on_the_gpu_and_its_order_is_checked_in_a_second_run(why_
         return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=300)
 
     with ThreadPoolExecutor() as pool:
-        racy, ptx = pool.map(attempt, ["racy-double-buffer.cu", "unsupported-inline-ptx.cu"])
+        names = ["racy-double-buffer.cu", "clean-double-buffer.cu", "unsupported-inline-ptx.cu"]
+        racy, clean, ptx = pool.map(attempt, names)
     assert racy.stderr.startswith("Runtime: gpu\n")
-    assert (racy.returncode, "Race between" in racy.stderr) == (1, True)
-    assert (ptx.returncode, ptx.stdout, "Not checked for order" in ptx.stderr) == (0, "ok\n", True)
+    assert racy.returncode == 1
+    assert "Race between" in racy.stderr
+    assert clean.returncode == 0, clean.stderr
+    assert clean.stdout == "ok\n"
+    assert ptx.returncode == 2
+    assert ptx.stdout == "ok\n"
+    assert "Not checked for order" in ptx.stderr

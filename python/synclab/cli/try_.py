@@ -12,13 +12,14 @@ from synclab.errors import NoGpu
 from synclab.files import refuse_foreign
 from synclab.gpuless.refusals import Unsupported
 from synclab.toolchain.cache import cache_folder
-from synclab.toolchain.compilers import Rejected, Toolchain, find_toolchain
+from synclab.toolchain.compilers import Command, Rejected, Toolchain, find_toolchain
 from synclab.toolchain.gpu import GPU, GPU_LESS, why_no_gpu
 from synclab.toolchain.limits import scratch_folder
+from synclab.toolchain.sandbox import HOW_TO_GET_ONE, find_sandbox
 from synclab.try_ import verdict as verdicts
 from synclab.try_.build import Program, build_for_gpu, build_gpu_less
 from synclab.try_.outcome import Outcome
-from synclab.try_.runs import mirror_current_folder, run_gpu_less, run_on_gpu
+from synclab.try_.runs import run_both, run_gpu_less, run_on_gpu
 from synclab.try_.screen import account
 from synclab.try_.timeline import write_page
 from synclab.try_.verdict import Verdict
@@ -54,22 +55,34 @@ def without_gpu(program: Program, tools: Toolchain, arguments: list[str], limit:
     return verdicts.of_gpu_less(outcome), outcome
 
 
+def why_no_order(program: Program, tools: Toolchain, target: Path) -> str:
+    """Builds the program for the run that checks its order, or says why there can be none."""
+    if not (sandbox := find_sandbox()).confines:
+        return f"that needs a sandbox, and there is {sandbox.describe()}. {HOW_TO_GET_ONE}"
+    try:
+        build_gpu_less(program, tools, target)
+    except Unsupported as error:
+        return str(error)
+    except Rejected as errors:
+        say(str(errors), error=True)
+        return "it compiles only with nvcc."
+    return ""
+
+
 def with_gpu(program: Program, tools: Toolchain, arguments: list[str], limit: int) -> Result:
     with scratch_folder() as scratch:
         build_for_gpu(program, tools, scratch / "program")
-        mirror_current_folder(scratch / "mirror")
-        status = run_on_gpu([scratch / "program", *arguments], limit, scratch / "input")
-        say("\nChecking the order, in a second run without the GPU.", error=True)
-        try:
-            build_gpu_less(program, tools, scratch / "model")
-        except Unsupported as error:
-            return verdicts.of_gpu_alone(status, str(error)), None
-        except Rejected as errors:
-            say(str(errors), error=True)
-            return verdicts.of_gpu_alone(status, "it compiles only with nvcc."), None
-        with (scratch / "input").open("rb") as given:
-            order = run_gpu_less([scratch / "model", *arguments], limit, scratch / "mirror", given)
-    return verdicts.of_both(status, order), order
+        on_gpu: Command = [scratch / "program", *arguments]
+        if why := why_no_order(program, tools, scratch / "model"):
+            return verdicts.of_gpu_alone(run_on_gpu(on_gpu, limit), why), None
+        status, order, why = run_both(on_gpu, [scratch / "model", *arguments], limit)
+    launches = any(b"<<<" in file.read_bytes() for file in program.files)
+    if launches and not order.left_out and not any(call["queued"] for call in order.calls):
+        why = why or "it queued no work"
+    verdict = verdicts.of_both(status, order)
+    if why and verdict.status != 1 and not order.having("unsupported"):
+        verdict = verdicts.of_gpu_alone(status, f"in the confined run without the GPU, {why}.")
+    return verdict, order
 
 
 def has_gpu(wanted: Runtime, tools: Toolchain) -> bool:

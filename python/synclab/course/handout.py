@@ -12,9 +12,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from synclab import paths
-from synclab.course.definition.check_blocks import without_blocks
 from synclab.course.definition.course import Course, Terms
 from synclab.course.definition.exercises import EXPORT, Exercise, harness_files
+from synclab.course.definition.handed_out import shown_check_files
 from synclab.course.judging.prebuilt import prepare
 from synclab.course.judging.proof import starter_of, try_samples
 from synclab.errors import BadInput
@@ -80,13 +80,8 @@ def students_files(exercise: Exercise, terms: Terms) -> Files:
     if exercise.hints():  # The task may link to the file, so it stays.
         hints = own_files(exercise, exercise.with_headers(exercise.folder / "hints.md"))
         files |= hints if terms.hints else {f"{exercise.name}/hints.md": NO_HINTS}
-    if terms.hidden_checks is not True:
-        files |= own_files(exercise, exercise.checks)
-        name = f"{exercise.name}/check.cpp"
-        text = files[name].decode(errors="surrogateescape")
-        files[name] = without_blocks(text, terms.hidden_checks or []).encode(
-            errors="surrogateescape"
-        )
+    shown = shown_check_files(exercise, terms.hidden_checks)
+    files |= {str(file.relative_to(exercise.folder.parent)): text for file, text in shown.items()}
     return files
 
 

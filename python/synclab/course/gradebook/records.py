@@ -41,7 +41,9 @@ class Record:
             if mark.verdict == "missing":
                 self.kept[exercise] = "its file is no longer among the submissions."
                 return
-            if mark.for_review and old.judged and answer == self.answers.get(exercise):
+            # An answer that did not compile may have met a fault of the machine.
+            stands = old.judged and old.check != "compile" and mark.verdict != "flagged"
+            if stands and mark.for_review and answer == self.answers.get(exercise):
                 if mark.fingerprint != old.fingerprint:
                     self.kept[exercise] = f"it could not be judged again. {mark.seen}"
                 return
