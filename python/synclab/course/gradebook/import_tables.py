@@ -119,7 +119,7 @@ def moodle_keys(each: Recipient, roster: Roster, may_be_groups: bool) -> dict[st
 
 def last_graded(person: Person, roster: Roster) -> str:
     """Moodle skips a grade that changed after this time, and reads only English and ISO dates."""
-    if time_in(person.graded):
+    if time_in(person.graded) and "/" not in person.graded:
         return person.graded
     now = datetime.now(timezone.utc).isoformat(" ", "seconds")
     return roster.saved if person.moodle_id and roster.saved else now

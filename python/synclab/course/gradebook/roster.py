@@ -3,17 +3,18 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date, datetime
 from functools import cache
-from itertools import product
 
 from synclab.course.submissions.file_names import folded
 from synclab.errors import BadInput
 
-# None of these can be taken for another day, as 01/02/2026 can.
-DATES = ("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
-DATES += ("%d-%b-%Y",)
-CLOCKS = ("%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M %p", "%I:%M:%S %p", "%I:%M%p", "%I%p")
+DAYS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
+TIME = re.compile(
+    r"(?P<day>.+?) (?P<hour>\d\d?)(?::(?P<minute>\d\d)(?::(?P<second>\d\d))?|(?= ?[ap]m))"
+    r" ?(?P<half>[ap]m)? ?(?P<zone>Z|UTC|GMT|[-+]\d\d:?\d\d)?",
+    re.IGNORECASE,
+)
 FILLER = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|,|\bat\b|(?<=\d)T(?=\d)", re.I)
 
 
@@ -73,12 +74,24 @@ class Roster:
 
 
 @cache
-def time_in(text: str) -> datetime | None:
-    """Returns None for what is no time, or could be either of two."""
-    plain = re.sub(r" ?\b(UTC|GMT)$", "Z", " ".join(FILLER.sub(" ", text).split()))
-    for date, clock, zone in product(DATES, CLOCKS, ("", "%z", " %z")):
+def day_in(text: str) -> date | None:
+    """Returns None also for one that could be either of two, as 01/02/2026 could."""
+    days = set()
+    for form in DAYS:
         with suppress(ValueError):
-            return datetime.strptime(plain, f"{date} {clock}{zone}")
+            days.add(datetime.strptime(re.sub(r"[-/. ]+", " ", text), form).date())
+    return days.pop() if len(days) == 1 else None
+
+
+def time_in(text: str) -> datetime | None:
     with suppress(ValueError):
-        return datetime.fromisoformat(text)
+        found = TIME.fullmatch(" ".join(FILLER.sub(" ", text).split()))
+        if not found or not (day := day_in(found["day"])):
+            return datetime.fromisoformat(re.sub("Z$", "+00:00", text))
+        hour, minute, second = (int(found[part] or 0) for part in ("hour", "minute", "second"))
+        if found["half"]:
+            hour = hour % 12 + 12 * (found["half"].lower() == "pm")
+        zone = found["zone"] and re.sub(r"(?i)[a-z]+", "Z", found["zone"])
+        offset = datetime.strptime(zone, "%z").tzinfo if zone else None
+        return datetime(day.year, day.month, day.day, hour, minute, second, tzinfo=offset)
     return None
