@@ -16,7 +16,7 @@ def test_a_program_runs_on_the_gpu_and_its_order_is_checked_in_a_confined_run(wh
         return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=300)
 
     with ThreadPoolExecutor() as pool:
-        names = ["racy-double-buffer.cu", "clean-double-buffer.cu", "unsupported-inline-ptx.cu"]
+        names = ["racy-double-buffer.cu", "clean-vector-add.cu", "unsupported-inline-ptx.cu"]
         racy, clean, ptx = pool.map(attempt, names)
     assert racy.stderr.startswith("Runtime: gpu\n")
     assert racy.returncode == 1

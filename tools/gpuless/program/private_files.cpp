@@ -327,7 +327,7 @@ REPLACES int stat(const char* name, struct stat* file) noexcept
 REPLACES int lstat(const char* name, struct stat* file) noexcept
   WITH_PATH(inspects, fstatat(AT_FDCWD, path, file, AT_SYMLINK_NOFOLLOW))
 REPLACES int access(const char* name, int how) noexcept
-  WITH_PATH(finds, NEXT(access)(path, private_root() != nullptr ? how & ~W_OK : how))
+  WITH_PATH(finds, NEXT(access)(path, private_root() != nullptr && has(how, W_OK) ? how - W_OK : how))
 REPLACES char* realpath(const char* name, char* to) noexcept
   WITH_PATH(finds, NEXT(realpath)(path, to))
 REPLACES DIR* opendir(const char* name)
