@@ -49,6 +49,7 @@ set(runtime "${CMAKE_CURRENT_SOURCE_DIR}/gpuless") # In a handout.
 if(NOT IS_DIRECTORY "${runtime}")
   set(runtime "${CMAKE_CURRENT_SOURCE_DIR}/../tools/gpuless")
 endif()
+target_include_directories(exercise_harness PRIVATE "${runtime}")
 file(GLOB sources CONFIGURE_DEPENDS "${runtime}/runtime/*.cpp" "${runtime}/checker/*.cpp" harness/gpuless/*.cpp)
 add_library(exercise_gpuless OBJECT ${sources})
 target_link_libraries(exercise_gpuless PUBLIC exercise_headers)

@@ -36,7 +36,6 @@ def supervised(
     *,
     folder: Path | None = None,
     environment: Mapping[str, str] | None = None,
-    user: int | None = None,
     locks: Sequence[int] = (),
 ) -> Iterator["subprocess.Popen[bytes]"]:
     """Runs a command in a session of its own. Nothing that it starts outlives the block.
@@ -47,7 +46,7 @@ def supervised(
     start = [sys.executable, "-I", "-S", supervisor.__file__, str(lifeline)]
     with open(held, "wb") as holding, open(lifeline, "rb"):  # noqa: PTH123
         process = subprocess.Popen(
-            [*start, "" if user is None else str(user), *command],
+            [*start, *command],
             cwd=folder,
             env=environment,
             stdin=subprocess.DEVNULL,

@@ -1,8 +1,8 @@
 """A small program that runs a command, and ends all its descendants when it or synclab ends.
 
-Usage: supervisor.py LIFELINE USER COMMAND...
-LIFELINE is a pipe that only synclab holds open, so it closes however synclab ends. USER is an id
-to run the command as, or empty. It starts for every lab and compiler, so it imports little.
+Usage: supervisor.py LIFELINE COMMAND...
+LIFELINE is a pipe that only synclab holds open, so it closes however synclab ends. It starts for
+every lab and compiler, so it imports little.
 """
 
 import ctypes
@@ -11,19 +11,14 @@ import resource
 import select
 import signal
 import sys
-import warnings  # noqa: F401  os.execvp imports it, by when another user may be unable to.
 
 PR_SET_PDEATHSIG, PR_SET_CHILD_SUBREAPER = 1, 36  # From linux/prctl.h.
 CANNOT_START = 126
 
 
-def become(command: list[str], user: str) -> None:
+def become(command: list[str]) -> None:
     try:
         os.setpgid(0, 0)
-        if user:
-            os.setgroups([])
-            os.setgid(int(user))
-            os.setuid(int(user))
         ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
         for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
             signal.signal(ignored_by_python, signal.SIG_DFL)
@@ -54,7 +49,7 @@ def end_descendants() -> None:
         return
 
 
-def main(lifeline: int, user: str, command: list[str]) -> None:
+def main(lifeline: int, command: list[str]) -> None:
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, ctypes.c_ulong(1))
     os.set_inheritable(lifeline, False)
     signalled, on_signal = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
@@ -63,7 +58,7 @@ def main(lifeline: int, user: str, command: list[str]) -> None:
     for number in (signal.SIGCHLD, signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
         signal.signal(number, lambda *_: None)
     if not (child := os.fork()):
-        become(command, user)
+        become(command)
     events = select.poll()
     events.register(lifeline, select.POLLIN)
     events.register(signalled, select.POLLIN)
@@ -86,4 +81,4 @@ def main(lifeline: int, user: str, command: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]), sys.argv[2], sys.argv[3:])
+    main(int(sys.argv[1]), sys.argv[2:])

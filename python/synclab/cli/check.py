@@ -11,9 +11,11 @@ from synclab.console import say
 from synclab.course.definition.course import Course, find_course
 from synclab.course.definition.exercises import Exercise, nearest_root, pick, root_near
 from synclab.course.judging.grader import seed_of
+from synclab.course.judging.policy import practice_policy
 from synclab.course.practice.progress import Progress
 from synclab.course.practice.watch import watch as watch_answers
 from synclab.errors import BadInput
+from synclab.toolchain.sandbox import find_sandbox
 
 
 def show_hint(exercises: list[Exercise], number: int) -> None:
@@ -57,8 +59,8 @@ def check(
     say(found.describe())
     inputs = seed_of(os.environ.get("USER", "")) if seed is None else seed
     progress = Progress(found, answers_near(found, exercises), inputs)
-    prebuilts = prepare_for(exercises, runtime)
+    prebuilts = prepare_for(exercises, runtime, practice_policy(found, find_sandbox()))
     if watch:
-        watch_answers(progress, exercises, prebuilts[0].runtime)
+        watch_answers(progress, exercises, prebuilts[0])
     if not progress.show(progress.judge(prebuilts)):
         raise typer.Exit(1)

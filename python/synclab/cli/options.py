@@ -8,6 +8,7 @@ import typer
 
 from synclab.console import progress_bar, say
 from synclab.course.definition.exercises import Exercise
+from synclab.course.judging.policy import Policy
 from synclab.course.judging.prebuilt import PrebuiltExercise, prepare
 from synclab.errors import NoGpu
 from synclab.toolchain.compilers import find_toolchain
@@ -38,17 +39,19 @@ CourseOption = Annotated[
 ]
 
 
-def prepare_for(exercises: list[Exercise], wanted: Runtime) -> list[PrebuiltExercise]:
+def prepare_for(
+    exercises: list[Exercise], wanted: Runtime, policy: Policy | None = None
+) -> list[PrebuiltExercise]:
     """Says which runtime it chose."""
-    tools = find_toolchain()
+    tools, policy = find_toolchain(), policy or Policy()
     with progress_bar() as bar:
         bar.add_task("Compiling the checks", total=None)
-        reason = "" if wanted == Runtime.gpu_less else why_no_gpu(tools)
+        reason = "" if wanted == Runtime.gpu_less else why_no_gpu(tools, policy.sandbox)
         if reason and wanted == Runtime.gpu:
             raise NoGpu(f"no usable GPU: {reason}.\n--runtime {GPU_LESS} needs none.")
         runtime = GPU_LESS if reason or wanted == Runtime.gpu_less else GPU
         say(f"Runtime: {runtime}" + (f" (no usable GPU: {reason})" if reason else ""))
-        return prepare(exercises, runtime, tools)
+        return prepare(exercises, runtime, tools, policy)
 
 
 RunFolder = Annotated[

@@ -8,8 +8,10 @@ import typer
 from synclab.cli.options import Choices, CourseOption, Runtime, RuntimeOption, prepare_for
 from synclab.console import progress_bar, say
 from synclab.course.definition.course import Course, find_course
+from synclab.course.judging.policy import practice_policy
 from synclab.course.judging.proof import Attempt, failed_parts, samples_of, try_samples
 from synclab.errors import SynclabError
+from synclab.toolchain.sandbox import find_sandbox
 
 
 def show_attempt(attempt: Attempt, course: Course) -> None:
@@ -36,7 +38,7 @@ def prove(
     say(found.describe())
     exercises = found.choose(choices or [])
     samples = [sample for exercise in exercises for sample in samples_of(exercise)]
-    prebuilts = prepare_for(exercises, runtime)
+    prebuilts = prepare_for(exercises, runtime, practice_policy(found, find_sandbox()))
     with progress_bar() as bar:
         task = bar.add_task("Proving", total=len(samples))
         attempts = try_samples(samples, prebuilts, seeds, lambda attempt: bar.advance(task))

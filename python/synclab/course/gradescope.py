@@ -4,17 +4,20 @@ import json
 import os
 import sys
 import threading
+from dataclasses import replace
 from pathlib import Path
 
 from synclab import paths
-from synclab.course.definition.course import Course, Terms, find_course
+from synclab.course.definition.course import Course, find_course
 from synclab.course.judging.grader import Grader, seed_of
 from synclab.course.judging.marks import Mark, tally
+from synclab.course.judging.policy import Policy, practice_policy
 from synclab.course.judging.prebuilt import PrebuiltExercise, prepare
 from synclab.course.submissions.submission import Submission
 from synclab.toolchain.compilers import find_toolchain
 from synclab.toolchain.gpu import GPU_LESS
 from synclab.toolchain.limits import Stopped
+from synclab.toolchain.sandbox import find_sandbox
 
 BUDGET_S = 540  # At 10 minutes, Gradescope gives a zero and shows nothing.
 NOBODY = 65534
@@ -52,9 +55,7 @@ def tests_of(mark: Mark, course: Course) -> list[dict[str, object]]:
     return [visible | {"visibility": "visible"}, whole]
 
 
-def results(marks: list[Mark], seed: int, course: Course | None = None) -> dict[str, object]:
-    """With no course, each exercise is worth one point."""
-    course = course or Course("", paths.EXERCISES, [], {mark.exercise: Terms() for mark in marks})
+def results(marks: list[Mark], seed: int, course: Course) -> dict[str, object]:
     hidden = any(terms.hidden_checks for terms in course.terms.values())
     summary = "Checked" if hidden else tally(marks)
     lines = [
@@ -72,23 +73,19 @@ def results(marks: list[Mark], seed: int, course: Course | None = None) -> dict[
 
 
 def autograde(
-    home: Path,
-    prebuilts: list[PrebuiltExercise],
-    budget_s: float = BUDGET_S,
-    course: Course | None = None,
+    home: Path, prebuilts: list[PrebuiltExercise], course: Course, budget_s: float = BUDGET_S
 ) -> None:
     seed = seed_of(submitters(home / "submission_metadata.json"))
-    given = {file.name for each in course.exercises for file in each.checks} if course else ()
+    given = {file.name for each in course.exercises for file in each.checks}
     submission = Submission.read(
         [home / "submission"], [prebuilt.exercise for prebuilt in prebuilts], given
     )
-    user = NOBODY if os.geteuid() == 0 else None
     stop = threading.Event()
     timer = threading.Timer(budget_s, stop.set)
     timer.daemon = True
     timer.start()
 
-    graders = [Grader(prebuilt, seed, stop, user) for prebuilt in prebuilts]
+    graders = [Grader(prebuilt, seed, stop) for prebuilt in prebuilts]
     cut_short = "The autograder ended before it had judged this exercise."
     marks = [grader.mark("inconclusive", "budget", cut_short) for grader in graders]
     for index, grader in enumerate(graders):
@@ -102,11 +99,17 @@ def autograde(
     timer.cancel()
 
 
+def policy_for(course: Course) -> Policy:
+    """The container may allow no sandbox, so answers are also built and run as `nobody`."""
+    user = NOBODY if os.geteuid() == 0 else None
+    return replace(practice_policy(course, find_sandbox(user)), for_students=True, user=user)
+
+
 def main() -> None:
     course = find_course(paths.EXERCISES)
-    prebuilts = prepare(course.exercises, GPU_LESS, find_toolchain())
+    prebuilts = prepare(course.exercises, GPU_LESS, find_toolchain(), policy_for(course))
     if sys.argv[1:] != ["--prepare"]:
-        autograde(Path.cwd(), prebuilts, course=course)
+        autograde(Path.cwd(), prebuilts, course)
 
 
 if __name__ == "__main__":

@@ -2,13 +2,13 @@
 
 import hashlib
 import os
-import shutil
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from synclab.errors import SynclabError
+from synclab.errors import BadInput, SynclabError
 from synclab.files import atomic_write
 from synclab.locks import locked
 from synclab.toolchain.compilers import Command, Rejected, Run
@@ -32,7 +32,8 @@ class Sources:
 def digest(*parts: bytes | str) -> str:
     combined = hashlib.sha256()
     for part in parts:
-        combined.update(hashlib.sha256(os.fsencode(part)).digest())
+        data = part if isinstance(part, bytes) else part.encode(errors="surrogateescape")
+        combined.update(hashlib.sha256(data).digest())
     return combined.hexdigest()[:20]
 
 
@@ -40,29 +41,47 @@ def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").absolute() / "synclab"
 
 
-def publish(source: Path, target: Path) -> None:
+@contextmanager
+def writing_to_cache() -> Iterator[None]:
+    try:
+        cache_folder().mkdir(0o700, parents=True, exist_ok=True)  # It holds hidden checks.
+        yield
+    except OSError as error:
+        raise BadInput(
+            f"cannot write to the cache, {cache_folder()}: {error.strerror}. "
+            "Set XDG_CACHE_HOME to a folder that you can write to."
+        ) from error
+
+
+def publish(content: bytes, target: Path, mode: int = 0o644) -> None:
     """Other graders share the cache, and must never see half a file."""
-    with atomic_write(target) as draft:
-        shutil.copy(source, draft)
+    with writing_to_cache(), atomic_write(target) as draft:
+        draft.write_bytes(content)
+        draft.chmod(mode)
+
+
+def write_to_cache(files: Mapping[str, bytes]) -> Sources:
+    digests = {name: digest(name, content) for name, content in files.items()}
+    version = digest(*digests.values())
+    folder = cache_folder() / version
+    for name, content in files.items():
+        if not (folder / name).exists():
+            publish(content, folder / name)
+    headers = (digests[name] for name in files if not name.endswith((".cpp", ".cu")))
+    return Sources(folder, version, digest(*headers))
 
 
 def copy_to_cache(root: Path, files: Iterable[Path]) -> Sources:
-    names = {str(file.relative_to(root)): file for file in files}
-    digests = {name: digest(name, file.read_bytes()) for name, file in names.items()}
-    version = digest(*digests.values())
-    folder = cache_folder() / version
-    for name, file in names.items():
-        if not (folder / name).exists():
-            publish(file, folder / name)
-    headers = (digests[name] for name in names if not name.endswith((".cpp", ".cu")))
-    return Sources(folder, version, digest(*headers))
+    return write_to_cache({str(file.relative_to(root)): file.read_bytes() for file in files})
 
 
 def make_once(recipe: Recipe, what: str, target: Path, stop: threading.Event) -> None:
     """Of several processes that want the same target, one builds it and the others wait."""
     if target.exists():
         return
-    target.parent.mkdir(parents=True, exist_ok=True)
+    with writing_to_cache():
+        target.parent.mkdir(exist_ok=True)
+        target.with_suffix(".lock").touch()
     with locked(target.with_suffix(".lock"), OWN_CODE.seconds), scratch_folder() as scratch:
         if target.exists():
             return
@@ -78,7 +97,7 @@ def make_once(recipe: Recipe, what: str, target: Path, stop: threading.Event) ->
         except Rejected as error:
             text = str(error).replace(str(target.parent), str(Path(what).parent))  # Not the copy.
             raise SynclabError(f"the compiler {text}") from error
-        publish(scratch / "built", target)
+        publish((scratch / "built").read_bytes(), target, (scratch / "built").stat().st_mode)
 
 
 def build_once(command: Command, target: Path, stop: threading.Event) -> None:

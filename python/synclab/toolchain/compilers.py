@@ -7,6 +7,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from synclab.errors import BadInput, NoGpu
@@ -81,13 +82,24 @@ def find_headers(nvcc: str | None) -> Path:
     raise BadInput(too_old + NO_HEADERS.format(python=sys.executable))
 
 
+def find_compiler(name: str, folders: list[str]) -> str | None:
+    """Passes over ccache's links, since a sandbox has no cache for it."""
+    if Path(name).resolve().name == "ccache":
+        name = Path(name).name
+    found = (shutil.which(name, path=folder) for folder in folders)
+    real = (each for each in found if each and Path(each).resolve().name != "ccache")
+    return next((str(Path(each).absolute()) for each in real), None)
+
+
 def find_toolchain() -> Toolchain:
     wanted = os.environ.get("CXX") or "g++"
-    cxx = shutil.which(wanted)
+    folders = os.get_exec_path()
+    cxx = find_compiler(wanted, folders)
     if not cxx:
         raise BadInput(f"{wanted} was not found. On Debian and Ubuntu: sudo apt install g++")
-    places = [os.environ.get("PATH", ""), *(str(toolkit / "bin") for toolkit in toolkits())]
-    nvcc = shutil.which(os.environ.get("CUDACXX") or "nvcc", path=os.pathsep.join(places))
+    folders += [str(toolkit / "bin") for toolkit in toolkits()]
+    folders += [str(Path(folder, "nvidia/cu13/bin")) for folder in sys.path]
+    nvcc = find_compiler(os.environ.get("CUDACXX") or "nvcc", folders)
     headers = find_headers(nvcc)
     if nvcc and re.search(r"release (\d|1[01])\.", output_of(nvcc, "--version")):
         nvcc = None  # Its library does not match those headers.
@@ -103,7 +115,21 @@ def cxx_command(tools: Toolchain) -> Command:
     return cxx
 
 
+@cache
+def oldest_architecture(nvcc: str) -> int:
+    return min(map(int, re.findall(r"compute_(\d+)", output_of(nvcc, "--list-gpu-arch"))))
+
+
 def nvcc_command(tools: Toolchain) -> Command:
+    """It builds for every GPU, since the nodes of a cluster share a cache.
+
+    One that cannot run its major version's code, as a Jetson cannot, compiles the oldest PTX.
+    """
     if not tools.nvcc:
         raise NoGpu("no nvcc of CUDA 12 or later was found")
-    return [tools.nvcc, "-ccbin", tools.cxx, "-std=c++17", "-arch=all-major"]
+    oldest = f"compute_{oldest_architecture(tools.nvcc)}"
+    nvcc: Command = [tools.nvcc, "-ccbin", tools.cxx, "-std=c++17", "-arch=all-major"]
+    nvcc += ["-gencode", f"arch={oldest},code={oldest}"]
+    if (tools.headers.parent / "lib/libcudart_static.a").exists():  # PyPI's looks only in lib64.
+        nvcc += [f"-L{tools.headers.parent / 'lib'}"]
+    return nvcc

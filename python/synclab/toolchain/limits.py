@@ -1,4 +1,4 @@
-"""Runs a command within limits. They contain accidents, and are no sandbox.
+"""Runs a command within limits of time, memory, output, disk and threads, and in a sandbox.
 
 Memory is watched, not capped: the CUDA runtime reserves far more address space than it uses, and
 so does every thread's stack, so RLIMIT_AS would refuse right answers.
@@ -14,12 +14,13 @@ import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import IO
 
 from synclab.processes import session_members, supervised
+from synclab.toolchain.sandbox import NO_SANDBOX, Access, Sandbox
 
 MIB = 1 << 20
 EXCERPT_BYTES = 4000
@@ -72,14 +73,18 @@ class Ended:
         return self.status == 0 and not self.limit
 
 
+def remove_folder(folder: Path) -> None:
+    with suppress(RecursionError):  # A program can nest folders without end.
+        shutil.rmtree(folder, ignore_errors=True)
+
+
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
     folder = Path(tempfile.mkdtemp(prefix="synclab-"))
     try:
         yield folder
     finally:
-        with suppress(RecursionError):  # A program can nest folders without end.
-            shutil.rmtree(folder, ignore_errors=True)
+        remove_folder(folder)
 
 
 def broken_by_processes(session: int, limits: Limits) -> str:
@@ -142,19 +147,19 @@ def run_limited(
     limits: Limits,
     stop: threading.Event,
     environment: Mapping[str, str] = os.environ,
-    user: int | None = None,
+    sandbox: Sandbox = NO_SANDBOX,
+    access: Access = Access(),  # noqa: B008  It is frozen.
 ) -> Ended:
-    """Runs in `folder`, and leaves no process behind."""
+    """Runs in `folder`, to which it may write, and leaves no process behind."""
     most = resource.getrlimit(resource.RLIMIT_FSIZE)[1]  # It cannot be raised.
     size = limits.disk_mib * MIB if most < 0 else min(most, limits.disk_mib * MIB)
-    limited = ["prlimit", "--core=0", f"--fsize={size}", *command]
+    confined = sandbox.wrap(command, replace(access, write=[*access.write, folder]))
+    limited = ["prlimit", "--core=0", f"--fsize={size}", *confined]
     environment = {**environment, "TMPDIR": str(folder), "LC_ALL": "C"}
     limit = fault = ""
     watched, looked = 0.0, time.monotonic()
     with tempfile.TemporaryFile() as output:
-        with supervised(
-            limited, output, output, folder=folder, environment=environment, user=user
-        ) as process:
+        with supervised(limited, output, output, folder=folder, environment=environment) as process:
             running = True
             while running and not limit:
                 if stop.wait(LOOK_EVERY_S):
@@ -174,7 +179,7 @@ def run_limited(
             if limit == "time" and was_starved(process.pid, limits.seconds):
                 fault = "The machine was too busy to run it in time."
         limit = limit or broken_by_writing(output, folder, limits)
-        status, text = process.returncode or 0, excerpt(output)
+        status, text = sandbox.status(process.returncode or 0), excerpt(output)
     if not limit:
         fault = (fault or fault_in(status, text, folder)) if status else ""
     return Ended(status, limit, text, fault)

@@ -8,6 +8,7 @@ FOR_REVIEW = {
     "inconclusive": "The answer was not judged. Try again, on a quieter machine if you can.",
     "unsupported": "The answer was not judged. It needs a run on a GPU, or a person's review.",
     "unreadable": "The answer was not judged. Submit it again, or ask for a person's review.",
+    "flagged": "The answer was not run. Do without that, or ask for a person's review.",
 }
 VERDICTS = ("pass", "fail", "missing", *FOR_REVIEW)
 

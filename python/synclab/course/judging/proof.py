@@ -36,7 +36,7 @@ class Sample:
 
     def fault(self, mark: Mark) -> str:
         """How the mark differs from the one that is due. Empty if it does not."""
-        if mark.for_review:
+        if mark.for_review and not (mark.verdict == "flagged" and self.role == "wrong"):
             return "could not be judged"
         if self.role == "solution":
             return "" if mark.passed else "does not pass its checks"

@@ -10,36 +10,12 @@ from synclab import paths
 from synclab.console import progress_bar, say
 from synclab.course.definition.course import Course
 from synclab.course.definition.exercises import Exercise
-from synclab.course.judging.grader import BUILD, Grader
+from synclab.course.judging.grader import COMPILES, Grader
 from synclab.course.judging.marks import Mark, tally
 from synclab.course.judging.prebuilt import PrebuiltExercise
 from synclab.course.submissions.submission import Submission
-from synclab.gpuless.compiler import has_kernels
-from synclab.gpuless.refusals import Unsupported
-from synclab.toolchain.compilers import Command, Rejected
 from synclab.toolchain.gpu import GPU
-from synclab.toolchain.limits import run_limited, scratch_folder
 from synclab.toolchain.parallel import cores, in_parallel
-
-COMPILES = "compiles"  # In place of a verdict, where the handout has no checks.
-
-
-def compile_only(answer: Path, grader: Grader) -> Mark:
-    with scratch_folder() as scratch:
-
-        def run(command: Command) -> None:
-            ended = run_limited(command, scratch, BUILD, grader.stop)
-            if not ended.well:
-                raise Rejected(ended.output)
-
-        try:
-            kernels = has_kernels([answer.read_bytes()])
-            grader.prebuilt.compile_source(answer, kernels, scratch / "answer.o", run)
-        except Rejected as error:
-            return grader.mark("fail", "compile", "It does not compile.", str(error))
-        except Unsupported as error:
-            return grader.mark("unsupported", "link", str(error))
-    return grader.mark(COMPILES, "", "Nothing was run.")
 
 
 @dataclass(frozen=True)
@@ -54,8 +30,6 @@ class Progress:
         def judge_one(prebuilt: PrebuiltExercise, stop: threading.Event) -> Mark:
             answer, grader = self.work[prebuilt.exercise].answer, Grader(prebuilt, self.seed, stop)
             places = list(filter(Path.exists, map(answer.with_suffix, (".cpp", ".cu"))))
-            if places and prebuilt.exercise not in checks:
-                return compile_only(answer, grader)
             given = [file.name for file in checks.get(prebuilt.exercise, [])]
             return grader.grade(Submission.read(places, [prebuilt.exercise], given))
 

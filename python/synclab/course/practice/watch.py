@@ -14,7 +14,7 @@ from rich.console import Console
 from synclab.console import say
 from synclab.course.definition.exercises import SOURCES, Exercise
 from synclab.course.judging.marks import Mark
-from synclab.course.judging.prebuilt import prepare
+from synclab.course.judging.prebuilt import PrebuiltExercise, prepare
 from synclab.course.practice.progress import Progress
 from synclab.course.submissions.submission import Submission
 from synclab.errors import SynclabError
@@ -53,13 +53,13 @@ def saves(exercises: list[Exercise], seen: dict[str, Stamps]) -> Iterator[list[s
         last = now
 
 
-def watch(progress: Progress, exercises: list[Exercise], runtime: str) -> None:
-    """Until it is interrupted."""
+def watch(progress: Progress, exercises: list[Exercise], first: PrebuiltExercise) -> None:
+    """Checks each save with the runtime and policy of `first`, until it is interrupted."""
     tools, work = find_toolchain(), list(progress.work.values())
     marks: dict[str, Mark] = {}
 
     def check(chosen: list[Exercise]) -> None:
-        fresh = progress.judge(prepare(chosen, runtime, tools))
+        fresh = progress.judge(prepare(chosen, first.runtime, tools, first.policy))
         marks.update({mark.exercise: mark for mark in fresh})
         progress.show(list(marks.values()), fresh[0] if len(fresh) == 1 else None)
 
