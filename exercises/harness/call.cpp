@@ -119,6 +119,7 @@ void Call::finish() {
     fail("cuda_error", "After your function, cudaDeviceSynchronize() returned %s.",
          cudaGetErrorName(status));
   }
+  accesses_ = accesses_since(accesses_);
   if (a_gate_gave_up()) {
     inconclusive("gate", "A gate gave up before the checks could open it.");
   }

@@ -10,6 +10,7 @@
 #include <climits>
 #include <functional>
 
+#include "accesses.hpp"
 #include "threads.hpp"
 
 namespace harness {
@@ -56,6 +57,12 @@ class Call {
   // Opens every gate, and waits for the call and for whatever it has queued.
   void finish();
 
+  // Finishes the call, and says who read and wrote memory between its start and its finish.
+  const AccessCounts& accesses() {
+    finish();
+    return accesses_;
+  }
+
   [[nodiscard]] double began_ms() const { return began_ms_; }
   [[nodiscard]] double ended_ms() const { return ended_ms_; }
 
@@ -67,6 +74,7 @@ class Call {
 
   Action action_;
   Threads threads_;
+  AccessCounts accesses_ = accesses_so_far();  // Until the finish, those before the call.
   int asleep_looks_ = 0;
   int awake_looks_ = 0;
   double began_ms_ = now_ms();

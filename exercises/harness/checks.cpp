@@ -19,9 +19,9 @@ void need(cudaError_t status) {
   }
 }
 
-double length_of(const Action& trial) {
+double length_of(const Action& action) {
   const double begin = now_ms();
-  trial();
+  action();
   return now_ms() - begin;
 }
 
@@ -66,6 +66,13 @@ Word* pinned_words(std::size_t count) {
   return words;
 }
 
+void queue_upload(cudaStream_t stream, const std::vector<Word>& words, Word* device) {
+  Word* pinned = pinned_words(words.size());
+  std::copy(words.begin(), words.end(), pinned);
+  CUDA_CHECK(
+      cudaMemcpyAsync(device, pinned, words.size() * sizeof(Word), cudaMemcpyHostToDevice, stream));
+}
+
 Gate arm_kernel() {
   g_launches = 0;
   return g_armed.emplace();
@@ -87,11 +94,11 @@ void expect_one_launch() {
   }
 }
 
-int rehearse(const Action& trial) {
+int rehearse(const Action& action) {
   leave_gates_open(true);
-  double length = length_of(trial);
+  double length = length_of(action);
   if (length > 60) {  // It may have paid for something that happens once.
-    length = std::min(length, length_of(trial));
+    length = std::min(length, length_of(action));
   }
   leave_gates_open(false);
   return kLeastLooks + random_between(0, 5) + static_cast<int>(length / kLookMs);
@@ -128,6 +135,12 @@ void expect_words(const Word* words, std::size_t count,
            i, count, words[i], right(i));
     }
   }
+}
+
+void expect_device_words(const Word* device, const std::vector<Word>& right) {
+  std::vector<Word> words(right.size());
+  CUDA_CHECK(cudaMemcpy(words.data(), device, words.size() * sizeof(Word), cudaMemcpyDeviceToHost));
+  expect_words(words.data(), words.size(), [&](std::size_t i) { return right[i]; });
 }
 
 // The margins are for the GPU's clock, which is not the host's.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <vector>
 
 #include "call.hpp"
 #include "gate.hpp"
@@ -39,6 +40,9 @@ const Streams& streams();
 Word* device_words(std::size_t count);
 Word* pinned_words(std::size_t count);
 
+// Queues a copy of `words` to the device. Only later work in `stream` may rely on it.
+void queue_upload(cudaStream_t stream, const std::vector<Word>& words, Word* device);
+
 // The kernel that an answer launches is a gate, so the checks decide how long it runs.
 // arm_kernel() makes the gate for the next call of the answer, and launch_armed_kernel() queues it.
 Gate arm_kernel();
@@ -46,9 +50,9 @@ void launch_armed_kernel(cudaStream_t stream);
 int armed_launches();
 void expect_one_launch();
 
-// Runs `trial` with every gate open, and returns a patience: enough looks to outlast whatever the
+// Runs `action` with every gate open, and returns a patience: enough looks to outlast whatever the
 // answer does when it has nothing to wait for, such as a fixed sleep.
-int rehearse(const Action& trial);
+int rehearse(const Action& action);
 
 // Whether `late` says so twice, the second time with far more looks. One timely run proves that
 // an answer does not wait, but a late one may be the machine's doing.
@@ -66,6 +70,9 @@ void need_visible_sleep();
 
 void expect_words(const Word* words, std::size_t count,
                   const std::function<Word(std::size_t index)>& right);
+
+// The same for words on the device. Call it once the answer's call has finished.
+void expect_device_words(const Word* device, const std::vector<Word>& right);
 
 // A reading in ms, of a kernel that ran for at least `least` and at most `most`.
 void expect_reading(double reading, double least, double most);

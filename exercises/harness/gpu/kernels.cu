@@ -1,3 +1,4 @@
+#include "accesses.hpp"
 #include "kernels.hpp"
 #include "order.hpp"
 
@@ -48,6 +49,7 @@ void caller_reads(const void* /*data*/, std::size_t /*bytes*/) {}
 void let_races_show() {}
 void expect_errors_checked() {}
 std::string whereabouts() { return ""; }
+AccessCounts accesses_so_far() { return {}; }
 
 cudaError_t load_kernels() {
   cudaFuncAttributes attributes{};  // Asking for a kernel's attributes loads it.

@@ -1,4 +1,4 @@
-// What the checks ask of the order of things, and findings as verdicts.
+// What the checks ask of the order of things, and problems as verdicts.
 #include "order.hpp"
 
 #include "call.hpp"
@@ -17,35 +17,35 @@ std::string place_of(Site site) {
   return line.substr(line.rfind('/') + 1);
 }
 
-std::string text_of(const Finding& finding) {
-  std::string text = finding.title + ".";
-  for (const Mention& mention : finding.mentions) {
+std::string text_of(const Problem& problem) {
+  std::string text = problem.title + ".";
+  for (const Mention& mention : problem.mentions) {
     const std::string place = place_of(mention.site);
     text += "\n  " + (place.empty() ? "In the checks" : place) + ": " + mention.what;
   }
-  if (finding.buffer.range.length != 0) {
-    const std::string place = place_of(finding.buffer.site);
-    text += "\nThe buffer is " + finding.buffer.text() +
+  if (problem.buffer.range.length != 0) {
+    const std::string place = place_of(problem.buffer.site);
+    text += "\nThe buffer is " + problem.buffer.text() +
             (place.empty() ? ", which you were given." : ", allocated at " + place + ".");
   }
-  return text + (finding.fix.empty() ? "" : "\n" + finding.fix);
+  return text + (problem.fix.empty() ? "" : "\n" + problem.fix);
 }
 
 }  // namespace
 
-void deliver(const Finding& finding) {
-  switch (finding.severity) {
+void deliver(const Problem& problem) {
+  switch (problem.severity) {
     case Severity::inconclusive:
-      harness::inconclusive(finding.kind, finding.title.c_str());
+      harness::inconclusive(problem.kind, problem.title.c_str());
     case Severity::unsupported:
       harness::unsupported(
-          (finding.title + " (" + place_of(finding.mentions[0].site) + ")").c_str());
+          (problem.title + " (" + place_of(problem.mentions[0].site) + ")").c_str());
     case Severity::warning:
-      harness::warn(text_of(finding));
+      harness::warn(text_of(problem));
       return;
     default:
-      if (harness::judging() || finding.severity == Severity::fatal) {
-        harness::fail_with_lesson(finding.lesson, finding.kind, text_of(finding).c_str());
+      if (harness::judging() || problem.severity == Severity::fatal) {
+        harness::fail_with_lesson(problem.lesson, problem.kind, text_of(problem).c_str());
       }
   }
 }
