@@ -3,7 +3,7 @@ import threading
 import pytest
 
 from synclab import paths
-from synclab.course.definition.exercises import choose
+from synclab.course.definition.exercises import Exercise
 from synclab.course.judging.grader import Grader
 from synclab.course.judging.prebuilt import prepare
 from synclab.toolchain.compilers import find_toolchain
@@ -21,7 +21,7 @@ MARKS = {
 @pytest.mark.usefixtures("toy", "built_once")
 def test_an_answer_runs_on_the_real_runtime_and_is_checked_for_order():
     tools = find_toolchain()
-    (prebuilt,) = prepare(choose(paths.EXERCISES, ["4"]), GPU, tools)
+    (prebuilt,) = prepare([Exercise(paths.EXERCISES / "04_early_read")], GPU, tools)
     grader = Grader(prebuilt, 1, threading.Event())
     marks = in_parallel(lambda file, _: grader.judge(file.read_bytes(), file.suffix), MARKS, 3)
     expected = [("inconclusive", "gpu")] * 3 if why_no_gpu(tools) else list(MARKS.values())
