@@ -6,7 +6,7 @@ repos:
       - id: clang-format
         name: clang-format
         entry: clang-format --dry-run --Werror
-        files: \.(cpp|hpp|cu)$
+        files: \.(cpp|hpp|cu|cuh)$
         language: python
         # Pinned, because each release has new opinions. One list gives all hooks one environment.
         additional_dependencies: &linters

@@ -58,6 +58,13 @@ Grid full_grid() {
   return {static_cast<unsigned>(multiprocessors), 512};
 }
 
+Grid one_wave() {
+  int threads = 0;
+  CUDA_CHECK(cudaDeviceGetAttribute(&threads, cudaDevAttrMaxThreadsPerMultiProcessor, 0));
+  const Grid grid = full_grid();
+  return {grid.blocks * (threads / grid.threads), grid.threads};
+}
+
 std::uint32_t rounds_for(Micros length, Grid grid, Words device) {
   const Event start;
   const Event stop;

@@ -21,6 +21,9 @@ bool holds_worked(Words words, Word first, std::uint64_t rounds);
 // Enough threads to keep every multiprocessor busy, while leaving room for a second such kernel.
 Grid full_grid();
 
+// As many threads as the GPU can hold at once, so that no other block finds room.
+Grid one_wave();
+
 // How many rounds of work_kernel on `device` last about `length` on the idle GPU.
 std::uint32_t rounds_for(Micros length, Grid grid, Words device);
 

@@ -1,6 +1,7 @@
 #include <cuda_runtime.h>
 
 #include "common/kernels.hpp"
+#include "common/timer.cuh"
 
 namespace lab {
 namespace {
@@ -10,16 +11,6 @@ using std::uint32_t;
 using std::uint64_t;
 
 constexpr Grid kSweep{256, 256};
-
-uint64_t to_ns(Micros length) {
-  return std::chrono::round<std::chrono::nanoseconds>(length).count();
-}
-
-__device__ uint64_t timer_ns() {
-  uint64_t time = 0;
-  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(time));
-  return time;
-}
 
 __device__ size_t first_index() { return size_t{blockIdx.x} * blockDim.x + threadIdx.x; }
 __device__ size_t stride() { return size_t{gridDim.x} * blockDim.x; }
@@ -149,6 +140,11 @@ void empty_kernel(cudaStream_t stream) {
 
 void spin_kernel(cudaStream_t stream, Micros length, Stamp* stamp) {
   spin<<<1, 1, 0, stream>>>(to_ns(length), stamp);
+  CUDA_CHECK(cudaGetLastError());
+}
+
+void spin_grid_kernel(cudaStream_t stream, Grid grid, Micros length) {
+  spin<<<grid.blocks, grid.threads, 0, stream>>>(to_ns(length), nullptr);
   CUDA_CHECK(cudaGetLastError());
 }
 

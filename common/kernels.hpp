@@ -55,6 +55,9 @@ void empty_kernel(cudaStream_t stream);
 // Lasts `length` by the GPU's timer, even when it shares the GPU.
 void spin_kernel(cudaStream_t stream, Micros length, Stamp* stamp = nullptr);
 
+// Each block lasts `length`.
+void spin_grid_kernel(cudaStream_t stream, Grid grid, Micros length);
+
 // Lasts `length`, and only then reads: output[i] = input[i] + 1. The two may be the same.
 void increment_kernel(cudaStream_t stream, Micros length, const std::uint32_t* input,
                       std::uint32_t* output, std::size_t words, Stamp* stamp = nullptr);

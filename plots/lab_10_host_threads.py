@@ -1,4 +1,4 @@
-from synclab.catalog import MODES, Axis, Bar, Bars, Lab, Lines, Panel, Series, duration
+from synclab.catalog import MODES, Axis, Bar, Bars, Lab, Lines, Panel, Point, Series, duration
 from synclab.results import Estimate, LabResult, Missing, Reading, number
 
 LAB = Lab("10_host_threads", "What do host threads that share a GPU do to one another?")
@@ -13,6 +13,13 @@ NEIGHBOURS = {
     "malloc_free": "cudaMalloc, cudaFree",
     "pinned": "cudaMallocHost, cudaFreeHost",
     "module_load": "a module's load and unload",
+}
+CROWDS = {
+    "nothing": ("no further call", "plain"),
+    "spinning_wait": ("a wait that spins", "spin"),
+    "pageable_copy": ("a pageable copy", "first"),
+    "stream_callback": ("cudaStreamAddCallback", "callback"),
+    "host_function": ("cudaLaunchHostFunc", "second"),
 }
 WAYS = {
     "one_stream": ("one stream", "first"),
@@ -43,6 +50,26 @@ def beside(lab: LabResult) -> list[Panel]:
     ]
     kinds = ", ".join(dict.fromkeys(kind for _, kind in tails.values()))
     return [Bars("Median", time, medians), Bars(f"Tail ({kinds})", time, bars)]
+
+
+@LAB.figure(
+    "How long does a launch take, while all the other threads make this call?",
+    "Each of them runs kernels of 1 ms in its own stream. Thin lines span the repetitions.",
+)
+def many(lab: LabResult) -> list[Panel]:
+    cases = {name: lab.find("many", neighbour=name) for name in CROWDS}
+
+    def tails(name: str) -> list[Point]:
+        sampled = (case for case in cases[name] if case.samples)
+        found = {float(case.params["threads"]): case.tail("launch_us")[0] for case in sampled}
+        return [Point(threads, us, us, us) for threads, us in found.items()]
+
+    time = Axis("The launch call", log=True, kind="time", shared=True)
+    medians = [Series.sweep(*CROWDS[name], cases[name], "threads", "launch_us") for name in CROWDS]
+    return [
+        Lines("Median", THREADS, time, medians),
+        Lines("Tail", THREADS, time, [Series(*CROWDS[name], tails(name)) for name in CROWDS]),
+    ]
 
 
 @LAB.figure("Do more threads launch more kernels?")
@@ -116,6 +143,15 @@ def harmless(lab: LabResult) -> str:
     most_us = STALL * tail_us(lab, "nothing")
     quick = [NEIGHBOURS[name] for name in names if tail_us(lab, name) <= most_us]
     return f"These do not: {'; '.join(quick) or 'none'}."
+
+
+@LAB.summary
+def among_many(lab: LabResult) -> str:
+    tails = (
+        f"{duration(lab.case('many', neighbour=name, threads=16).tail('launch_us')[0])} for {label}"
+        for name, (label, _) in CROWDS.items()
+    )
+    return f"Beside 15 other threads, the tail of a launch is {', '.join(tails)}."
 
 
 @LAB.summary

@@ -1,4 +1,6 @@
 // What does one thread's call do to another's launches? The two share no stream and no memory.
+#include <deque>
+
 #include "common/cores.hpp"
 #include "experiments.hpp"
 #include "module.hpp"
@@ -65,6 +67,20 @@ constexpr std::array<Neighbour, 9> kNeighbours{{
     {"module_load", [](const Own&) { load_and_unload_module(); }},
 }};
 
+// Those that reports blame when there are many threads, beside the control.
+constexpr std::array<Neighbour, 5> kCrowdNeighbours{{
+    kNeighbours[0],
+    kNeighbours[1],
+    kNeighbours[4],
+    {"stream_callback",
+     [](const Own& own) {
+       const auto nothing = [](cudaStream_t, cudaError_t, void*) {};
+       CUDA_CHECK(cudaStreamAddCallback(own.stream, nothing, nullptr, 0));
+     }},
+    {"host_function",
+     [](const Own& own) { CUDA_CHECK(cudaLaunchHostFunc(own.stream, [](void*) {}, nullptr)); }},
+}};
+
 // Until its kernel has ended the neighbour makes no other call, which might be what disturbs.
 void one_round(const Neighbour& neighbour, const Own& own, Stamp* stamp) {
   stamp->end_ns = 0;
@@ -73,23 +89,24 @@ void one_round(const Neighbour& neighbour, const Own& own, Stamp* stamp) {
   spin_until("the neighbour's kernel", [&] { return stamp->ended(); });
 }
 
-void launch_beside(Trial& trial, const Neighbour& neighbour) {
+// One of the threads times its launches, and the others are its neighbours.
+void launch_beside(Trial& trial, const Neighbour& neighbour, int threads) {
   need_async_launches();
-  if (allowed_cores().size() < 2) {
-    throw Skip("on one core, any busy thread holds up another");
+  if (std::ssize(allowed_cores()) < threads) {
+    throw Skip("with more threads than cores, any busy thread holds up another");
   }
   const ScopedMode mode(Mode::spin);
-  const Mapped<Stamp> stamp;
-  const Own own;
+  const Mapped<Stamp> stamps(threads - 1);
+  const std::deque<Own> own(threads - 1);
   const Stream stream(cudaStreamNonBlocking);
   std::atomic<bool> is_over = false;
-  long rounds = 0;
-  together(2, [&](int number, const Start& start) {
-    if (number == 0) {
-      one_round(neighbour, own, stamp.get());
+  std::atomic<long> rounds = 0;
+  together(threads, [&](int number, const Start& start) {
+    if (number < threads - 1) {
+      one_round(neighbour, own[number], &stamps[number]);
       start();
       for (const Instant end = now() + kWaitLimit; !is_over && now() < end; ++rounds) {
-        one_round(neighbour, own, stamp.get());
+        one_round(neighbour, own[number], &stamps[number]);
       }
       return;
     }
@@ -101,7 +118,7 @@ void launch_beside(Trial& trial, const Neighbour& neighbour) {
     }
     is_over = true;
   });
-  trial.set("neighbour_rounds", rounds);
+  trial.set("neighbour_rounds", rounds.load());
 }
 
 }  // namespace
@@ -114,7 +131,19 @@ void add_neighbours(Lab& lab) {
       {"launch_us", tail("launch_us"), "neighbour_rounds"});
   for (const Neighbour& neighbour : kNeighbours) {
     beside.add({{"neighbour", neighbour.name}}, lab.count(80),
-               [=](Trial& trial) { launch_beside(trial, neighbour); });
+               [=](Trial& trial) { launch_beside(trial, neighbour, 2); });
+  }
+
+  auto& many = lab.experiment("many", "The same, where all but one of the threads make the call.",
+                              {"launch_us", tail("launch_us")});
+  many.as_grid().also_records({"neighbour_rounds"});
+  for (const Neighbour& neighbour : kCrowdNeighbours) {
+    for (const int threads : {2, 4, 8, 16}) {
+      if (threads == 8 || !lab.quick()) {
+        many.add({{"neighbour", neighbour.name}, {"threads", threads}}, lab.count(60),
+                 [=](Trial& trial) { launch_beside(trial, neighbour, threads); });
+      }
+    }
   }
 }
 

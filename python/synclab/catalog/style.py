@@ -1,4 +1,4 @@
-"""One look for each thing, in every figure. Grader and dash keep them apart without colour."""
+"""One look for each thing, in every figure. Marker and dash keep them apart without colour."""
 
 from dataclasses import dataclass
 from typing import Any

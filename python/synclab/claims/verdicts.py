@@ -1,7 +1,7 @@
 """Judges the threads' claims from a run. A verdict is a pure function of the run."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from synclab.catalog.registry import Claim, labs
@@ -40,6 +40,7 @@ class Verdict:
     verdict: str
     why: str
     figures: tuple[Estimate, ...] = ()
+    needs_more_samples: bool = False  # Its interval spans the threshold.
 
     @property
     def evidence(self) -> str:
@@ -81,6 +82,19 @@ def all_claims() -> list[Claim]:
 
 
 def judge(claim: Claim, run: Run) -> Verdict:
+    """A claim that the run left undecided is judged by its second measurement, if there is one."""
+    first = judge_once(claim, run)
+    if not first.needs_more_samples or claim.lab not in run.remeasured:
+        return first
+    second = judge_once(claim, replace(run, labs=run.remeasured))
+    if second.verdict == "untested":
+        return first
+    if second.needs_more_samples:
+        return replace(second, why="The interval spans the threshold, also when measured again.")
+    return replace(second, why=f"{second.why} This is from a second, longer measurement.")
+
+
+def judge_once(claim: Claim, run: Run) -> Verdict:
     spoiled = ""
     try:
         result = run.lab(claim.lab) if claim.lab else LabResult("", {}, {})
@@ -96,7 +110,8 @@ def judge(claim: Claim, run: Run) -> Verdict:
         return Verdict(claim, "inconclusive", doubt, finding.evidence)
     if finding.outcome is None:
         why = "The interval spans the threshold. A run with --thorough narrows it."
-        return Verdict(claim, "inconclusive", why, finding.evidence)
+        sampled = not all(figure.exact for figure in finding.evidence)
+        return Verdict(claim, "inconclusive", why, finding.evidence, needs_more_samples=sampled)
     if finding.outcome:
         return Verdict(claim, "holds", claim.if_holds, finding.evidence)
     return Verdict(claim, "fails", claim.if_fails, finding.evidence)

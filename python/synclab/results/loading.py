@@ -18,6 +18,7 @@ FORMAT = 1
 LARGEST_FILE_MIB = 64
 LAB_FILE = re.compile(r"(\d\d_\w+|pytorch|exec)\.json")
 REPEATS = "repeats"
+REMEASURED = "remeasured"
 PLAN = ".plan"  # There for as long as a run is unfinished.
 COUNTS = ("samples_rows", "samples_values", "timelines_rows")
 NUMBER_COLUMNS = ("values", "begin_us", "end_us")
@@ -225,6 +226,8 @@ def load_run(path: Path, sidecars: bool = True, repeats: bool = False) -> Run:
     elif path.is_dir() or path.suffix.lower() == ".zip":
         with folder_of(path) as folder:
             run = load_folder(folder, sidecars)
+            if shown(folder / REMEASURED, "*.json"):
+                run.remeasured = load_folder(folder / REMEASURED, sidecars).labs
             further = shown(folder / REPEATS, "*") if repeats else []
             run.repeats = [load_folder(part, False) for part in further if shown(part, "*.json")]
     else:

@@ -115,6 +115,8 @@ class Run:
     unfinished: bool = False
     left_out: list[str] = field(default_factory=list)  # Why each other JSON file was not read.
     repeats: list[Run] = field(default_factory=list)  # The further ones, if they were asked for.
+    # By lab, a second and longer measurement of the cases of claims that the first left undecided.
+    remeasured: dict[str, LabResult] = field(default_factory=dict)
 
     @property
     def name(self) -> str:

@@ -22,6 +22,7 @@ from synclab.run.plan import (
     newest_unfinished,
     point_at,
 )
+from synclab.run.remeasure import remeasure
 
 
 def choose_labs(choices: list[str]) -> list[str]:
@@ -98,6 +99,8 @@ def measure(
             point_at(folder, ".last-begun")  # So that a plain --resume finds it.
         try:
             succeeded = take(steps, plan, folder, timeout_s)
+            if "--quick" not in plan.flags and has_results(folder):
+                remeasure(folder, plan.flags, timeout_s)
         except (NoGpu, BadInput):
             if is_empty(folder):
                 mark_finished(folder)
