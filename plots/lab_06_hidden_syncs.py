@@ -1,4 +1,4 @@
-from synclab.catalog import Cell, Lab, Matrix, Panel, gate_cell, size, words
+from synclab.catalog import Lab, Matrix, Panel, count_cell, gate_cell, size, words
 from synclab.results import Case, Estimate, Finding, LabResult, Missing, Reading
 
 LAB = Lab(
@@ -25,11 +25,6 @@ LOADINGS = {
     "eager": "eager loading",
     "warmed_up": "lazy loading and a warm-up",
 }
-
-
-def count_cell(case: Case) -> Cell:
-    text = f"wrong in {case['wrong'].value:.0f} of {case['tries'].value:.0f}"
-    return Cell(text, dark=case["wrong"].value > 0)
 
 
 def call_of(case: Case) -> str:

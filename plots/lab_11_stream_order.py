@@ -1,4 +1,16 @@
-from synclab.catalog import Axis, Bar, Bars, Cell, Lab, Lines, Matrix, Panel, Series, duration
+from synclab.catalog import (
+    Axis,
+    Bar,
+    Bars,
+    Cell,
+    Lab,
+    Lines,
+    Matrix,
+    Panel,
+    Series,
+    count_cell,
+    duration,
+)
 from synclab.results import Case, LabResult, number
 
 LAB = Lab("11_stream_order", "How do you make one stream wait for another, and what goes wrong?")
@@ -132,11 +144,9 @@ def priority(lab: LabResult) -> list[Panel]:
     "A gate holds the reader. Every try checks every word.",
 )
 def pool(lab: LabResult) -> list[Panel]:
-    def cell(case: Case) -> Cell:
-        text = f"wrong in {case['wrong'].value:.0f} of {case['tries'].value:.0f}"
-        return Cell(text, dark=case["wrong"].value > 0)
-
-    cells = {(FREES[c.params["free"]], "the reader's data"): cell(c) for c in lab.find("pool")}
+    cells = {
+        (FREES[c.params["free"]], "the reader's data"): count_cell(c) for c in lab.find("pool")
+    }
     return [Matrix("", cells)]
 
 

@@ -1,4 +1,16 @@
-from synclab.catalog import MODES, Axis, Bar, Bars, Cell, Lab, Matrix, Panel, duration, gate_cell
+from synclab.catalog import (
+    MODES,
+    Axis,
+    Bar,
+    Bars,
+    Cell,
+    Lab,
+    Matrix,
+    Panel,
+    count_cell,
+    duration,
+    gate_cell,
+)
 from synclab.results import Finding, LabResult, Missing, Reading
 
 LAB = Lab("pytorch", "Which lines of a PyTorch program wait for the GPU, and how?")
@@ -30,6 +42,13 @@ OPERATIONS = {
     "synchronize": "synchronize()",
     "event": "event.synchronize()",
 }
+RACES = {
+    "wait_stream": "a second stream, with no wait_stream",
+    "record_stream": "a tensor freed with no record_stream",
+    "pinned_refill": "a pinned buffer refilled too soon",
+    "cupy_pool": "an array given back to CuPy's pool",
+    "dlpack": "a DLPack capsule, from PyTorch to CuPy",
+}
 TIMERS = {"no_sync": "with no sync", "sync": "with a sync", "events": "between two events"}
 
 
@@ -47,6 +66,34 @@ def census(lab: LabResult) -> list[Panel]:
         for case in lab.find("census", library="cupy", operation=operation):
             cells[label, "CuPy"] = gate_cell(case)
     return [Matrix("", cells)]
+
+
+@LAB.figure(
+    "How often does a missing wait between streams give wrong data?",
+    "A gate holds the default stream. Every try checks every element.",
+)
+def races(lab: LabResult) -> list[Panel]:
+    return [
+        Matrix(
+            "",
+            {
+                (RACES[c.params["race"]], c.params["version"]): count_cell(c)
+                for c in lab.find("races")
+            },
+        )
+    ]
+
+
+@LAB.summary
+def event_loop(lab: LabResult) -> str:
+    before, after = (
+        duration(lab.case("event_loop", way=way)["delay_us"].value)
+        for way in ("synchronize", "awaited")
+    )
+    return (
+        f"While a coroutine waits for a long kernel, another task runs up to {before} late with "
+        f"torch.cuda.synchronize(), and up to {after} late with await gpu_done()."
+    )
 
 
 @LAB.summary

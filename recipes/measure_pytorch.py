@@ -4,6 +4,7 @@ Takes the labs' flags, writes their format and exits as they do, so `synclab run
 """
 
 import argparse
+import asyncio
 import json
 import random
 import signal
@@ -12,10 +13,13 @@ import sys
 import time
 from collections.abc import Callable
 from datetime import datetime, timezone
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 import census
+import event_loop
+import stream_races
 from cuda_wait_mode import set_wait_mode
 from gate import Gate
 
@@ -24,16 +28,20 @@ DEADLINE_S = 300
 WAITS = ("synchronize", "item", "event", "blocking_event", "torch_event", "blocking_torch_event")
 CASES = {f"waits/wait:{w}/mode:{m}": (w, m) for w in WAITS for m in ("auto", "blocking")}
 COUNTER = "cpu_pct"
-Row = dict[str, Any]
+VERSIONS = ("faulty", "fixed")
+Repetition = dict[str, Any]
 LISTED = {name: [COUNTER] for name in CASES}
 for library, operations in census.OPERATIONS.items():
     counters = ["blocked", "control_blocked", *["noticed"] * (library == "pytorch")]
     LISTED |= {f"census/library:{library}/operation:{name}": counters for name in operations}
-LISTED |= {f"early_read/version:{name}": ["wrong", "tries"] for name in ("faulty", "fixed")}
+LISTED |= {f"early_read/version:{name}": ["wrong", "tries"] for name in VERSIONS}
 LISTED |= {f"timer/way:{way}": ["reading_us"] for way in census.TIMERS}
+LISTED |= {f"event_loop/way:{way}": ["delay_us"] for way in event_loop.WAYS}
+for race in stream_races.IN_PYTORCH + stream_races.WITH_CUPY:
+    LISTED |= {stream_races.name_of(race, version): ["wrong", "tries"] for version in VERSIONS}
 
 
-def row_of(name: str, repetition: int = 0, repetitions: int = 1) -> Row:
+def row_of(name: str, repetition: int = 0, repetitions: int = 1) -> Repetition:
     return (
         {"name": name, "run_name": name, "run_type": "iteration", "iterations": 1}
         | {"repetitions": repetitions, "repetition_index": repetition, "time_unit": "us"}
@@ -61,7 +69,7 @@ def pytorch_waits(torch: Any) -> dict[str, Callable[[], object]]:
     return waits
 
 
-def measure(torch: Any, repetitions: int) -> list[Row]:
+def measure(torch: Any, repetitions: int) -> list[Repetition]:
     waits = pytorch_waits(torch)
     for wait in waits.values():
         torch.cuda._sleep(1000)
@@ -81,7 +89,18 @@ def measure(torch: Any, repetitions: int) -> list[Row]:
     return rows
 
 
-def measure_order(torch: Any, repetitions: int) -> list[Row]:
+def measure_races(
+    gate: Gate, races: list[stream_races.Race], torch: Any, cupy: Any = None
+) -> list[Repetition]:
+    return [
+        row_of(stream_races.name_of(race, version))
+        | stream_races.count_wrong(gate, race, version == "fixed", torch, cupy)
+        for race in races
+        for version in VERSIONS
+    ]
+
+
+def measure_order(torch: Any, repetitions: int) -> list[Repetition]:
     set_wait_mode("auto", torch.cuda.current_device())
     rows = [
         row_of(f"timer/way:{way}", repetition, repetitions)
@@ -89,29 +108,39 @@ def measure_order(torch: Any, repetitions: int) -> list[Row]:
         for repetition in range(repetitions)
         for way in census.TIMERS
     ]
+    rows += [
+        row_of(f"event_loop/way:{way}", repetition, repetitions)
+        | {"delay_us": asyncio.run(event_loop.worst_delay_us(torch, way, KERNEL_CYCLES))}
+        for repetition in range(repetitions)
+        for way in event_loop.WAYS
+    ]
     gate = Gate()
     if gate.blocks(lambda: None):
         skip = {"error_occurred": True, "error_message": "skipped: launches are synchronous here"}
         return rows + [
-            row_of(name) | skip for name in LISTED if name.startswith(("census", "early"))
+            row_of(name) | skip for name in LISTED if name.startswith(("census", "early", "races"))
         ]
-    for version in ("faulty", "fixed"):
+    for version in VERSIONS:
         wrong = census.early_read(gate, torch, version == "fixed")
         rows.append(row_of(f"early_read/version:{version}") | wrong)
     rows += [row_of(name) | found for name, found in census.census(gate, "pytorch", torch)]
+    rows += measure_races(gate, stream_races.IN_PYTORCH, torch)
     try:
         import cupy
 
         cupy.cuda.Device(torch.cuda.current_device()).use()
         rows += [row_of(name) | found for name, found in census.census(gate, "cupy", cupy)]
+        rows += measure_races(gate, stream_races.WITH_CUPY, torch, cupy)
     except (ImportError, OSError, RuntimeError) as error:  # It may lack its compiler.
         reason = f"skipped: CuPy is not usable here ({type(error).__name__})"
         skip = {"error_occurred": True, "error_message": reason}
-        rows += [row_of(name) | skip for name in LISTED if "library:cupy" in name]
+        measured = {row["name"] for row in rows}
+        left = (name for name in LISTED if name.startswith(("census", "races")))
+        rows += [row_of(name) | skip for name in left if name not in measured]
     return rows
 
 
-def print_rows(rows: list[Row]) -> None:
+def print_rows(rows: list[Repetition]) -> None:
     for name, counters in LISTED.items():
         if found := [row for row in rows if row["name"] == name]:
             values = (
@@ -164,7 +193,7 @@ def main() -> int:
     )
     print_rows(rows)
 
-    if options.benchmark_out:
+    if out:
         context = {
             "synclab_format": "1",
             "lab": "pytorch",
@@ -172,7 +201,10 @@ def main() -> int:
             "gpu_name": torch.cuda.get_device_name(),
             "pytorch": str(torch.__version__),
         }
-        options.benchmark_out.write_text(json.dumps({"context": context, "benchmarks": rows}))
+        if out.is_file() and not out.is_symlink():  # A measurement cannot be made again.
+            backups = (Path(f"{out}.~{number}~") for number in count(1))
+            out.rename(next(backup for backup in backups if not backup.exists()))
+        out.write_text(json.dumps({"context": context, "benchmarks": rows}))
     return 0
 
 

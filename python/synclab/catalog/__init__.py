@@ -12,6 +12,7 @@ from synclab.catalog.charts import (
     Panel,
     Point,
     Series,
+    count_cell,
     gate_cell,
 )
 from synclab.catalog.registry import (
@@ -51,6 +52,7 @@ __all__ = [
     "Series",
     "Summary",
     "Target",
+    "count_cell",
     "duration",
     "gate_cell",
     "lab_named",

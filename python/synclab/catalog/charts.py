@@ -142,3 +142,9 @@ def gate_cell(case: Case) -> Cell:
     if finding.doubt or finding.outcome is None:
         return Cell("unsure", dark=False)
     return Cell("waits" if finding.outcome else "returns", dark=finding.outcome)
+
+
+def count_cell(case: Case) -> Cell:
+    """In how many of a case's tries the data was wrong."""
+    text = f"wrong in {case['wrong'].value:.0f} of {case['tries'].value:.0f}"
+    return Cell(text, dark=case["wrong"].value > 0)
