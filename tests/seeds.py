@@ -13,7 +13,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from synclab import paths
-from synclab.course.definition.exercises import choose
+from synclab.course.definition.course import find_course
 from synclab.course.judging.grader import Grader
 from synclab.course.judging.prebuilt import prepare
 from synclab.toolchain.compilers import find_toolchain
@@ -31,7 +31,7 @@ def main():
     options = parser.parse_args()
     answers = [(file, file.parent.name, file.stem) for file in OURS]
     answers += [(file, file.stem, file.parent.name) for file in options.more]
-    built = prepare(choose(paths.EXERCISES, []), GPU_LESS, find_toolchain())
+    built = prepare(find_course(paths.EXERCISES).exercises, GPU_LESS, find_toolchain())
     prebuilts = {prebuilt.exercise: prebuilt for prebuilt in built}
 
     def is_wrong(answer, stop):

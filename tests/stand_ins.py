@@ -9,10 +9,14 @@ import time
 import zipfile
 from pathlib import Path
 
+import pytest
+
 from synclab.paths import RECORDED
 from synclab.toolchain.cache import cache_folder
 from synclab.toolchain.compilers import find_toolchain
+from synclab.toolchain.sandbox import BUBBLEWRAP, CHOICE, LANDLOCK, find_sandbox
 
+SANDBOXES = (BUBBLEWRAP, LANDLOCK)
 COPY_RECORDED = f"""
 for flag; do out=${{flag#--benchmark_out=}}; done
 echo "flags: $*"; echo "progress 1 2" >&2
@@ -24,6 +28,14 @@ def on_machine(**context):
     """The recorded result, as if its machine were otherwise."""
     edits = (f"""-e '/^"{k}"/d' -e '/^"lab"/a "{k}": "{v}",'""" for k, v in context.items())
     return f'{COPY_RECORDED}sed -i {" ".join(edits)} "$out"\n'
+
+
+def sandbox_named(name, monkeypatch):
+    """Makes it this machine's only sandbox. The test is skipped where it cannot run."""
+    monkeypatch.setenv(CHOICE, name)
+    if (sandbox := find_sandbox()).name != name:
+        pytest.skip(sandbox.why_none)
+    return sandbox
 
 
 def run_autograder(archive, answers, home):

@@ -2,7 +2,7 @@
 
 Run it with: cmake --build --preset figures --target benchmark_grading
 Every student hands in the first ten solutions, which take the checks longer than wrong answers do.
-Both runs start with nothing compiled. benchmark_resume.py has the large class.
+Both runs start with nothing compiled. kill_and_resume.py has the large class.
 """
 
 import argparse
@@ -18,7 +18,7 @@ from pathlib import Path
 
 from limits_table import show
 
-from synclab.course.definition.exercises import choose
+from synclab.course.definition.course import find_course
 from synclab.paths import EXERCISES
 
 FIRST_TEN = [str(number) for number in range(1, 11)]  # The targets are for these.
@@ -44,7 +44,7 @@ def grade(students: int, cores: list[int]) -> tuple[float, float]:
         for student in range(students):
             work = folder / "class" / f"student {student}"
             work.mkdir(parents=True)
-            for exercise in choose(EXERCISES, FIRST_TEN):
+            for exercise in find_course(EXERCISES).choose(FIRST_TEN):
                 solution = exercise.folder / f"instructor/solution{exercise.answer.suffix}"
                 shutil.copy(solution, work / exercise.answer.name)
 

@@ -1,10 +1,12 @@
 import threading
 
 import pytest
+from stand_ins import SANDBOXES, sandbox_named
 
 from synclab import paths
-from synclab.course.definition.exercises import Exercise
+from synclab.course.definition.course import find_course
 from synclab.course.judging.grader import Grader
+from synclab.course.judging.policy import Policy
 from synclab.course.judging.prebuilt import prepare
 from synclab.toolchain.compilers import find_toolchain
 from synclab.toolchain.gpu import GPU, why_no_gpu
@@ -18,10 +20,11 @@ MARKS = {
 }
 
 
+@pytest.mark.parametrize("name", SANDBOXES)
 @pytest.mark.usefixtures("toy", "built_once")
-def test_an_answer_runs_on_the_real_runtime_and_is_checked_for_order():
-    tools = find_toolchain()
-    (prebuilt,) = prepare([Exercise(paths.EXERCISES / "04_early_read")], GPU, tools)
+def test_an_answer_runs_on_the_real_runtime_and_is_checked_for_order(name, monkeypatch):
+    tools, policy = find_toolchain(), Policy(sandbox_named(name, monkeypatch))
+    (prebuilt,) = prepare(find_course(paths.EXERCISES).choose(["4"]), GPU, tools, policy)
     grader = Grader(prebuilt, 1, threading.Event())
     marks = in_parallel(lambda file, _: grader.judge(file.read_bytes(), file.suffix), MARKS, 3)
     expected = [("inconclusive", "gpu")] * 3 if why_no_gpu(tools) else list(MARKS.values())

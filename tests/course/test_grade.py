@@ -1,4 +1,7 @@
-"""Marks, limits and `synclab grade`, on a toy course whose harness only speaks the protocol."""
+"""Marks, limits and `synclab grade`, on a toy course whose harness only speaks the protocol.
+
+Its answers log their runs outside their folder, so most tests use no sandbox.
+"""
 
 import json
 import os
@@ -8,40 +11,51 @@ import subprocess
 import sys
 import threading
 from dataclasses import replace
+from functools import partial
 
 import pytest
 from classes import table
-from stand_ins import is_gone, wait_for
+from stand_ins import SANDBOXES, is_gone, sandbox_named, wait_for
 
 from synclab import paths
-from synclab.cli.grade import grade, parse_shard
+from synclab.cli import grade as grade_command
+from synclab.cli.grade import parse_shard
 from synclab.course import gradescope
-from synclab.course.definition.exercises import choose
+from synclab.course.definition.course import find_course
 from synclab.course.gradebook.storage import Gradebook
-from synclab.course.judging import grader as judge
+from synclab.course.judging import building, grader, running
 from synclab.course.judging.grader import Grader
 from synclab.course.judging.marks import Mark
+from synclab.course.judging.policy import Policy
 from synclab.course.judging.prebuilt import prepare
 from synclab.course.submissions.submission import Submission
 from synclab.errors import BadInput
 from synclab.toolchain.compilers import find_toolchain
 from synclab.toolchain.gpu import GPU_LESS
 from synclab.toolchain.limits import session_members
+from synclab.toolchain.sandbox import NO_SANDBOX
+
+grade = partial(grade_command.grade, no_sandbox=True)
 
 HARNESS = r"""
 #include <cstdio>
-extern const char* exercise;
-int answer();
+#include <cstring>
+int status_of_answer();
 int main(int, char** argv) {
   const char* verdicts[] = {"pass", "fail", "", "inconclusive", "unsupported"};
-  int status = answer();
+  char keys[999] = "";
+  std::fscanf(std::fopen(".synclab-keys", "r"), "%998c", keys);
+  std::remove(".synclab-keys");
+  const int status = status_of_answer();
+  const char* key = std::strchr(std::strstr(keys, verdicts[status]), ' ') + 1;
   std::fprintf(std::fopen(argv[4], "w"),
-               R"({"exercise": "%s", "runtime": "gpu-less", "seed": %s, "verdict": "%s",
-                   "check": "toy", "seen": "Seed %s.", "lesson": "03_event_timing"})",
-               exercise, argv[2], verdicts[status], argv[2]);
+               R"({"key": "%.32s", "verdict": "%s", "check": "toy", "seen": "Seed %s.",
+                   "lesson": "03_event_timing"})", key, verdicts[status], argv[2]);
   return status;
 }
 """
+CHECKS = b"int answer(); int status_of_answer() { return answer(); }"
+TASK = b"// An answer may call fopen() and fork()."
 INCLUDES = "".join(f"#include <{name}.h>\n" for name in ("stdio", "stdlib", "string", "unistd"))
 FORMAT_1 = """{"format": 1, "student": "a", "seed": 7, "marks": [
   {"exercise": "01_timer", "runtime": "gpu-less", "verdict": "fail", "check": "waits",
@@ -64,27 +78,24 @@ def write(file, content):
 
 
 @pytest.fixture(scope="module", autouse=True)
-def course(tmp_path_factory):
+def course(tmp_path_factory, can_compile):
     folder = tmp_path_factory.mktemp("toy course")
     root = folder / "exercises"
     write(root / "harness/main.cpp", HARNESS.encode())
     for name in ("01_one", "02_two"):
-        write(root / name / "check.cpp", f'const char* exercise = "{name}";'.encode())
-        write(root / name / "task.hpp", b"")
+        write(root / name / "check.cpp", CHECKS)
+        write(root / name / "task.hpp", TASK)
         write(root / name / "instructor/solution.cpp", answer("return 0;"))
-    for name in ("cuda_runtime.h", "cuda_runtime_api.h", "crt/host_defines.h"):
-        write(folder / "include" / name, b"")
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(paths, "EXERCISES", root)
         patch.chdir(folder.parent)
-        patch.setenv("CUDA_HOME", str(folder))
-        patch.setenv("XDG_CACHE_HOME", str(folder / "cache"))
+        patch.setenv("A_TOKEN", "1")
         yield root
 
 
 @pytest.fixture(scope="module")
 def prebuilts(course):
-    return prepare(choose(course, []), GPU_LESS, find_toolchain())
+    return prepare(find_course(course).exercises, GPU_LESS, find_toolchain(), Policy(NO_SANDBOX))
 
 
 @pytest.fixture
@@ -113,7 +124,7 @@ OUTCOMES = [
         "disk",
         "200",
     ),
-    ('puts("\\x1b[2J\\xff"); return getenv("CUDA_HOME") ? 1 : 0;', "pass", "toy", "| ?[2J\ufffd"),
+    ('puts("\\x1b[2J\\xff"); return getenv("A_TOKEN") ? 1 : 0;', "pass", "toy", "| ?[2J\ufffd"),
 ]
 
 
@@ -123,6 +134,17 @@ def test_whatever_an_answer_does_it_gets_a_clear_mark(mark_of, body, verdict, ch
     assert (mark.verdict, mark.check, mark.runtime) == (verdict, check, "gpu-less")
     assert words in mark.explain()
     assert len(mark.output) < 4100
+
+
+@pytest.mark.parametrize("name", SANDBOXES)
+def test_the_limits_and_signals_are_seen_through_a_sandbox(prebuilts, name, monkeypatch):
+    monkeypatch.setattr(running, "RUN", replace(running.RUN, threads=9, memory_mib=99))
+    confined = replace(prebuilts[0], policy=Policy(sandbox_named(name, monkeypatch)))
+    judge = Grader(confined, 7, threading.Event()).judge
+    assert judge(answer("abort();")).seen == "It crashed: Aborted."
+    assert judge(answer("for (int i = 0; i < 4; ++i) fork(); pause();")).check == "threads"
+    hog = "if (!fork()) memset(malloc(200 << 20), 1, 200 << 20); pause();"
+    assert judge(answer(hog)).check == "memory"
 
 
 def test_address_space_that_is_only_reserved_is_not_counted(mark_of):
@@ -135,7 +157,7 @@ def test_address_space_that_is_only_reserved_is_not_counted(mark_of):
     ("limit", "change"), [("time", {"seconds": 1}), ("threads", {"threads": 3})]
 )
 def test_a_hang_is_stopped_with_its_children(mark_of, monkeypatch, tmp_path, limit, change):
-    monkeypatch.setattr(judge, "RUN", replace(judge.RUN, **change))
+    monkeypatch.setattr(running, "RUN", replace(running.RUN, **change))
     log = tmp_path / "log"
     mark = mark_of(logging_to(log, "fork(); fork(); setpgid(0, 0); pause();"))
     assert (mark.verdict, mark.check) == ("fail", limit)
@@ -143,7 +165,8 @@ def test_a_hang_is_stopped_with_its_children(mark_of, monkeypatch, tmp_path, lim
 
 
 def test_a_compiler_that_never_ends_is_stopped(mark_of, monkeypatch, tmp_path):
-    monkeypatch.setattr(judge, "BUILD", replace(judge.BUILD, seconds=0.3))
+    monkeypatch.setattr(building, "BUILD", replace(building.BUILD, seconds=0.3))
+    monkeypatch.setattr(building.Builder, "refuse_if_nothing_builds", lambda *_: None)
     os.mkfifo(tmp_path / "pipe")
     mark = mark_of(f'#include "{tmp_path}/pipe"'.encode())
     assert (mark.verdict, mark.seen) == ("fail", "The compiler did not end in 0.3 s.")
@@ -155,31 +178,32 @@ def test_the_solution_is_not_on_the_include_path(mark_of):
 
 
 def test_a_full_disk_is_not_the_students_fault(mark_of, monkeypatch):
-    monkeypatch.setattr(judge, "RUN", replace(judge.RUN, disk_mib=1 << 40))
+    monkeypatch.setattr(grader, "RUN", replace(grader.RUN, disk_mib=1 << 40))
     with pytest.raises(BadInput, match="nearly full"):
         mark_of(answer("return 0;"))
 
 
 def test_utf_16_is_named(mark_of):
     mark = mark_of(answer("return 0;").decode().encode("utf-16"))
-    assert (mark.verdict, "Save it as UTF-8" in mark.seen) == ("unreadable", True)
+    assert mark.verdict == "unreadable"
+    assert "Save it as UTF-8" in mark.seen
 
 
 def test_inconclusive_is_tried_again(mark_of, tmp_path):
     log = tmp_path / "log"
     assert mark_of(logging_to(log, "return 3;")).verdict == "inconclusive"
     assert len(log.read_text().split()) == 3
-    assert mark_of(answer('return fopen("once", "wx") ? 3 : 0;')).verdict == "pass"
+    assert mark_of(answer(f'return fopen("{tmp_path}/once", "wx") ? 3 : 0;')).verdict == "pass"
 
 
 def test_a_fault_of_the_machine_is_tried_again_and_is_no_failure(mark_of, prebuilts, tmp_path):
-    killed_once = 'if (fopen("once", "wx")) raise(SIGKILL); return 0;'
+    killed_once = f'if (fopen("{tmp_path}/once", "wx")) raise(SIGKILL); return 0;'
     assert mark_of(b"#include <signal.h>\n" + answer(killed_once)).verdict == "pass"
 
     log = tmp_path / "log"
     full = ["sh", "-c", f"echo >> {log}; echo 'as: No space left on device'; exit 1"]
-    grader = Grader(replace(prebuilts[0], compile=full, compiler=None), 7, threading.Event())
-    mark = grader.judge(answer("return 0;"))
+    hindered = Grader(replace(prebuilts[0], compile=full, compiler=None), 7, threading.Event())
+    mark = hindered.judge(answer("return 0;"))
     assert (mark.verdict, mark.check) == ("inconclusive", "machine")
     assert mark.seen == "The machine hindered it: No space left on device."
     assert log.read_text() == "\n" * 3
@@ -249,7 +273,7 @@ def test_only_what_changed_or_was_inconclusive_is_graded_again(course, tmp_path,
     write(folder / "edited/01_one.cpp", logging_to(tmp_path / "edited"))
     assert runs() == [1, 2, 6]
     assert table(tmp_path / "out")["edited"]["01_one"] == "pass"
-    write(paths.EXERCISES / "01_one/task.hpp", b"// The checks have changed.")
+    write(paths.EXERCISES / "01_one/task.hpp", TASK + b" The checks have changed.")
     assert runs() == [2, 3, 9]
 
 
@@ -264,7 +288,7 @@ def test_an_interrupted_run_stops_its_answer_and_resumes(course, tmp_path, numbe
     script = "from synclab import paths; from synclab.cli import main; "
     script += "paths.EXERCISES = paths.Path(%r); main.main()"
     with subprocess.Popen(
-        [sys.executable, "-c", script % str(course), "grade", folder],
+        [sys.executable, "-c", script % str(course), "grade", folder, "--no-sandbox"],
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         wait_for(lambda: stuck.exists() and stuck.read_text())
@@ -326,10 +350,10 @@ def test_a_newer_or_damaged_record_is_refused_and_kept(tmp_path, record, words):
     assert (tmp_path / "out/records/a.json").read_text() == record
 
 
-def test_the_autograder_reports_before_gradescope_would_stop_it(prebuilts, tmp_path):
+def test_the_autograder_reports_before_gradescope_would_stop_it(course, prebuilts, tmp_path):
     write(tmp_path / "submission/01_one.cpp", answer("pause();"))
     (tmp_path / "results").mkdir()
-    gradescope.autograde(tmp_path, prebuilts, budget_s=0.5)
+    gradescope.autograde(tmp_path, prebuilts, find_course(course), budget_s=0.5)
     results = json.loads((tmp_path / "results/results.json").read_text())
     assert "NOT JUDGED: 01_one." in results["output"]
     names = [test["name"] for test in results["tests"]]
@@ -337,8 +361,10 @@ def test_the_autograder_reports_before_gradescope_would_stop_it(prebuilts, tmp_p
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can change the user")
-def test_the_autograder_does_not_run_answers_as_root(prebuilts, tmp_path):
+def test_the_autograder_does_not_run_answers_as_root(course, tmp_path):
     write(tmp_path / "submission/01_one.cpp", answer("return geteuid() == 0 || getegid() == 0;"))
     (tmp_path / "results").mkdir()
-    gradescope.autograde(tmp_path, prebuilts)
+    found = find_course(course)
+    prebuilts = prepare(found.exercises, GPU_LESS, find_toolchain(), gradescope.policy_for(found))
+    gradescope.autograde(tmp_path, prebuilts, found)
     assert json.loads((tmp_path / "results/results.json").read_text())["score"] == 1
