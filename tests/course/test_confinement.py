@@ -10,9 +10,9 @@ import pytest
 from stand_ins import SANDBOXES, run_autograder, sandbox_named
 
 from synclab.cli.grade import grade
+from synclab.cli.handout import handout
 from synclab.cli.new import new_course
 from synclab.course.definition.course import find_course
-from synclab.course.handout import write_autograder
 from synclab.course.judging.grader import Grader
 from synclab.course.judging.policy import grading_policy
 from synclab.course.judging.prebuilt import prepare
@@ -308,11 +308,18 @@ def test_a_program_that_cannot_start_is_not_blamed(prebuilt):
     assert (mark.verdict, mark.check) == ("inconclusive", "machine")
 
 
+@pytest.fixture(scope="module")
+def archive(course):
+    handout(course.folder.parent / "out", course=course.folder)
+    return course.folder.parent / "out/autograder.zip"
+
+
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can change the user")
 @pytest.mark.parametrize("name", [*SANDBOXES, NONE])
-def test_the_autograder_keeps_its_checks_from_the_compiler(course, tmp_path, monkeypatch, name):
+def test_the_autograder_keeps_its_checks_from_the_compiler(
+    course, archive, tmp_path, monkeypatch, name
+):
     sandbox_named(name, monkeypatch)
-    write_autograder(course.exercises, tmp_path / "autograder.zip", course)
     with scratch_folder() as home:  # As /autograder, it is open to every user.
         home.chmod(0o755)
         checks = home / "source/synclab/share/exercises/21_twice"
@@ -323,7 +330,7 @@ def test_the_autograder_keeps_its_checks_from_the_compiler(course, tmp_path, mon
         for source, score in ((RIGHT, course.points("21_twice")), (probes + "#error", 0)):
             (tmp_path / "answer").write_text(source)
             answers = {"21_twice.cpp": tmp_path / "answer"}
-            results = run_autograder(tmp_path / "autograder.zip", answers, home)
+            results = run_autograder(archive, answers, home)
             assert (checks / "kept.hpp").is_file()
             assert results["score"] == score, results
             assert f"#error {SECRET}" not in json.dumps(results)

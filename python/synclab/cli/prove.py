@@ -36,9 +36,11 @@ def prove(
     """Prove that each starter and each known wrong answer fails, and each solution passes."""
     found = find_course(course)
     say(found.describe())
+    sandbox = find_sandbox()
+    say(f"Sandbox: {sandbox.describe()}")
     exercises = found.choose(choices or [])
     samples = [sample for exercise in exercises for sample in samples_of(exercise)]
-    prebuilts = prepare_for(exercises, runtime, practice_policy(found, find_sandbox()))
+    prebuilts = prepare_for(exercises, runtime, practice_policy(found, sandbox))
     with progress_bar() as bar:
         task = bar.add_task("Proving", total=len(samples))
         attempts = try_samples(samples, prebuilts, seeds, lambda attempt: bar.advance(task))
