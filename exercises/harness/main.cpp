@@ -1,13 +1,13 @@
-// PROGRAM [--seed N] [--result FILE] [--from CHECK] [--progress FILE]
+// PROGRAM [--seed N] [--result FILE] [--skip CHECK,...] [--progress FILE] [--time-limit SECONDS]
 #include <pthread.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <charconv>
 #include <cstdio>
 #include <cstdlib>
 #include <fstream>
 #include <numeric>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -16,13 +16,12 @@
 namespace harness {
 namespace {
 
-constexpr int kWatchdogSeconds = 28;
-
 struct Options {
   std::uint64_t seed = 1;
   const char* result_file = nullptr;
-  const char* progress_file = "/dev/null";  // Names the CHECK that began last.
-  std::size_t first_part = 0;
+  const char* progress_file = "/dev/null";  // Holds the key of the CHECK that began last.
+  std::string skipped;                      // Names of CHECKs, each between commas.
+  int time_limit = time_limit_seconds();
 };
 
 auto& parts() {
@@ -30,26 +29,30 @@ auto& parts() {
   return all;
 }
 
-bool parse_part(std::string_view name, std::size_t& index) {
-  const auto named = [&](const auto& part) { return part.first == name; };
-  index = std::find_if(parts().begin(), parts().end(), named) - parts().begin();
-  return index < parts().size();
+template <typename Number>
+bool parse_number(std::string_view text, Number& number) {
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  return error == std::errc() && end == text.end();
 }
 
-bool parse_seed(std::string_view text, std::uint64_t& seed) {
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), seed);
-  return error == std::errc() && end == text.end();
+bool parse_option(std::string_view name, const char* value, Options& options) {
+  if (name == "--result") {
+    options.result_file = value;
+  } else if (name == "--progress") {
+    options.progress_file = value;
+  } else if (name == "--skip") {
+    options.skipped = std::string(",") + value + ",";
+  } else if (name == "--time-limit") {
+    return parse_number(value, options.time_limit) && options.time_limit > 0;
+  } else {
+    return name == "--seed" && parse_number(value, options.seed);
+  }
+  return true;
 }
 
 bool parse(int argc, char** argv, Options& options) {
   for (int i = 1; i + 1 < argc; i += 2) {
-    const std::string_view name = argv[i];
-    if (name == "--result") {
-      options.result_file = argv[i + 1];
-    } else if (name == "--progress") {
-      options.progress_file = argv[i + 1];
-    } else if (name == "--from" ? !parse_part(argv[i + 1], options.first_part)
-                                : name != "--seed" || !parse_seed(argv[i + 1], options.seed)) {
+    if (!parse_option(argv[i], argv[i + 1], options)) {
       return false;
     }
   }
@@ -59,23 +62,27 @@ bool parse(int argc, char** argv, Options& options) {
 std::atomic<bool> g_cuda_started = false;
 
 void* watchdog(void* /*unused*/) {
-  sleep(kWatchdogSeconds);
+  const int seconds = time_limit_seconds() * 7 / 2;
+  sleep(seconds);
   if (!g_cuda_started) {
     inconclusive("stalled", "CUDA did not start in time.");
   }
-  fail("hangs", "After %d s the checks were still waiting for %s.", kWatchdogSeconds,
+  fail("hangs", "After %d s the checks were still waiting for %s.", seconds,
        Call::running() ? "your function to return" : "work that your function queued");
 }
 
 // A part's inputs depend on its name, and not on which parts ran before it or are in a handout.
 void run_parts(const Options& options) {
-  for (std::size_t i = options.first_part; i < parts().size(); ++i) {
-    std::ofstream(options.progress_file) << parts()[i].first;
-    const std::string_view name = parts()[i].first;
+  for (const auto& part : parts()) {
+    const std::string name = part.first;
+    if (options.skipped.find("," + name + ",") != std::string::npos) {
+      continue;
+    }
+    std::ofstream(options.progress_file) << key_for("CHECK:" + name);
     seed_inputs(
         std::accumulate(name.begin(), name.end(), options.seed,
                         [](std::uint64_t seed, char letter) { return seed * 31 + letter; }));
-    parts()[i].second();
+    part.second();
     CUDA_CHECK(cudaDeviceSynchronize());  // What is still queued may yet race.
     expect_errors_checked();
   }
@@ -93,13 +100,14 @@ int main(int argc, char** argv) {
   Options options;
   if (!parse(argc, argv, options)) {
     std::fprintf(stderr,
-                 "Usage: %s [--seed N] [--result FILE] [--from CHECK] [--progress FILE]\nN is from "
-                 "0 to 2^64 - 1.\n",
+                 "Usage: %s [--seed N] [--result FILE] [--skip CHECK,...] [--progress FILE] "
+                 "[--time-limit SECONDS]\nN is from 0 to 2^64 - 1.\n",
                  argv[0]);
     return 2;
   }
   // A kernel that is loaded at its first launch would wait for every closed gate.
   setenv("CUDA_MODULE_LOADING", "EAGER", 1);
+  set_time_limit(options.time_limit);
   report_on(kExercise, options.seed, options.result_file);
   seed_inputs(options.seed);
   if (pthread_t thread{}; pthread_create(&thread, nullptr, watchdog, nullptr) != 0) {

@@ -1,5 +1,6 @@
 #include "verdict.hpp"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <array>
@@ -13,6 +14,7 @@
 
 #include "gate.hpp"
 #include "order.hpp"
+#include "shared/json.hpp"
 
 namespace harness {
 namespace {
@@ -23,6 +25,35 @@ const char* g_result_file = nullptr;
 std::atomic<int> g_controls = 0;
 std::atomic<const std::string*> g_warning = nullptr;  // The first.
 
+// Holds "\nNAME KEY" for each verdict and each CHECK.
+constexpr const char* kKeysFile = ".synclab-keys";
+constexpr std::size_t kKeyLength = 32;
+std::array<char, 1U << 16U> g_keys;
+
+// Runs before every constructor, and so before any of the answer's code.
+void take_keys() {
+  if (const int file = open(kKeysFile, O_RDONLY); file >= 0) {
+    if (pread(file, g_keys.data(), g_keys.size() - 1, 0) > 0) {
+      unlink(kKeysFile);
+    }
+    close(file);
+  }
+}
+[[gnu::used, gnu::section(".preinit_array")]] void (*g_take_keys)() = take_keys;
+
+// Whether a text is the checks' own words and numbers, with no string that the answer could choose.
+enum class Text : std::uint8_t { fixed, variable };
+
+bool takes_a_string(std::string_view format) {
+  for (auto at = format.find('%'); at != std::string_view::npos; at = format.find('%', at + 1)) {
+    at = format.find_first_not_of("-+ #0123456789.*hljztL", at + 1);
+    if (at == std::string_view::npos || format[at] == 's') {
+      return true;
+    }
+  }
+  return false;
+}
+
 // The text may quote the answer's source or its exception, so only printable ASCII is kept.
 std::string printable(std::string text) {
   for (char& letter : text) {
@@ -31,42 +62,38 @@ std::string printable(std::string text) {
   return text;
 }
 
-std::string escaped(const std::string& text) {
-  std::string json;
-  for (const char letter : text) {
-    if (letter == '"' || letter == '\\' || letter == '\n') {
-      json += '\\';
-    }
-    json += letter == '\n' ? 'n' : letter;
-  }
-  return json;
-}
-
-bool write_result(const char* verdict, const char* check, const std::string& seen,
+bool write_result(const char* verdict, const char* check, const std::string& seen, Text kind,
                   const char* lesson) {
   std::FILE* file = std::fopen(g_result_file, "w");
   if (file == nullptr) {
     return false;
   }
-  std::fprintf(file,
-               "{\"exercise\": \"%s\", \"runtime\": \"%s\", \"seed\": %" PRIu64
-               ", \"verdict\": \"%s\", \"check\": \"%s\", \"seen\": \"%s\", \"lesson\": \"%s\"}\n",
-               g_exercise.name, runtime_name(), g_seed, verdict, check, escaped(seen).c_str(),
-               lesson);
+  const std::string result =
+      json::object({{"exercise", json::text(g_exercise.name)},
+                    {"runtime", json::text(runtime_name())},
+                    {"seed", json::number(g_seed)},
+                    {"verdict", json::text(verdict)},
+                    {"check", json::text(check)},
+                    {"seen", json::text(seen)},
+                    {"lesson", json::text(lesson)},
+                    {"text", json::text(kind == Text::fixed ? "fixed" : "variable")},
+                    {"key", json::text(key_for(verdict))}});
+  std::fprintf(file, "%s\n", result.c_str());
   return std::fclose(file) == 0;
 }
 
 [[noreturn]] void end(int status, const char* verdict, const char* check, const std::string& text,
-                      const char* lesson = g_exercise.lesson) {
+                      Text kind = Text::variable, const char* lesson = g_exercise.lesson) {
   static std::mutex first_verdict;
   first_verdict.lock();
   const std::string seen = printable(text);
   std::printf("%s: %s (%s runtime, seed %" PRIu64 ")\n%s\n", g_exercise.name, verdict,
               runtime_name(), g_seed, seen.c_str());
   if (status == 1) {
-    std::printf("The check was \"%s\". The lesson is labs/%s/README.md.\n", check, lesson);
+    std::printf("The check was \"%s\".%s%s\n", check, *lesson != 0 ? " Read: synclab lesson " : "",
+                lesson);
   }
-  if (g_result_file != nullptr && !write_result(verdict, check, seen, lesson)) {
+  if (g_result_file != nullptr && !write_result(verdict, check, seen, kind, lesson)) {
     std::perror(g_result_file);
     status = 2;
   }
@@ -81,6 +108,13 @@ void report_on(Exercise exercise, std::uint64_t seed, const char* result_file) {
   g_exercise = exercise;
   g_seed = seed;
   g_result_file = result_file;
+}
+
+std::string key_for(const std::string& name) {
+  const std::string_view keys = g_keys.data();
+  const std::size_t at = keys.find("\n" + name + " ");
+  return at == std::string_view::npos ? ""
+                                      : std::string(keys.substr(at + name.size() + 2, kKeyLength));
 }
 
 Control::Control() { ++g_controls; }
@@ -101,7 +135,7 @@ void pass() {
 
 void fail(const char* check, const char* seen, ...) {
   if (g_controls > 0) {
-    inconclusive("control", "A trial with a known outcome hung, or met an error.");
+    inconclusive("control", "A control, whose outcome is known, hung, or met an error.");
   }
   std::array<char, 600> text{};
   std::va_list values;
@@ -113,11 +147,12 @@ void fail(const char* check, const char* seen, ...) {
     open_every_gate();
     let_races_show();
   }
-  end(1, "fail", check, text.data() + (where.empty() ? "" : "\n" + where));
+  end(1, "fail", check, text.data() + (where.empty() ? "" : "\n" + where),
+      takes_a_string(seen) ? Text::variable : Text::fixed);
 }
 
 void fail_with_lesson(const char* lesson, const char* check, const char* seen) {
-  end(1, "fail", check, seen, lesson);
+  end(1, "fail", check, seen, Text::variable, lesson);
 }
 
 void inconclusive(const char* check, const char* seen) {

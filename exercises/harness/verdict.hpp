@@ -15,6 +15,10 @@ struct Exercise {
 // `result_file` may be null.
 void report_on(Exercise exercise, std::uint64_t seed, const char* result_file);
 
+// The grader's secret for a verdict or a CHECK, which shows that the harness wrote it and not the
+// answer. It is empty if no grader started the program.
+std::string key_for(const std::string& name);
+
 // Whether report_on() has been called.
 bool judging();
 
