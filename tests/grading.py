@@ -40,10 +40,10 @@ class Grading:
             (self.folder / "roster.csv").write_text(roster)
             roster = self.folder / "roster.csv"
         options = {"course": self.folder / "course", "out": self.out, "roster": roster} | options
-        grade_command.grade(self.folder / export, list(choices), **options)
+        grade_command.grade(self.folder / export, list(choices), no_sandbox=True, **options)
         return table(self.out)
 
-    def prebuilts(self, exercises, runtime):
+    def prebuilts(self, exercises, runtime, policy):
         return [
             PrebuiltExercise(exercise.name, "gpu-less", self.version, [], [])
             for exercise in exercises

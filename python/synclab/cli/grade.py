@@ -19,6 +19,7 @@ from synclab.course.gradebook.points import scores_in, some
 from synclab.course.gradebook.roster_files import read_roster
 from synclab.course.gradebook.storage import Grade, Gradebook
 from synclab.course.judging.marks import tally
+from synclab.course.judging.policy import grading_policy
 from synclab.course.submissions.exports import students_in
 from synclab.errors import BadInput
 from synclab.toolchain.gpu import GPU
@@ -92,12 +93,16 @@ def grade(
         Path | None,
         typer.Option(metavar="CSV", help="The class list, so that everyone has a row. It is kept."),
     ] = None,
+    no_sandbox: Annotated[
+        bool, typer.Option("--no-sandbox", help="Run the students' code with all of your rights.")
+    ] = False,
 ) -> None:
     """Grade a class into CSVs, a page and a feedback file each. Run it again to resume."""
     found = find_course(course)
     exercises = found.choose(choices or [])
     share = parse_shard(shard) if shard else slice(None)
     gradebook = gradebook_for(folder, out)
+    policy = grading_policy(found, [folder, gradebook.folder], no_sandbox)
     earlier = gradebook.class_record()
     if not course and earlier.course not in ("", found.name):
         raise BadInput(
@@ -112,6 +117,7 @@ def grade(
     students = students_in(folder, names, known)
     gradebook.refuse_foreign_files([student.name for student in students])
     say(found.describe())
+    say(f"Sandbox: {policy.sandbox.describe()}")
 
     with gradebook.lock():
         usual = usual_exercises(gradebook, found)
@@ -132,7 +138,7 @@ def grade(
             scores_in(
                 gradebook, found
             )  # Refuses a mistake in the marks by hand, before any grading.
-    prebuilts = prepare_for(exercises, runtime)
+    prebuilts = prepare_for(exercises, runtime, policy)
 
     with progress_bar() as bar:
         task = bar.add_task("Grading", total=len(students))
