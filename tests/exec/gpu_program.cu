@@ -183,13 +183,13 @@ void million() {
 
 int main(int /*argc*/, char** argv) {
   alarm(100);
-  const std::map<std::string, void (*)()> scenes{{"waits", waits},
-                                                 {"query_loop", query_loop},
-                                                 {"launch", launch},
-                                                 {"flags", flags},
-                                                 {"fault", fault},
-                                                 {"captures", captures},
-                                                 {"host_and_children", host_and_children},
-                                                 {"million", million}};
-  scenes.at(argv[1])();
+  const std::map<std::string, void (*)()> workloads{{"waits", waits},
+                                                    {"query_loop", query_loop},
+                                                    {"launch", launch},
+                                                    {"flags", flags},
+                                                    {"fault", fault},
+                                                    {"captures", captures},
+                                                    {"host_and_children", host_and_children},
+                                                    {"million", million}};
+  workloads.at(argv[1])();
 }

@@ -5,8 +5,11 @@
 
 #include <chrono>
 #include <cstdlib>
+#include <ctime>
 #include <list>
 #include <string>
+
+#include "how_it_waits.hpp"
 
 struct CUctx_st {
   std::atomic<unsigned> flags{0};
@@ -16,9 +19,22 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
+double thread_cpu_s() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
+}
+
 struct Launch {
   CUfunction kernel;
   Clock::time_point end;
+  long last_sleep = kernel->until_sleeps > 0 ? sleeps() + kernel->until_sleeps : 0;
+  double last_cpu_s = kernel->until_sleeps > 0 ? thread_cpu_s() + 0.2 : 0;
+
+  [[nodiscard]] bool has_ended() const {
+    return Clock::now() >= end && kernel->open &&
+           (last_sleep == 0 || sleeps() >= last_sleep || thread_cpu_s() >= last_cpu_s);
+  }
 };
 
 CUctx_st primary;
@@ -30,7 +46,7 @@ thread_local CUsynchronizationPolicy policy = CU_SYNC_POLICY_AUTO;
 
 std::size_t look() {
   ++seen.looks;
-  while (!queue.empty() && Clock::now() >= queue.front().end && queue.front().kernel->open) {
+  while (!queue.empty() && queue.front().has_ended()) {
     sticky = sticky != CUDA_SUCCESS ? sticky : queue.front().kernel->outcome;
     queue.pop_front();
   }

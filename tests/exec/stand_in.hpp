@@ -6,11 +6,14 @@
 
 #include <atomic>
 
-// The stand-in's kernel runs for this many microseconds, and then until `open` is set.
+// The stand-in's kernel runs for this many microseconds, and then until `open` is set. With
+// `until_sleeps`, it also runs until its thread has slept so often or has spun for a long time,
+// which tells the two apart however busy the machine is.
 struct CUfunc_st {
   long microseconds = 0;
   std::atomic<bool> open{true};
   CUresult outcome = CUDA_SUCCESS;
+  long until_sleeps = 0;
 };
 
 // What the stand-in saw on the calling thread.

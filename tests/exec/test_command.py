@@ -12,9 +12,9 @@ from stand_ins import has_driver
 from synclab.exec.launcher import launcher
 
 EXEC = [sys.executable, "-m", "synclab", "exec"]
-# A program of the driver API, in Python. It waits 50 ms in its stand-in's kernel.
+# A program of the driver API, in Python. Its stand-in's kernel lasts for 150 sleeps.
 WAITS = """import ctypes as c; cuda = c.CDLL('libcuda.so.1'); cuda.cuInit(0)
-kernel = (c.c_long * 2)(50_000, 1)
+kernel = (c.c_long * 3)(0, 1, 150)
 cuda.cuLaunchKernel(kernel, *[1] * 7, None, None, None); cuda.cuStreamSynchronize(None)
 print(cuda.stand_in_mode())"""
 
@@ -26,7 +26,7 @@ def driver(toy, monkeypatch):
     monkeypatch.setenv("LD_LIBRARY_PATH", str(folder))
 
 
-@pytest.fixture(params=["python", "shell"])
+@pytest.fixture(params=["python", "launcher"])
 def start(request):
     return EXEC if request.param == "python" else [launcher()]
 
@@ -38,7 +38,9 @@ def call(*command, **options):
 def test_input_output_arguments_and_status_are_the_commands(start):
     script = 'cat; printf "%s|" "$@" >&2; exit 5'
     done = call(*start, "sh", "-c", script, "-", "--wait", "a b", "--", "$x", input="in")
-    assert (done.returncode, done.stdout, done.stderr) == (5, "in", "--wait|a b|--|$x|")
+    assert done.returncode == 5
+    assert done.stdout == "in"
+    assert done.stderr == "--wait|a b|--|$x|"
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGPIPE, signal.SIGXFSZ])
@@ -50,16 +52,17 @@ def test_it_is_the_command_so_signals_reach_it(start, number):
         assert process.wait(60) == -number
 
 
-def test_the_environment_gains_only_the_librarys_own_variables():
+def test_the_environment_gains_only_the_librarys_own_variables(start):
     given = {
         key: os.environ[key] for key in ("PATH", "PYTHONPATH", "SYNCLAB_BIN", "LD_LIBRARY_PATH")
     }
     given |= {"odd.name": "a\nb=c", "LD_PRELOAD": "libm.so.6"}
     seen = dict(
-        e.split("=", 1) for e in call(*EXEC, "env", "-0", env=given).stdout.split("\0")[:-1]
+        e.split("=", 1) for e in call(*start, "env", "-0", env=given).stdout.split("\0")[:-1]
     )
     assert seen == given | {
         "LD_PRELOAD": f"libm.so.6:{launcher().with_name('libsynclab_exec.so')}",
+        "ASAN_OPTIONS": "verify_asan_link_order=0",
         "SYNCLAB_WAIT": "adaptive",
         "SYNCLAB_SLOW_POLLING": "0",
         "SYNCLAB_SUMMARY": "0",
@@ -71,16 +74,15 @@ def test_with_no_driver_nothing_is_preloaded(start, monkeypatch):
     if has_driver():
         pytest.skip("this machine has a driver")
     done = call(*start, "--", "printenv", "LD_PRELOAD", "SYNCLAB_WAIT")
-    assert (done.stdout, done.stderr) == ("", "")
+    assert done.stdout == ""
+    assert done.stderr == ""
 
 
 def test_a_program_with_no_cuda_loads_no_driver_and_no_libstdcxx(start):
     done = call(*start, "--summary", "cat", "/proc/self/maps")
-    assert [name in done.stdout for name in ("libsynclab_exec", "libcuda", "libstdc++")] == [
-        1,
-        0,
-        0,
-    ]
+    assert "libsynclab_exec" in done.stdout
+    assert "libcuda" not in done.stdout
+    assert "libstdc++" not in done.stdout
     assert done.stderr == ""
     probe = "import ctypes; print(hasattr(ctypes.CDLL(None), 'cuInit'))"
     assert call(*start, sys.executable, "-c", probe).stdout == "False\n"
@@ -90,7 +92,8 @@ def test_a_grandchild_is_covered_and_the_summary_says_what_was_saved(start):
     done = call(*start, "--summary", "sh", "-c", '"$@"; true', "-", sys.executable, "-c", WAITS)
     assert done.stdout == "2\n"
     (line,) = done.stderr.splitlines()
-    assert 0 < float(line.split("saved up to ")[1].split()[0]) < 5
+    assert float(line.split("saved up to ")[1].split()[0]) > 0
+    assert " in 1 waits" in line
 
 
 def test_the_summary_stays_out_of_a_file_that_took_the_place_of_standard_error(tmp_path):
@@ -109,7 +112,8 @@ def test_a_script_with_no_first_line_runs_also_with_its_output_closed(start, tmp
 
 def test_the_innermost_of_two_decides(start):
     done = call(*start, *start, "--wait", "blocking", "--", sys.executable, "-c", WAITS)
-    assert (done.stdout, done.stderr) == ("4\n", "")
+    assert done.stdout == "4\n"
+    assert done.stderr == ""
 
 
 def test_the_launcher_can_be_copied_anywhere_and_linked(tmp_path):
@@ -118,16 +122,29 @@ def test_the_launcher_can_be_copied_anywhere_and_linked(tmp_path):
         shutil.copy(launcher().with_name(name), folder)
     (tmp_path / "link").symlink_to(folder / "synclab-exec")
     done = call(tmp_path / "link", sys.executable, "-c", WAITS)
-    assert (done.stdout, done.stderr) == ("2\n", "")
+    assert done.stdout == "2\n"
+    assert done.stderr == ""
     assert call(*EXEC, "--where").stdout == f"{launcher()}\n"
 
 
-def test_a_program_built_with_addresssanitizer_still_starts(start, tmp_path):
-    (tmp_path / "main.cpp").write_text("int main() { return 9; }")
+@pytest.mark.parametrize(
+    ("source", "before"),
+    [
+        ('extern "C" const char* __asan_default_options() { return "detect_leaks=0"; }', []),
+        ("", ["env", "ASAN_OPTIONS=detect_leaks=0"]),
+    ],
+    ids=["its own defaults", "a script replaces the variable"],
+)
+def test_a_program_built_with_addresssanitizer_still_starts(source, before, tmp_path):
+    (tmp_path / "main.cpp").write_text(source + "int main() { return 9; }")
     build = call("c++", "-fsanitize=address", "main.cpp", cwd=tmp_path)
-    if build.returncode or call("setarch", "-R", tmp_path / "a.out").returncode != 9:
+    if build.returncode or call(*before, "setarch", "-R", tmp_path / "a.out").returncode != 9:
         pytest.skip("AddressSanitizer does not work here")
-    assert call(*start, "setarch", "-R", tmp_path / "a.out").returncode == 9
+    assert call(launcher(), *before, "setarch", "-R", tmp_path / "a.out").returncode == 9
+
+
+def test_the_launcher_needs_no_libstdcxx():
+    assert b"libstdc++" not in launcher().read_bytes()
 
 
 @pytest.mark.parametrize(
@@ -135,11 +152,12 @@ def test_a_program_built_with_addresssanitizer_still_starts(start, tmp_path):
     [
         ([], 2, "name a command"),
         (["--wait", "soon", "true"], 2, "soon"),
-        (["--fast", "true"], 2, "there is no flag --fast"),
+        (["--fast", "true"], 2, "--fast"),
         (["--", "no-such-program"], 127, "no-such-program"),
         (["--", "/etc/passwd"], 126, "Permission denied"),
     ],
 )
 def test_bad_usage(start, arguments, status, words):
     done = call(*start, *arguments)
-    assert (done.returncode, words in done.stderr) == (status, True)
+    assert done.returncode == status
+    assert words in done.stderr

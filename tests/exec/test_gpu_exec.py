@@ -1,6 +1,8 @@
 """Real programs on a real GPU, with and without `synclab exec`."""
 
 import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -38,6 +40,23 @@ def test_so_does_each_wait_of_a_program_that_links_the_driver(toy):
     assert printed(launcher(), linked) == plain.replace("spins", "sleeps")
 
 
+@pytest.mark.parametrize("flags", ["0", "4"], ids=["auto", "blocking"])
+def test_a_driver_that_is_opened_with_deepbind_sleeps(flags):
+    code = f"""import ctypes as c, os, resource, sys
+cuda = c.CDLL('libcuda.so.1', os.RTLD_DEEPBIND)
+context, module, kernel = c.c_void_p(), c.c_void_p(), c.c_void_p()
+assert cuda.cuInit(0) == cuda.cuDevicePrimaryCtxSetFlags_v2(0, {flags}) == 0
+assert cuda.cuDevicePrimaryCtxRetain(c.byref(context), 0) == cuda.cuCtxSetCurrent(context) == 0
+assert cuda.cuModuleLoadData(c.byref(module), sys.argv[1].encode()) == 0
+assert cuda.cuModuleGetFunction(c.byref(kernel), module, b'spin') == 0
+assert cuda.cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, None, None, None) == 0
+before = resource.getrusage(resource.RUSAGE_THREAD).ru_nvcsw
+assert cuda.cuCtxSynchronize() == 0
+print(resource.getrusage(resource.RUSAGE_THREAD).ru_nvcsw - before)"""
+    ptx = Path(__file__).with_name("gpu_driver_program.cpp").read_text().split('R"(')[1]
+    assert int(printed(launcher(), sys.executable, "-c", code, ptx.split(')";')[0])) > 8
+
+
 def test_a_query_loop_sleeps_only_on_request(ordinary):
     assert printed(launcher(), ordinary, "query_loop") == "query spins\n"
     assert printed(launcher(), "--slow-polling", ordinary, "query_loop") == "query sleeps\n"
@@ -49,16 +68,17 @@ def test_a_launch_that_is_told_to_block_sleeps(ordinary):
     assert printed(launcher(), *command) == "launch sleeps\n"
 
 
-@pytest.mark.parametrize("scene", ["flags", "fault", "captures", "host_and_children"])
-def test_nothing_else_changes(ordinary, scene):
-    assert printed(launcher(), ordinary, scene) == printed(ordinary, scene) != ""
+@pytest.mark.parametrize("workload", ["flags", "fault", "captures", "host_and_children"])
+def test_nothing_else_changes(ordinary, workload):
+    assert printed(launcher(), ordinary, workload) == printed(ordinary, workload) != ""
 
 
 def test_a_million_waits_from_eight_threads(toy):
     said = printed(launcher(), toy.with_name("gpu_program_static"), "million")
     print(said)
     _, early, _, growth = said.split()
-    assert (int(early), int(growth) < 1 << 20) == (0, True)
+    assert int(early) == 0
+    assert int(growth) < 1 << 20
 
 
 @pytest.mark.parametrize(

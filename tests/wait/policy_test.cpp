@@ -8,6 +8,7 @@
 
 #include "common/lengths.hpp"
 #include "common/trial.hpp"
+#include "simulated_machine.hpp"
 
 namespace {
 
@@ -15,33 +16,6 @@ using namespace std::chrono_literals;
 using synclab::Microseconds;
 using synclab::WaitOptions;
 using synclab::detail::Answer;
-
-// A machine whose sleeps return late, the longer ones more so.
-struct World {
-  Microseconds time = 1s;
-  Microseconds asleep{};
-  long sleeps = 0;
-  Microseconds extra_oversleep{};
-  bool signals = false;
-  std::mt19937 random{7};
-
-  double uniform(double low, double high) {
-    return std::uniform_real_distribution(low, high)(random);
-  }
-};
-
-struct SimulatedClock {
-  World* world;
-  [[nodiscard]] Microseconds now() const { return world->time; }
-  void sleep(Microseconds length) const {
-    const Microseconds late(length > 200us ? world->uniform(10, 90) : world->uniform(5, 7));
-    const Microseconds taken =
-        world->signals ? length * world->uniform(0, 1) : length + late + world->extra_oversleep;
-    world->time += taken;
-    world->asleep += taken;
-    ++world->sleeps;
-  }
-};
 
 struct Work {
   Microseconds end{};
@@ -89,8 +63,7 @@ class Policy : public testing::Test {
       }
       series.late.push_back(lateness(length, options));
     }
-    const Microseconds saved = world.asleep - before.asleep - 7us * (world.sleeps - before.sleeps);
-    series.awake_share = 1 - saved / (world.time - before.time);
+    series.awake_share = world.awake_since(before) / (world.time - before.time);
     return series;
   }
 
@@ -130,7 +103,12 @@ TEST_F(Policy, StopsLookingForALengthThatHasGone) {
   steady(10ms, 10);
   const long before = world.sleeps;
   steady(10ms, 10);
-  EXPECT_LE(world.sleeps - before, 10 * 11);
+  const long after_jump = world.sleeps - before;
+  restart(1);
+  steady(10ms, 20);
+  const long fresh = world.sleeps;
+  steady(10ms, 10);
+  EXPECT_LE(after_jump, world.sleeps - fresh + 10);
 }
 
 TEST_F(Policy, OversleepingDoesNotLengthenTheSleeps) {
@@ -238,6 +216,23 @@ TEST_F(Policy, LooksOutForARareShortWaitOnceItHasSeenOne) {
       EXPECT_TRUE(gap == 0 || between.awake_share < 0.045) << gap << ": " << between.awake_share;
       EXPECT_LT(lateness(50us), 95us) << gap;
     }
+  }
+}
+
+TEST_F(Policy, NoticesAShortWaitThatItHasNeverSeen) {
+  for (const Microseconds length : {20us, 100us, 300us, 1000us, 2200us}) {
+    restart(1);
+    steady(10ms, 40);
+    EXPECT_LT(lateness(length), std::min<Microseconds>(70us + length / 4, 190us)) << length.count();
+  }
+}
+
+TEST_F(Policy, IsSurprisedByALongerRareWaitOnlyOnce) {
+  steady(10ms, 40);
+  lateness(5ms);
+  for (int i = 0; i < 10; ++i) {
+    steady(10ms, 300);
+    EXPECT_LT(lateness(5ms), 190us) << i;
   }
 }
 

@@ -2,10 +2,10 @@
 #include "driver.hpp"
 
 #include <dlfcn.h>
-#include <link.h>
 
 #include <array>
 #include <atomic>
+#include <cstring>
 
 namespace synclab::exec {
 namespace {
@@ -16,52 +16,51 @@ constexpr std::array<const char*, kCount> kNames{
     SYNCLAB_CALLS(SYNCLAB_NAME) "cuDeviceGetCount", "cuCtxGetCurrent", "cuCtxGetDevice"};
 
 std::array<std::atomic<void*>, kCount> addresses;
-std::atomic<Word> code_begin;
-std::atomic<Word> code_end;
 std::atomic<bool> found;
-
-int note_code(dl_phdr_info* object, std::size_t /*size*/, void* function) {
-  for (int index = 0; index < object->dlpi_phnum; ++index) {
-    const Word begin = object->dlpi_addr + object->dlpi_phdr[index].p_vaddr;
-    const Word size = object->dlpi_phdr[index].p_memsz;
-    if (object->dlpi_phdr[index].p_type == PT_LOAD &&
-        reinterpret_cast<Word>(function) - begin < size) {
-      code_begin = begin;
-      code_end = begin + size;
-      return 1;
-    }
-  }
-  return 0;
-}
-
-// By its soname, this is the driver that the program loaded, from whichever path. The handle is
-// kept, so the addresses stay valid.
-bool bind(int flags) {
-  if (void* driver = has_found_driver() ? nullptr : dlopen("libcuda.so.1", RTLD_LAZY | flags)) {
-    for (std::size_t index = 0; index < kCount; ++index) {
-      addresses[index] = look_up(driver, kNames[index]);
-    }
-    dl_iterate_phdr(note_code, addresses[static_cast<std::size_t>(Id::cuInit)]);
-    found = true;
-    dlerror();  // An older driver lacks some of those, which is no error of the program's.
-  }
-  return has_found_driver();
-}
 
 }  // namespace
 
 bool has_found_driver() { return found.load(std::memory_order_acquire); }
 
-bool find_driver() { return bind(RTLD_NOLOAD); }
-
-bool is_in_driver(const void* code) {
-  const auto address = reinterpret_cast<Word>(code);
-  return address >= code_begin && address < code_end;
+// By its soname, this is the driver that the program loaded, from whichever path. The handle is
+// kept, so the addresses stay valid.
+bool find_driver() {
+  if (has_found_driver()) {
+    return true;
+  }
+  void* driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+  if (driver == nullptr) {
+    return false;
+  }
+  for (std::size_t index = 0; index < kCount; ++index) {
+    addresses[index] = look_up(driver, kNames[index]);
+  }
+  found = true;
+  return true;
 }
 
 void* address_of(Id id) {
-  return bind(0) ? addresses[static_cast<std::size_t>(id)].load(std::memory_order_relaxed)
-                 : nullptr;
+  return addresses[static_cast<std::size_t>(id)].load(std::memory_order_relaxed);
+}
+
+const char* name_of(Id id) { return kNames[static_cast<std::size_t>(id)]; }
+
+Id call_named(const char* name) {
+  for (std::size_t index = 0; may_be_the_drivers(name) && index < kCallCount; ++index) {
+    if (std::strcmp(name, kNames[index]) == 0) {
+      return static_cast<Id>(index);
+    }
+  }
+  return Id::end;
+}
+
+void* swapped(void* address) {
+  for (std::size_t index = 0; address != nullptr && index < kCallCount; ++index) {
+    if (address == address_of(static_cast<Id>(index))) {
+      return entry_point(static_cast<Id>(index));
+    }
+  }
+  return address;
 }
 
 }  // namespace synclab::exec

@@ -22,6 +22,7 @@ inline constexpr unsigned kBlockingEvent = 1;
 inline constexpr unsigned kPolicyAttribute = 3, kPolicySpin = 2, kPolicyYield = 3,
                           kPolicyBlocking = 4;
 
+// The calls in calls.hpp come first.
 enum class Id : std::uint8_t {
 #define SYNCLAB_ID(name, count, handler) name,
   SYNCLAB_CALLS(SYNCLAB_ID)
@@ -32,14 +33,23 @@ enum class Id : std::uint8_t {
   cuCtxGetDevice,
   end,
 };
+inline constexpr auto kCallCount = static_cast<std::size_t>(Id::cuDeviceGetCount);
 
 // Whether the program has loaded the driver. It is looked up from then on.
 bool find_driver();
 bool has_found_driver();
-bool is_in_driver(const void* code);
 
-// Loads the driver if need be. Null if it lacks that function.
+// Null if the driver lacks that function, or has not been found.
 void* address_of(Id id);
+
+const char* name_of(Id id);
+// Id::end unless it is one of the calls in calls.hpp.
+Id call_named(const char* name);
+
+// The driver's names are like cuInit, and unlike cudaMalloc or cublasCreate.
+inline bool may_be_the_drivers(const char* name) {
+  return name[0] == 'c' && name[1] == 'u' && name[2] >= 'A' && name[2] <= 'Z';
+}
 
 // Calls one of the driver's functions.
 struct Real {
@@ -57,10 +67,10 @@ T* pointer(Word word) {
   return reinterpret_cast<T*>(word);  // NOLINT(performance-no-int-to-ptr): it was passed as one.
 }
 
+// This library's function for one of the calls.
+void* entry_point(Id id);
 // This library's function in place of the driver's at `address`, or else `address` itself.
 void* swapped(void* address);
-// Whether it is one of this library's functions, and no driver that is loaded has it.
-bool has_nothing_behind(const void* address);
 
 // The C library's dlsym.
 void* look_up(void* handle, const char* name);

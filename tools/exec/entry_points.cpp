@@ -1,10 +1,12 @@
-// A function for each of those in calls.hpp. A program that links the driver finds them by name.
-// One that looks the driver's up gets them in exchange, by address, which settles both the version
-// and the kind of default stream.
-#include <algorithm>
+// A function for each of those in calls.hpp. None is exported: hooks.hpp says how a program comes
+// to call them. They are exchanged for the driver's by address, which settles both the version and
+// the kind of default stream.
+#include <dlfcn.h>
+
 #include <array>
 
 #include "driver.hpp"
+#include "hooks.hpp"
 #include "modes.hpp"
 #include "settings.hpp"
 #include "sleeping.hpp"
@@ -12,13 +14,25 @@
 namespace synclab::exec {
 namespace {
 
-using Kind = InCall::Kind;
+using Kind = CallKind;
+
+// A driver behind a loader hands out its own addresses, which are not those of libcuda.so.1.
+void* swapped_by_name(void* address) {
+  Dl_info symbol{};
+  if (dladdr(address, &symbol) == 0 || symbol.dli_saddr != address || symbol.dli_sname == nullptr) {
+    return address;
+  }
+  const Id id = call_named(symbol.dli_sname);
+  return id != Id::end && address_of(id) != nullptr ? entry_point(id) : address;
+}
 
 template <typename... Rest>
 Result get_address(Real real, Word name, Word found, Rest... rest) {
   const Result result = real(name, found, rest...);
   if (result == kSuccess && found != 0) {
-    *pointer<void*>(found) = swapped(*pointer<void*>(found));
+    hook_new_libraries();
+    void*& address = *pointer<void*>(found);
+    address = is_behind_loader() ? swapped_by_name(swapped(address)) : swapped(address);
   }
   return result;
 }
@@ -57,6 +71,7 @@ Result query(Real real, Word handle) {
 template <Kind kKind, typename... Arguments>
 Result wait(Real real, Arguments... arguments) {
   const auto depth = reinterpret_cast<Word>(__builtin_frame_address(0));
+  const ModeCheck check;
   const InCall call(kKind, depth << 8U | static_cast<Word>(real.id));
   return real(arguments...);
 }
@@ -70,8 +85,6 @@ template <typename... Arguments>
 Result may_wait(Real real, Arguments... arguments) {
   return wait<Kind::may_wait>(real, arguments...);
 }
-
-}  // namespace
 
 // clang-format off
 #define SYNCLAB_TAKE_0
@@ -90,37 +103,18 @@ Result may_wait(Real real, Arguments... arguments) {
 #define SYNCLAB_PASS_5 , a, b, c, d, e
 #define SYNCLAB_PASS_10 , a, b, c, d, e, f, g, h, i, j
 #define SYNCLAB_PASS_11 , a, b, c, d, e, f, g, h, i, j, k
-#define SYNCLAB_DEFINE(name, count, handler)           \
-  SYNCLAB_EXPORT Result name(SYNCLAB_TAKE_##count) {   \
+#define SYNCLAB_DEFINE(name, count, handler)             \
+  Result name(SYNCLAB_TAKE_##count) {                    \
     return handler(Real{Id::name} SYNCLAB_PASS_##count); \
   }
 // clang-format on
 SYNCLAB_CALLS(SYNCLAB_DEFINE)
 
-namespace {
-
-auto own_functions() {
-#define SYNCLAB_OWN(name, count, handler) reinterpret_cast<void*>(name),
-  return std::array{SYNCLAB_CALLS(SYNCLAB_OWN)};
-}
-
 }  // namespace
 
-void* swapped(void* address) {
-  const auto own = own_functions();
-  for (std::size_t index = 0; address != nullptr && index < own.size(); ++index) {
-    if (address == address_of(static_cast<Id>(index))) {
-      return own[index];
-    }
-  }
-  return address;
-}
-
-bool has_nothing_behind(const void* address) {
-  const auto own = own_functions();
-  const auto* found = std::find(own.begin(), own.end(), address);
-  return found != own.end() &&
-         (!has_found_driver() || address_of(static_cast<Id>(found - own.begin())) == nullptr);
+void* entry_point(Id id) {
+#define SYNCLAB_OWN(name, count, handler) reinterpret_cast<void*>(name),
+  return std::array{SYNCLAB_CALLS(SYNCLAB_OWN)}[static_cast<std::size_t>(id)];
 }
 
 }  // namespace synclab::exec

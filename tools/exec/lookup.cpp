@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "driver.hpp"
+#include "hooks.hpp"
 
 namespace synclab::exec {
 namespace {
@@ -24,11 +25,6 @@ Dlsym next_dlsym() {
   return real_dlsym.load(std::memory_order_relaxed);
 }
 
-// The driver's names are like cuInit, and unlike cudaMalloc or cublasCreate.
-bool may_be_the_drivers(const char* name) {
-  return name[0] == 'c' && name[1] == 'u' && name[2] >= 'A' && name[2] <= 'Z';
-}
-
 }  // namespace
 
 void* look_up(void* handle, const char* name) { return next_dlsym()(handle, name); }
@@ -37,15 +33,14 @@ void* look_up(void* handle, const char* name) { return next_dlsym()(handle, name
 
 SYNCLAB_EXPORT void* dlsym(void* handle, const char* name) noexcept {
   using namespace synclab::exec;
-  if (may_be_the_drivers(name) && handle != RTLD_NEXT) {
-    const bool is_loaded = find_driver();
-    void* found = look_up(handle, name);
-    if (has_nothing_behind(found)) {
-      void* volatile next = look_up(RTLD_NEXT, name);  // Not a jump: the next after this library.
-      return next;
-    }
-    if (is_loaded && handle != RTLD_DEFAULT) {
-      return swapped(found);
+  // Allocators and sanitizers use the two special handles before the loader may be entered again.
+  if (handle != RTLD_NEXT && (handle != RTLD_DEFAULT || may_be_the_drivers(name))) {
+    hook_new_libraries();
+    if (may_be_the_drivers(name)) {
+      void* found = look_up(handle, name);
+      if (void* own = swapped(found); own != found) {
+        return own;
+      }
     }
   }
   // This has to be a jump, since RTLD_NEXT and RTLD_DEFAULT depend on who calls. So this file is
@@ -54,5 +49,6 @@ SYNCLAB_EXPORT void* dlsym(void* handle, const char* name) noexcept {
 }
 
 // AddressSanitizer stops a program in which another library is loaded first, unless told not to.
+// The launcher tells it through ASAN_OPTIONS. This is for a script that replaces that variable.
 // NOLINTNEXTLINE(bugprone-reserved-identifier)
 SYNCLAB_EXPORT const char* __asan_default_options() { return "verify_asan_link_order=0"; }

@@ -3,14 +3,17 @@
 #include <array>
 #include <atomic>
 
+#include "hooks.hpp"
 #include "settings.hpp"
+#include "sleeping.hpp"
+#include "synclab/wait/linux_clock.hpp"
 
 namespace synclab::exec {
 namespace {
 
 // What the program asked of a device, a context or a stream. Where two share a place, the earlier
 // is forgotten, and reads back as the default.
-class Wishes {
+class RequestedModes {
  public:
   void remember(Word owner, unsigned mode) { place_of(owner) = owner << 3U | mode; }
   bool knows(Word owner) { return place_of(owner) >> 3U == owner; }
@@ -24,21 +27,41 @@ class Wishes {
   std::array<std::atomic<Word>, 509> entries_;
 };
 
-Wishes of_contexts;
-Wishes of_streams;
+constexpr unsigned kMapHost = 8;  // Reads back as set, but may not be given.
+
+RequestedModes of_contexts;
+RequestedModes of_streams;
 std::atomic<bool> yields;
+std::atomic<bool> has_set_primaries;
+std::atomic<bool> has_replaced_blocking;
+std::atomic<bool> has_seen_wait_without_yield;
 
 // An int fills only half of its word.
 Word primary_of(Word device) { return Word{static_cast<unsigned>(device)} + 1; }
 
 bool is_adaptive() { return settings().forced_mode == 0; }
 
+// Whether the adaptive wait may put Yield in the place of this mode. BlockingSync already sleeps,
+// so it gives way only to a sleep that is known to work: one that was seen to, or one hooked into
+// libcuda.so.1 itself, which is the layout that was measured.
+bool may_replace(unsigned mode) {
+  hook_new_libraries();
+  if (mode != kBlocking) {
+    return is_yield_hooked();
+  }
+  return has_yielded_in_wait() ||
+         (is_yield_hooked() && !is_behind_loader() && !has_seen_wait_without_yield);
+}
+
 // Flags that name two modes stay as they are, so that the driver refuses them as it would have.
 unsigned enforced(Word flags) {
   const auto asked = static_cast<unsigned>(flags);
   const unsigned mode = asked & kModeBits;
-  if ((mode & (mode - 1)) != 0) {
+  if ((mode & (mode - 1)) != 0 || (is_adaptive() && !may_replace(mode))) {
     return asked;
+  }
+  if (is_adaptive() && mode == kBlocking) {
+    has_replaced_blocking = true;
   }
   return (asked & ~kModeBits) | (is_adaptive() ? kYield : settings().forced_mode);
 }
@@ -48,7 +71,7 @@ void remember(Word owner, Word flags) {
   yields = (flags & kModeBits) == kYield;
 }
 
-void disguise(Word owner, unsigned* flags) {
+void show_requested(Word owner, unsigned* flags) {
   if (is_adaptive() && (*flags & kModeBits) == kYield) {
     *flags = (*flags & ~kModeBits) | of_contexts.recall(owner, 0);
   }
@@ -61,8 +84,17 @@ void enforce_on_primary(Word device) {
   if (Real{Id::cuDevicePrimaryCtxGetState}(device, &flags, &active) == kSuccess &&
       enforced(flags) != flags) {
     of_contexts.remember(primary_of(device), flags & kModeBits);
-    constexpr unsigned kMapHost = 8;  // Reads back as set, but may not be given.
     Real{Id::cuDevicePrimaryCtxSetFlags_v2}(device, enforced(flags) & ~kMapHost);
+  }
+}
+
+void enforce_on_primaries() {
+  int count = 0;
+  if (Real{Id::cuDeviceGetCount}(&count) == kSuccess) {
+    has_set_primaries = true;
+    for (int device = 0; device < count; ++device) {
+      enforce_on_primary(device);
+    }
   }
 }
 
@@ -76,6 +108,21 @@ Word current_owner() {
   return primary_of(device);
 }
 
+void restore_blocking() {
+  unsigned flags = 0;
+  if (of_contexts.recall(current_owner(), 0) != kBlocking ||
+      Real{Id::cuCtxGetFlags}(&flags) != kSuccess || (flags & kModeBits) != kYield) {
+    return;
+  }
+  flags = (flags & ~kModeBits & ~kMapHost) | kBlocking;
+  int device = 0;
+  // A driver older than CUDA 12.1 can change only a primary context.
+  if (Real{Id::cuCtxSetFlags}(flags) == kNotSupported &&
+      Real{Id::cuCtxGetDevice}(&device) == kSuccess) {
+    Real{Id::cuDevicePrimaryCtxSetFlags_v2}(device, flags);
+  }
+}
+
 Result created(Result result, Word context, Word flags) {
   if (result == kSuccess) {
     remember(*pointer<Word>(context), flags);
@@ -87,13 +134,27 @@ Result created(Result result, Word context, Word flags) {
 
 bool program_yields() { return yields.load(std::memory_order_relaxed); }
 
+ModeCheck::ModeCheck() {
+  if (!has_set_primaries.load(std::memory_order_relaxed)) {
+    enforce_on_primaries();
+  }
+  if (has_replaced_blocking.load(std::memory_order_relaxed) && !has_yielded_in_wait()) {
+    began_ = detail::LinuxClock::now();
+  }
+}
+
+ModeCheck::~ModeCheck() {
+  constexpr Microseconds kSurelyWaited{1000};
+  if (began_ && !has_yielded_in_wait() && detail::LinuxClock::now() - *began_ > kSurelyWaited) {
+    has_seen_wait_without_yield = true;
+    restore_blocking();
+  }
+}
+
 Result initialize(Real real, Word flags) {
   const Result result = real(flags);
-  int count = 0;
-  if (result == kSuccess && Real{Id::cuDeviceGetCount}(&count) == kSuccess) {
-    for (int device = 0; device < count; ++device) {
-      enforce_on_primary(device);
-    }
+  if (result == kSuccess) {
+    enforce_on_primaries();
   }
   return result;
 }
@@ -125,7 +186,7 @@ Result set_primary_flags(Real real, Word device, Word flags) {
 Result get_primary_state(Real real, Word device, Word flags, Word active) {
   const Result result = real(device, flags, active);
   if (result == kSuccess) {
-    disguise(primary_of(device), pointer<unsigned>(flags));
+    show_requested(primary_of(device), pointer<unsigned>(flags));
   }
   return result;
 }
@@ -154,7 +215,7 @@ Result set_context_flags(Real real, Word flags) {
 Result get_context_flags(Real real, Word flags) {
   const Result result = real(flags);
   if (result == kSuccess) {
-    disguise(current_owner(), pointer<unsigned>(flags));
+    show_requested(current_owner(), pointer<unsigned>(flags));
   }
   return result;
 }
@@ -171,10 +232,11 @@ Result create_event(Real real, Word event, Word flags) {
 Result set_stream_attribute(Real real, Word stream, Word attribute, Word value) {
   const bool is_policy = static_cast<unsigned>(attribute) == kPolicyAttribute && value != 0;
   const unsigned asked = is_policy ? *pointer<unsigned>(value) : 0;
-  if (asked == 0 || asked > kPolicyBlocking) {
+  const unsigned mode = asked == 0 || asked > kPolicyBlocking ? 0 : enforced(0);
+  // A stream's policy is never restored, so its sleep gives way only to one that was seen to work.
+  if (mode == 0 || (asked == kPolicyBlocking && is_adaptive() && !has_yielded_in_wait())) {
     return real(stream, attribute, value);
   }
-  const unsigned mode = enforced(0);
   alignas(Word) std::array<unsigned, 16> policy{};  // The size of CUstreamAttrValue.
   policy[0] = mode == kBlocking ? kPolicyBlocking : mode == kYield ? kPolicyYield : kPolicySpin;
   const Result result = real(stream, attribute, policy.data());

@@ -1,24 +1,19 @@
 // The adaptive wait. Under Yield, the driver calls sched_yield each time that it has looked at the
-// GPU and found it busy. This library's sched_yield sleeps instead, for as long as the Waiter
-// would.
+// GPU and found it busy. That call comes here instead, and sleeps for as long as policy.hpp says.
 //
 // So it never asks the GPU anything and never decides that a call has to wait. Every wait is the
 // driver's own, from start to end, with its errors, its order and its rules for captures.
 #pragma once
 
-#include <cstdint>
-
 #include "driver.hpp"
+#include "policy.hpp"
 
 namespace synclab::exec {
 
-// Tells sched_yield which call its thread is in, for as long as it lives.
+// Tells the thread's policy which call it is in, for as long as this lives.
 class InCall {
  public:
-  enum class Kind : std::uint8_t { none, synchronize, may_wait, kernel, graph };
-
-  // `what` is the kernel for a launch. For a wait, it tells one place in the program from another.
-  InCall(Kind kind, Word what);
+  InCall(CallKind kind, Word what);
   ~InCall();
   InCall(const InCall&) = delete;
   InCall& operator=(const InCall&) = delete;
@@ -26,6 +21,13 @@ class InCall {
  private:
   bool is_outermost_;
 };
+
+// What the driver calls in place of sched_yield.
+int driver_yield();
+int driver_yield_if_in_call();
+
+// Whether a wait in this process has come to driver_yield, which proves that waits can sleep here.
+bool has_yielded_in_wait();
 
 // For --slow-polling: around each of the program's own queries.
 void before_query();

@@ -16,7 +16,7 @@ SETTABLE = signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}
 def first_environment() -> dict[bytes, bytes]:
     """Returns the environment as synclab got it, before Python added LC_CTYPE."""
     entries = (e.partition(b"=") for e in Path("/proc/self/environ").read_bytes().split(b"\0"))
-    return {name: value for name, equals, value in entries if equals and name != IGNORED_SIGNALS}
+    return {name: value for name, _, value in entries if name not in (b"", IGNORED_SIGNALS)}
 
 
 def _ignored_at_start() -> set[int]:

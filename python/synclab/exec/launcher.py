@@ -1,9 +1,10 @@
-"""Finds the launcher script, and the environment that it is to add to."""
+"""Finds the launcher, the program that loads exec's library into a command."""
 
 from pathlib import Path
 
 from synclab import paths
 from synclab.errors import BadInput
+from synclab.exec.inherited import first_environment as first_environment
 
 LAUNCHER = "synclab-exec"
 
@@ -16,13 +17,3 @@ def launcher() -> Path:
         "the library of synclab exec is not built. That takes a C++ compiler (on Debian and "
         f"Ubuntu: sudo apt install g++). Then {paths.REBUILD}."
     )
-
-
-def pairs(text: bytes, separator: bytes) -> dict[bytes, bytes]:
-    entries = (entry.partition(b"=") for entry in text.split(separator))
-    return {name: value for name, equals, value in entries if name and equals}
-
-
-def first_environment() -> dict[bytes, bytes]:
-    """As synclab got it. Python has changed its own since (LC_CTYPE)."""
-    return pairs(Path("/proc/self/environ").read_bytes(), b"\0")

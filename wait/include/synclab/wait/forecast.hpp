@@ -72,11 +72,6 @@ class Forecast {
     }
   }
 
-  // Looks out for a length that the history no longer holds.
-  void add_rare(const Ending& ending) {
-    add_spread(ending, 1.0 / History::kLength, History::kLength);
-  }
-
   [[nodiscard]] Microseconds earliest() const {
     Microseconds first = Microseconds::max();
     for (const Window& window : *this) {
@@ -84,6 +79,19 @@ class Forecast {
     }
     return first;
   }
+
+  // When the next window begins that is not rare, or zero if none is left.
+  [[nodiscard]] Microseconds next_likely(Microseconds elapsed) const {
+    Microseconds next = Microseconds::max();
+    for (const Window& window : *this) {
+      next = window.is_rare || window.end <= elapsed ? next : std::min(next, window.begin);
+    }
+    return next < Microseconds::max() ? next : Microseconds(0);
+  }
+
+  // Until when waits here have lately ended much sooner than usual.
+  [[nodiscard]] Microseconds uncertain_until() const { return uncertain_until_; }
+  void set_uncertain_until(Microseconds time) { uncertain_until_ = time; }
 
   [[nodiscard]] const Window* begin() const { return windows_.data(); }
   [[nodiscard]] const Window* end() const { return windows_.data() + count_; }
@@ -181,38 +189,64 @@ class Forecast {
     return false;
   }
 
-  // Endings that are mostly one gap apart are two groups, and the gap is slept through.
-  void add_groups(const History& history, const Ages& left) {
-    std::array<Ending, History::kLength> sorted{};
+  struct SortedEndings {
+    std::array<Ending, History::kLength> endings{};
     std::size_t size = 0;
+  };
+
+  // Those of `left` that say something new, earliest first.
+  static SortedEndings sort_informative(const History& history, const Ages& left) {
+    SortedEndings sorted;
+    auto& [endings, size] = sorted;
     for (std::size_t age = 0; age < history.size(); ++age) {
       if (left[age] && !is_explained(history, history[age])) {
         std::size_t place = size++;
-        for (; place > 0 && sorted[place - 1].after > history[age].after; --place) {
-          sorted[place] = sorted[place - 1];
+        for (; place > 0 && endings[place - 1].after > history[age].after; --place) {
+          endings[place] = endings[place - 1];
         }
-        sorted[place] = history[age];
+        endings[place] = history[age];
       }
     }
+    return sorted;
+  }
+
+  struct Group {
+    Ending range;
+    std::size_t size;
+  };
+
+  // The endings from `first` on, up to a gap that covers most of what remains of them.
+  static Group group_from(const SortedEndings& sorted, std::size_t first, bool may_split) {
+    const auto& [endings, size] = sorted;
     Microseconds last = Microseconds::min();
     for (std::size_t index = 0; index < size; ++index) {
-      last = std::max(last, sorted[index].before);
+      last = std::max(last, endings[index].before);
     }
-    for (std::size_t first = 0, groups = 1; first < size; ++groups) {
-      const bool may_split = history.size() >= 8 && groups < kMaxGroups;
-      const Microseconds gap = std::max((last - sorted[first].after) / 2, 4 * kWidestPeriod);
-      Ending range = sorted[first];
-      std::size_t next = first + 1;
-      for (; next < size && !(may_split && sorted[next].after - range.before > gap); ++next) {
-        range.before = std::max(range.before, sorted[next].before);
-      }
-      std::size_t reach = 0;  // The waits that lasted until this group.
-      for (std::size_t age = 0; age < history.size(); ++age) {
-        reach += history[age].before >= range.after ? 1 : 0;
-      }
-      add_spread(range, static_cast<double>(next - first) / static_cast<double>(reach),
-                 history.size());
-      first = next;
+    const Microseconds gap = std::max((last - endings[first].after) / 2, 4 * kWidestPeriod);
+    Ending range = endings[first];
+    std::size_t next = first + 1;
+    for (; next < size && !(may_split && endings[next].after - range.before > gap); ++next) {
+      range.before = std::max(range.before, endings[next].before);
+    }
+    return {range, next - first};
+  }
+
+  // Of the waits that lasted until this group, the share that ended in it.
+  static double share_of(const Group& group, const History& history) {
+    std::size_t reached = 0;
+    for (std::size_t age = 0; age < history.size(); ++age) {
+      reached += history[age].before >= group.range.after ? 1 : 0;
+    }
+    return static_cast<double>(group.size) / static_cast<double>(reached);
+  }
+
+  // A window for each group of the endings that belong to no peak. The gaps are slept through.
+  void add_groups(const History& history, const Ages& left) {
+    const SortedEndings sorted = sort_informative(history, left);
+    for (std::size_t first = 0, groups = 1; first < sorted.size; ++groups) {
+      const Group group = group_from(sorted, first, history.size() >= 8 && groups < kMaxGroups);
+      add_spread(group.range, share_of(group, history), history.size());
+      first += group.size;
     }
   }
 
@@ -234,7 +268,8 @@ class Forecast {
   }
 
   Microseconds origin_{};
-  std::array<Window, kMaxPeaks + kMaxGroups + 1> windows_{};
+  Microseconds uncertain_until_{};
+  std::array<Window, kMaxPeaks + kMaxGroups> windows_{};
   std::size_t count_ = 0;
 };
 

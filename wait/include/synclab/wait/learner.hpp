@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "synclab/wait/forecast.hpp"
+#include "synclab/wait/oversleep.hpp"
 
 namespace synclab::detail {
 
@@ -29,6 +30,7 @@ class Learner {
   Forecast forecast(Microseconds lead) {
     if (!std::exchange(is_scored_, true)) {
       score_newest();
+      note_early_ending();
     }
     const View view = best_view();
     History history;
@@ -36,15 +38,14 @@ class Learner {
       history.add(ending(turn * view.lag - 1, view.anchored));
     }
     Forecast forecast(history, view.anchored ? -lead : Microseconds(0));
-    if (view.lag == 1 && !view.anchored) {
-      recall_rare_short_wait(forecast);
-    }
+    forecast.set_uncertain_until(std::max(latest_early_[0], latest_early_[1]));
     return forecast;
   }
 
  private:
   static constexpr std::size_t kLength = 128;
   static constexpr std::size_t kLongestCycle = 32;
+  static constexpr std::size_t kEpoch = 512;
 
   struct Wait {
     Ending ending;
@@ -65,7 +66,7 @@ class Learner {
   }
   float& misses(View view) { return misses_[view.anchored ? 1 : 0][view.lag - 1]; }
 
-  // How badly this view would have foretold the newest wait, from 0 to 1.
+  // How badly this view would have predicted the newest wait, from 0 to 1.
   [[nodiscard]] float miss(View view) const {
     const Ending one = ending(0, view.anchored);
     const Ending other = ending(view.lag, view.anchored);
@@ -107,27 +108,37 @@ class Learner {
     return best;
   }
 
-  // Sleeping through a wait that is far shorter than the rest costs many times its length, so one
-  // that comes now and then is remembered for longer. Many of them are a phase that has passed.
-  void recall_rare_short_wait(Forecast& forecast) const {
-    const Microseconds limit = forecast.earliest() / 2;
-    std::size_t seen = 0;
-    std::size_t newest = 0;
-    for (std::size_t age = size(); age-- > 0;) {
-      if (wait(age).ending.before < limit) {
-        ++seen;
-        newest = age;
-      }
+  // Sleeping through a wait that is far shorter than the rest costs many times its length, so
+  // these are remembered for longer than the history: for this epoch and the next.
+  void note_early_ending() {
+    if (count_ - epoch_began_ >= kEpoch) {
+      epoch_began_ = count_;
+      latest_early_ = {Microseconds(0), latest_early_[0]};
     }
-    if (newest >= History::kLength && seen <= kLength / 12) {
-      forecast.add_rare(wait(newest).ending);
+    if (const Ending& newest = wait(0).ending; newest.after < kLongestEver && is_early(newest)) {
+      latest_early_[0] = std::max(latest_early_[0], newest.before);
     }
+  }
+
+  // Whether most recent waits lasted clearly longer. One that a long sleep hid may have ended at
+  // any time in it, so there a small difference is enough.
+  [[nodiscard]] bool is_early(const Ending& ending) const {
+    const bool was_hidden = ending.before - ending.after > 4 * kLongestWarm;
+    const Microseconds longer = was_hidden ? ending.before + kLongestWarm : 1.25 * ending.before;
+    const std::size_t recent = std::min(size(), History::kLength);
+    std::size_t count = 0;
+    for (std::size_t age = 1; age < recent; ++age) {
+      count += wait(age).ending.after > longer ? 1 : 0;
+    }
+    return 2 * count >= recent;
   }
 
   std::array<Wait, kLength> waits_{};
   std::array<std::array<float, kLongestCycle>, 2> misses_{};  // Running means of miss().
   std::size_t count_ = 0;
   bool is_scored_ = true;
+  std::array<Microseconds, 2> latest_early_{};  // In this epoch, and in the one before.
+  std::size_t epoch_began_ = 0;
 };
 
 }  // namespace synclab::detail

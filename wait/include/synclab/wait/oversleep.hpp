@@ -16,9 +16,16 @@ inline constexpr Microseconds kShortestSleep{8};
 // After a longer sleep the core may wake with empty caches, at up to ten times the cost.
 inline constexpr Microseconds kLongestWarm{180};
 
+// A shorter wait is cheaper in warm steps than in one sleep.
+inline constexpr Microseconds kWorthGoingCold{1400};
+
+inline constexpr Microseconds kLongestEver{10'000};
+
 class Oversleep {
  public:
-  Oversleep() {
+  // Now and then a long sleep is far later than any that was seen lately, so it is made to end
+  // `cold_margin` early.
+  explicit Oversleep(Microseconds cold_margin) : cold_margin_(cold_margin) {
     for (std::size_t band = 0; band < kBands; ++band) {
       late_[band] = first_guess(band);
     }
@@ -27,7 +34,7 @@ class Oversleep {
   // The longest sleep that should be over within `time`, or zero if none is worth taking.
   [[nodiscard]] Microseconds sleep_within(Microseconds time) const {
     const Microseconds most =
-        time < kWorthGoingCold ? std::min(time, kLongestWarm) : time - kColdMargin;
+        time < kWorthGoingCold ? std::min(time, kLongestWarm) : time - cold_margin_;
     for (std::size_t band = band_of(most) + 1; band-- > 0;) {
       const Microseconds sleep = std::min({most, time - margin(band), 0.99 * floor_of(band + 1)});
       if (sleep >= floor_of(band)) {
@@ -69,11 +76,6 @@ class Oversleep {
   // Lateness beyond this is another thread's turn on the core. Spinning would only make that worse.
   static constexpr Microseconds kMaxMargin{150};
 
-  // A shorter wait is cheaper in warm steps than in one sleep.
-  static constexpr Microseconds kWorthGoingCold{1400};
-
-  // Now and then a long sleep is far later than any that was seen lately.
-  static constexpr Microseconds kColdMargin{1000};
   static constexpr Microseconds kUsual{5.8};
 
   // The last sleeps before the end allow only for the usual lateness. On a noisy host, allowing for
@@ -95,6 +97,7 @@ class Oversleep {
     return band;
   }
 
+  Microseconds cold_margin_;
   std::array<Microseconds, kBands> late_{};
   Microseconds usual_ = kUsual;
 };

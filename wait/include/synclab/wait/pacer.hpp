@@ -9,31 +9,35 @@
 
 namespace synclab::detail {
 
-// No sleep is longer than the call so far, within these limits. That bounds how late the wait is
-// when the work turns out much shorter than usual.
-inline constexpr Microseconds kLongestEarly{1700};
-inline constexpr Microseconds kLongestEver{10'000};
+// What a long wait spends on being prompt. One sleep beyond kLongestWarm can cost as much CPU as
+// fifteen short ones, so a wait takes short ones at its start and its end, and few in between.
+struct Pacing {
+  Microseconds early_looks;  // It takes short sleeps for at least this long from its start.
+  Microseconds cold_margin;  // And for this long before its expected end.
+  bool polls_rare_windows;   // Even those that the early looks cover.
+};
 
 class Pacer {
  public:
-  explicit Pacer(double thrift) : thrift_(thrift) {}
+  Pacer(double thrift, const Pacing& pacing)
+      : thrift_(thrift), pacing_(pacing), oversleep_(pacing.cold_margin) {}
 
   void begin_wait() { oversleep_.decay(); }
   void observe(Microseconds asked, Microseconds taken) { oversleep_.observe(asked, taken); }
-
-  [[nodiscard]] Microseconds longest_sleep(Microseconds waited) const {
-    return std::min(thrift_, 1.0) * std::clamp(waited, kLongestEarly, kLongestEver);
-  }
 
   // Less than kShortestSleep means: look again at once. Where the work may end at any moment, two
   // looks are at most about `coarsest` apart.
   [[nodiscard]] Microseconds sleep_for(const Forecast& forecast, Microseconds elapsed,
                                        Microseconds coarsest = Microseconds::max()) const {
     coarsest -= oversleep_.usual();
+    const Microseconds early_until = early_looks_until(forecast, elapsed);
     Microseconds sleep = Microseconds::max();
     std::optional<Microseconds> passed;  // The end of the last window that brought nothing.
     bool any_left = false;
     for (const Window& window : forecast) {
+      if (window.is_rare && window.end < early_until && !pacing_.polls_rare_windows) {
+        continue;
+      }
       if (elapsed >= window.end) {
         passed = std::max(window.end, passed.value_or(Microseconds(0)));
         continue;
@@ -50,12 +54,28 @@ class Pacer {
     } else if (passed) {
       sleep = std::min(sleep, thrift_ * (2 * kShortestSleep + 2 * overdue));
     }
+    if (elapsed < early_until) {
+      sleep = std::min(sleep, thrift_ * std::min(kFirstLook + elapsed / 4, kLongestWarm));
+    }
     return sleep;
   }
 
  private:
+  static constexpr Microseconds kFirstLook{60};
   static constexpr Microseconds kCoarsePeriod{45};
   static constexpr double kCoarser = 1.1;
+
+  // Any long wait may be a short request that no history could predict. Early looks bound how late
+  // that is noticed.
+  [[nodiscard]] Microseconds early_looks_until(const Forecast& forecast,
+                                               Microseconds elapsed) const {
+    const Microseconds expected = forecast.next_likely(elapsed);
+    if (expected < kWorthGoingCold) {
+      return {};
+    }
+    return std::min(std::max({pacing_.early_looks, expected / 8, forecast.uncertain_until()}),
+                    std::min(expected, kLongestEver));
+  }
 
   [[nodiscard]] Microseconds sleep_toward(const Window& window, Microseconds elapsed,
                                           Microseconds coarsest) const {
@@ -78,6 +98,7 @@ class Pacer {
   }
 
   double thrift_;
+  Pacing pacing_;
   Oversleep oversleep_;
 };
 

@@ -1,5 +1,17 @@
-// When to ask and when to sleep. It knows nothing of CUDA or of the OS, so tests can drive it with
-// a simulated clock. Completion is only ever what a query said: a bad forecast costs time, no more.
+// The waiting policy: when to ask whether the work is done, and when to sleep.
+//
+// Each wait leaves an Ending, the interval in which its work is known to have ended. The next wait
+// is planned from those in four steps, a file each:
+//
+//   learner.hpp    chooses the past waits that are like this one: all, or its turns in a cycle
+//   forecast.hpp   turns their endings into windows in which this wait is likely to end
+//   pacer.hpp      chooses each sleep: short early in a long wait, long up to a window, and short
+//                  or none inside it
+//   oversleep.hpp  learns how late this machine's sleeps return, so that they end in time
+//
+// Policy, below, is the Waiter's loop around them. tools/exec/policy.hpp uses the same four inside
+// the driver's own loop. Neither knows CUDA or the OS, so tests drive both with a simulated clock.
+// Completion is only ever what a query said: a bad forecast costs time, and nothing else.
 #pragma once
 
 #include <algorithm>
@@ -25,7 +37,8 @@ struct Outcome {
 template <typename Clock>
 class Policy {
  public:
-  explicit Policy(double thrift, Clock clock = {}) : clock_(std::move(clock)), pacer_(thrift) {
+  explicit Policy(double thrift, Clock clock = {})
+      : clock_(std::move(clock)), thrift_(thrift), pacer_(thrift, kPacing) {
     hint_errors_.add({Microseconds(0), Microseconds(20)});  // A launch takes a moment to start.
   }
 
@@ -37,7 +50,7 @@ class Policy {
       const Handle* handles, std::size_t count, const WaitOptions& options, const Ask& ask,
       void (*warm_up)() = [] {}) {
     const Microseconds called = clock_.now();
-    enrol(handles, count, called, options);
+    update_watches(handles, count, called, options);
     bool planned = false;
     bool cold = false;
     bool spin_is_cold = false;
@@ -61,7 +74,7 @@ class Policy {
         return {Answer::running, count};
       }
       const Microseconds waited = now - called;
-      Microseconds sleep = std::min(options.timeout - waited, pacer_.longest_sleep(waited));
+      Microseconds sleep = std::min(options.timeout - waited, longest_sleep(waited));
       for (const Watch& watch : watches_) {
         sleep = std::min(sleep, pacer_.sleep_for(watch.forecast, now - watch.since));
       }
@@ -78,6 +91,16 @@ class Policy {
   }
 
  private:
+  // From these early looks, two long sleeps reach the end of a wait of 10 ms.
+  static constexpr Pacing kPacing{Microseconds(2300), Microseconds(1000), true};
+  static constexpr Microseconds kLongestEarly{1700};
+
+  // No sleep is longer than the call so far, within limits. That bounds how late the wait is when
+  // the work turns out much shorter than usual.
+  [[nodiscard]] Microseconds longest_sleep(Microseconds waited) const {
+    return std::min(thrift_, 1.0) * std::clamp(waited, kLongestEarly, kLongestEver);
+  }
+
   struct Watch {
     const void* handle;
     std::size_t index;
@@ -92,8 +115,8 @@ class Policy {
   // Work that the last call left running keeps its start, and its place in the queue. A handle that
   // was just returned joins at the back, so one that is always ready cannot starve the others.
   template <typename Handle>
-  void enrol(const Handle* handles, std::size_t count, Microseconds now,
-             const WaitOptions& options) {
+  void update_watches(const Handle* handles, std::size_t count, Microseconds now,
+                      const WaitOptions& options) {
     // After a long pause, or with a new hint, a handle may well stand for other work.
     const bool resumed = now - returned_ < kLongestEarly;
     for (Watch& watch : watches_) {
@@ -143,6 +166,7 @@ class Policy {
   }
 
   Clock clock_;
+  double thrift_;
   Pacer pacer_;
   Learner lengths_;
   History hint_errors_;

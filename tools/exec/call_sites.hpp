@@ -1,4 +1,4 @@
-// What one thread has learnt about the places where it waits.
+// What one thread has learned about the places where it waits.
 #pragma once
 
 #include <array>
@@ -17,14 +17,14 @@ T* make() {
   return memory != nullptr ? new (memory) T() : nullptr;
 }
 
-class Sites {
+class CallSites {
  public:
   static constexpr std::size_t kMaxSites = 64;
 
-  Sites() = default;
-  Sites(const Sites&) = delete;
-  Sites& operator=(const Sites&) = delete;
-  ~Sites() {
+  CallSites() = default;
+  CallSites(const CallSites&) = delete;
+  CallSites& operator=(const CallSites&) = delete;
+  ~CallSites() {
     for (const Site& site : sites_) {
       std::free(site.learner);
     }

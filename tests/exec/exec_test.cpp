@@ -5,11 +5,12 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
-#include <algorithm>
 #include <array>
 #include <csignal>
+#include <cstring>
 #include <functional>
 #include <thread>
+#include <vector>
 
 #include "how_it_waits.hpp"
 #include "stand_in.hpp"
@@ -23,21 +24,19 @@ CUresult launch(CUfunc_st& kernel) {
   return cuLaunchKernel(&kernel, 1, 2, 3, 4, 5, 6, 7, CU_STREAM_LEGACY, lists.data(), &lists[1]);
 }
 
-void work_for(std::chrono::microseconds length) {
-  for (const auto end = std::chrono::steady_clock::now() + length;
-       std::chrono::steady_clock::now() < end;) {
-  }
-}
-
-// A spin looks millions of times a second.
 bool sleeps_in(const std::function<CUresult()>& wait) {
-  CUfunc_st kernel{100'000};
+  CUfunc_st kernel{.until_sleeps = 20};
+  const long before = sleeps();
   EXPECT_EQ(launch(kernel), CUDA_SUCCESS);
-  const long looks = stand_in_seen()->looks;
   EXPECT_EQ(wait(), CUDA_SUCCESS);
-  const bool slept = stand_in_seen()->looks - looks < 10'000;
+  const bool slept = sleeps() - before >= kernel.until_sleeps;
   EXPECT_EQ(cuStreamQuery(nullptr), CUDA_SUCCESS);
   return slept;
+}
+
+bool is_in_exec(const void* address) {
+  Dl_info place{};
+  return dladdr(address, &place) != 0 && std::strstr(place.dli_fname, "libsynclab_exec") != nullptr;
 }
 
 CUresult wait_for_stream() { return cuStreamSynchronize(nullptr); }
@@ -53,6 +52,7 @@ class Exec : public testing::Test {
 using Forced = Exec;
 using SlowPolling = Exec;
 using LaunchesBlock = Exec;
+using NoKeys = Exec;
 
 TEST_F(Exec, EveryKindOfWaitSleepsAndIsTheDriversOwnCall) {
   const long waits = stand_in_seen()->waits;
@@ -76,46 +76,22 @@ TEST_F(Exec, ACallThatDoesNotWaitIsNotMadeTo) {
   EXPECT_EQ(wait_for_stream(), CUDA_SUCCESS);
 }
 
-// The sleeps in each of 30 waits of 20 ms, fewest first.
-std::array<long, 30> sleeps_in_steady_waits(std::chrono::microseconds own_work) {
-  CUfunc_st kernel{20'000};
-  std::array<long, 30> counts{};
-  std::thread([&] {
-    for (long& count : counts) {
-      work_for(own_work);
-      EXPECT_EQ(launch(kernel), CUDA_SUCCESS);
-      const long before = sleeps();
-      EXPECT_EQ(wait_for_stream(), CUDA_SUCCESS);
-      count = sleeps() - before;
-    }
-  }).join();
-  std::sort(counts.begin(), counts.end());
-  return counts;
-}
-
-TEST_F(Exec, ItLearnsASteadyLength) {
-  const long fewest = sleeps_in_steady_waits(0us).front();
-  EXPECT_LT(fewest, 40);  // With nothing learnt, it takes over a hundred.
-  EXPECT_GT(fewest, 0);
-}
-
-TEST_F(Exec, AfterMuchWorkOfItsOwnAThreadSleepsInShortSteps) {
-  EXPECT_GT(sleeps_in_steady_waits(15ms).at(15), 2 * sleeps_in_steady_waits(0us).front());
-}
-
 TEST_F(Exec, AFullQueueSleepsAndAKernelThatWaitsForTheHostStillEnds) {
   CUfunc_st gate{0, false};
-  CUfunc_st kernel{200};
+  CUfunc_st kernel;
   ASSERT_EQ(launch(gate), CUDA_SUCCESS);
   for (int i = 1; i < kQueueDepth; ++i) {  // None of these may wait for the gate.
     ASSERT_EQ(launch(kernel), CUDA_SUCCESS);
   }
   gate.open = true;
-  const long looks = stand_in_seen()->looks;
-  for (int i = 0; i < 200; ++i) {
-    ASSERT_EQ(launch(kernel), CUDA_SUCCESS);
-  }
-  EXPECT_LT(stand_in_seen()->looks - looks, 1000);
+  EXPECT_EQ(wait_for_stream(), CUDA_SUCCESS);
+  EXPECT_TRUE(sleeps_in([&] {
+    CUresult status = CUDA_SUCCESS;
+    for (int i = 0; i < kQueueDepth && status == CUDA_SUCCESS; ++i) {
+      status = launch(kernel);
+    }
+    return status;
+  }));
   EXPECT_EQ(wait_for_stream(), CUDA_SUCCESS);
 }
 
@@ -127,10 +103,9 @@ TEST_F(Exec, FunctionsThatAreLookedUpAreExchangedInTheirOwnFlavour) {
     ASSERT_EQ(look_up(name, &found, 12000, CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM, nullptr),
               CUDA_SUCCESS);
   }
-  Dl_info place{};
-  ASSERT_NE(dladdr(found, &place), 0);
-  EXPECT_NE(std::string(place.dli_fname).find("libsynclab_exec"), std::string::npos);
-  EXPECT_STREQ(place.dli_sname, "cuStreamSynchronize_ptsz");
+  EXPECT_TRUE(is_in_exec(found));
+  EXPECT_EQ(found, dlsym(driver, "cuStreamSynchronize_ptsz"));
+  EXPECT_EQ(found, dlsym(RTLD_DEFAULT, "cuStreamSynchronize_ptsz"));
   const long before = stand_in_seen()->per_thread_calls;
   EXPECT_TRUE(
       sleeps_in([&] { return reinterpret_cast<decltype(&cuStreamSynchronize)>(found)(nullptr); }));
@@ -144,10 +119,8 @@ TEST_F(Exec, FunctionsThatAreLookedUpAreExchangedInTheirOwnFlavour) {
 }
 
 TEST_F(Exec, DlsymStillKnowsWhoCallsIt) {
-  // From here, the next is the library's. From within the library it would be the driver's.
-  Dl_info place{};
-  ASSERT_NE(dladdr(dlsym(RTLD_NEXT, "cuInit"), &place), 0);
-  EXPECT_NE(std::string(place.dli_fname).find("libsynclab_exec"), std::string::npos);
+  // From here, the next is the library's. From within the library it would be libc's.
+  EXPECT_TRUE(is_in_exec(dlsym(RTLD_NEXT, "dlsym")));
 }
 
 TEST_F(Exec, TheProgramReadsBackItsOwnFlagsAndStillSleeps) {
@@ -253,7 +226,7 @@ TEST_F(Exec, ManyThreadsWithManySitesNeverReturnEarlyAndDoNotGrow) {
     return mallinfo2().uordblks;
   };
   const std::size_t first = round();
-  EXPECT_LT(round(), first + 50'000);  // What a thread has learnt ends with it.
+  EXPECT_LT(round(), first + 50'000);  // What a thread has learned ends with it.
 }
 
 CUresult poll() {
@@ -265,24 +238,34 @@ CUresult poll() {
 
 TEST_F(Exec, AQueryLoopIsLeftAlone) { EXPECT_FALSE(sleeps_in(poll)); }
 
-TEST_F(SlowPolling, ATightLoopSleepsButOneThatWorksBetweenQueriesDoesNot) {
-  EXPECT_TRUE(sleeps_in(poll));
-  CUfunc_st kernel{20'000};
-  ASSERT_EQ(launch(kernel), CUDA_SUCCESS);
-  const long before = sleeps();
-  while (cuStreamQuery(nullptr) == CUDA_ERROR_NOT_READY) {
-    work_for(50us);
-  }
-  EXPECT_LT(sleeps() - before, 5);
+TEST_F(SlowPolling, ATightLoopSleeps) { EXPECT_TRUE(sleeps_in(poll)); }
+
+// Only a wait proves that the driver yields in waits, which a stream's sleep then gives way to.
+TEST_F(LaunchesBlock, ALaunchIsThenAWaitAndNotAFullQueue) {
+  CUstreamAttrValue value{};
+  value.syncPolicy = CU_SYNC_POLICY_BLOCKING_SYNC;
+  const auto policy_when_asked_to_block = [&] {
+    cuStreamSetAttribute(nullptr, CU_STREAM_ATTRIBUTE_SYNCHRONIZATION_POLICY, &value);
+    return stand_in_policy();
+  };
+  EXPECT_EQ(policy_when_asked_to_block(), CU_SYNC_POLICY_BLOCKING_SYNC);
+  EXPECT_TRUE(sleeps_in([] { return CUDA_SUCCESS; }));
+  EXPECT_EQ(policy_when_asked_to_block(), CU_SYNC_POLICY_YIELD);
 }
 
-TEST_F(LaunchesBlock, ALaunchIsThenAWaitAndNotAFullQueue) {
-  CUfunc_st brief{5};
-  const long before = sleeps();
-  for (int i = 0; i < 1000; ++i) {
-    ASSERT_EQ(launch(brief), CUDA_SUCCESS);
+TEST_F(NoKeys, AProgramThatUsedEveryThreadKeyKeepsItsValuesAndStillSleeps) {
+  int value = 0;
+  std::vector<pthread_key_t> keys;
+  for (pthread_key_t key{}; pthread_key_create(&key, nullptr) == 0; keys.push_back(key)) {
+    ASSERT_EQ(pthread_setspecific(key, &value), 0);
   }
-  EXPECT_LT(sleeps() - before, 100);
+  const void* first = pthread_getspecific(0);
+  EXPECT_TRUE(sleeps_in(wait_for_stream));
+  EXPECT_EQ(pthread_getspecific(0), first);
+  for (const pthread_key_t key : keys) {
+    ASSERT_EQ(pthread_getspecific(key), &value);
+    pthread_key_delete(key);
+  }
 }
 
 TEST_F(Forced, TheModeHoldsWhateverTheProgramSets) {
@@ -302,11 +285,7 @@ TEST_F(Forced, TheModeHoldsWhateverTheProgramSets) {
             CUDA_SUCCESS);
   EXPECT_EQ(stand_in_policy(), mode == 4 ? 4 : mode + 1);
 
-  CUfunc_st kernel{20'000};
-  ASSERT_EQ(launch(kernel), CUDA_SUCCESS);
-  const long before = sleeps();
-  EXPECT_EQ(wait_for_stream(), CUDA_SUCCESS);
-  EXPECT_LT(sleeps() - before, 5);  // The stand-in never sleeps, and nothing else may.
+  EXPECT_FALSE(sleeps_in(wait_for_stream));  // The stand-in never sleeps, and nothing else may.
 }
 
 }  // namespace
