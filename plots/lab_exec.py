@@ -1,8 +1,10 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
+import numpy as np
+
 from synclab.catalog import Axis, Bar, Bars, Lab, Panel, Target, duration
-from synclab.results import Estimate, LabResult, Missing, Run, number
+from synclab.results import Case, Estimate, LabResult, Missing, Run, number
 
 LAB = Lab("exec", "What does synclab exec do to ordinary programs?", by_default=False)
 
@@ -19,6 +21,7 @@ PROGRAMS = {
     "gpt2": ("GPT-2 decoding", 1.03, "plain", 2),
     "jax": ("JAX, a small network", 1.03, "plain", 2),
 }
+SERVER = "A server with rare short requests"
 WAYS = {
     "plain": ("plain", "spin"),
     "blocking": ("BlockingSync", "blocking"),
@@ -60,6 +63,35 @@ def time(lab: LabResult) -> list[Panel]:
     return [Bars("", Axis("Time beyond the plain run's (%)"), bars)]
 
 
+def requests(case: Case, metric: str) -> list[float]:
+    """Returns the time of each of the server's short or long requests, from all processes."""
+    if metric not in case.samples:
+        raise Missing(f"{case.name} has no raw samples of {metric}")
+    return case.pooled(metric)
+
+
+def percentile(case: Case, metric: str, rank: int) -> float:
+    return float(np.percentile(requests(case, metric), rank))
+
+
+@LAB.figure(
+    "How long does a server's rare short request take?",
+    "Four threads serve kernels of 10 ms, and 3 in 100 of 100 µs. All processes are pooled.",
+)
+def server(lab: LabResult) -> list[Panel]:
+    cases = [(*WAYS[way], lab.case("server", way=way)) for way in WAYS]
+    times = [
+        Bar(f"{name}: p{rank}", look, Estimate("", (percentile(case, "short_us", rank),)))
+        for rank in (50, 99)
+        for name, look, case in cases
+    ]
+    shares = [Bar(name, look, case["cpu_pct"]) for name, look, case in cases]
+    return [
+        Bars("Short requests", Axis("Launch to return (µs)"), times),
+        Bars("CPU", Axis("% of a core"), shares),
+    ]
+
+
 @LAB.summary
 def graph(lab: LabResult) -> str:
     parts = [
@@ -82,6 +114,43 @@ def outputs(lab: LabResult) -> str:
     return (
         f"Of {len(ran)} programs, {len(steady)} give one output in every plain run, and {same} of "
         "those give it bit for bit under synclab exec."
+    )
+
+
+@LAB.summary
+def tail(lab: LabResult) -> str:
+    try:
+        cases = {name: lab.case("server", way=way) for way, (name, _) in WAYS.items()}
+        parts = [
+            f"{duration(percentile(case, 'short_us', 99))} at {number(case['cpu_pct'].value)}% "
+            f"of a core ({name}, {len(case.pooled('short_us'))} requests)"
+            for name, case in cases.items()
+        ]
+    except Missing:
+        return "The server's rare short requests were not measured in this run."
+    return f"The p99 of the server's rare short requests is {', '.join(parts)}."
+
+
+@LAB.summary
+def busy_host(lab: LabResult) -> str:
+    try:
+        parts = [
+            f"{duration(lab.case('busy_host', way=way)['step_us'].value)} ({name})"
+            for way, (name, _) in WAYS.items()
+        ]
+    except Missing:
+        return "The busy host was not measured in this run."
+    return f"On two cores shared with two busy loops, the solver's step takes {', '.join(parts)}."
+
+
+@LAB.aim
+def server_aims(run: Run) -> Iterator[Target]:
+    ours, blocking = (run.lab(LAB.name).case("server", way=way) for way in ("exec", "blocking"))
+    limit = blocking["cpu_pct"].value + 3
+    yield Target(SERVER, "CPU within 3 points of BlockingSync's", ours["cpu_pct"].value, limit, "%")
+    aim = "p99 of the short requests no later than BlockingSync's"
+    yield Target(
+        SERVER, aim, percentile(ours, "short_us", 99), percentile(blocking, "short_us", 99), "µs"
     )
 
 
