@@ -55,7 +55,7 @@ class Policies {
     return *chosen;
   }
 
-  // A new thread starts from what was learnt last, as the next worker of a pool should.
+  // A new thread starts from what was learned last, as the next worker of a pool should.
   std::list<Slot>::iterator find_or_make(std::thread::id thread) {
     auto newest = slots_.end();
     auto oldest = slots_.end();
