@@ -4,7 +4,6 @@ import ctypes
 import os
 import signal
 import subprocess
-import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -43,7 +42,7 @@ def supervised(
     `locks` are descriptors that stay open until the last of those processes has ended.
     """
     lifeline, held = os.pipe()
-    start = [sys.executable, "-I", "-S", supervisor.__file__, str(lifeline)]
+    start = [*supervisor.PYTHON, supervisor.__file__, str(lifeline)]
     with open(held, "wb") as holding, open(lifeline, "rb"):  # noqa: PTH123
         process = subprocess.Popen(
             [*start, *command],

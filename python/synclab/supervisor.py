@@ -11,9 +11,18 @@ import resource
 import select
 import signal
 import sys
+from importlib.machinery import SourceFileLoader
 
 PR_SET_PDEATHSIG, PR_SET_CHILD_SUBREAPER = 1, 36  # From linux/prctl.h.
 CANNOT_START = 126
+PYTHON = [sys.executable, "-I", "-S"]
+
+
+def start_sandbox(script: str, arguments: list[str]) -> None:
+    """Runs the sandbox's starter in this process. A second Python would double its cost."""
+    names: dict[str, object] = {"__name__": "sandbox_start"}
+    exec(SourceFileLoader("starter", script).get_code("starter") or "", names)
+    names["main"](arguments)  # type: ignore[operator]
 
 
 def become(command: list[str]) -> None:
@@ -22,6 +31,8 @@ def become(command: list[str]) -> None:
         ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
         for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
             signal.signal(ignored_by_python, signal.SIG_DFL)
+        if command[:3] == PYTHON and command[3].endswith("/sandbox_start.py"):
+            start_sandbox(command[3], command[4:])
         os.execvp(command[0], command)
     except OSError as error:
         print(f"could not be started: {error.strerror}", file=sys.stderr, flush=True)

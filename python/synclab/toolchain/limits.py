@@ -153,8 +153,8 @@ def run_limited(
     """Runs in `folder`, to which it may write, and leaves no process behind."""
     most = resource.getrlimit(resource.RLIMIT_FSIZE)[1]  # It cannot be raised.
     size = limits.disk_mib * MIB if most < 0 else min(most, limits.disk_mib * MIB)
-    confined = sandbox.wrap(command, replace(access, write=[*access.write, folder]))
-    limited = ["prlimit", "--core=0", f"--fsize={size}", *confined]
+    access = replace(access, write=[*access.write, folder])
+    limited = sandbox.wrap(["prlimit", "--core=0", f"--fsize={size}", *command], access)
     environment = {**environment, "TMPDIR": str(folder), "LC_ALL": "C"}
     limit = fault = ""
     watched, looked = 0.0, time.monotonic()

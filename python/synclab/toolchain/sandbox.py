@@ -10,14 +10,14 @@ import os
 import shutil
 import signal
 import subprocess
-import sys
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from synclab.errors import BadInput
+from synclab.supervisor import PYTHON
 from synclab.toolchain import sandbox_start
 from synclab.toolchain.compilers import Command
 
@@ -74,7 +74,7 @@ class Sandbox:
         """
         if not self.confines and access.user is None:
             return [*command]
-        start: Command = [sys.executable, "-I", "-S", sandbox_start.__file__, self.name]
+        start: Command = [*PYTHON, sandbox_start.__file__, self.name]
         start += ["" if access.user is None else str(access.user), str(self.version)]
         if self.name == BUBBLEWRAP:
             return [*start, "--", self.program, *bubblewrap_options(access), "--", *command]
@@ -98,55 +98,63 @@ def named_paths(access: Access) -> dict[str, list[Path]]:
     """By mode: r to read, w to write, d for a device and h to hide."""
     read = [*map(Path, SYSTEM + GPU_FILES * access.gpu), *access.read]
     devices = [node for name in GPU_DEVICES * access.gpu for node in Path("/dev").glob(name)]
-    return {"r": read, "h": [*access.hide], "w": [*access.write], "d": devices}
+    named = {"r": read, "h": access.hide, "w": access.write, "d": devices}
+    return {
+        mode: [path.absolute() for path in filter(os.path.exists, paths)]
+        for mode, paths in named.items()
+    }
 
 
-def modes_of(access: Access) -> dict[Path, str]:
+@lru_cache(maxsize=512)  # Most paths are the same for each of a class's thousands of commands.
+def resolve(path: Path) -> tuple[str, dict[str, str]]:
+    """Gives the real path, and each symbolic link that is followed on the way with its target."""
+    links = {}
+    for step in filter(Path.is_symlink, (path, *path.parents)):
+        link = step.parent.resolve() / step.name
+        links |= {str(link): str(link.readlink())} | resolve(link.parent / link.readlink())[1]
+    return str(path.resolve()), links
+
+
+def modes_of(named: dict[str, list[Path]]) -> dict[str, str]:
     """The mode of each real path at which the mode changes, outer paths first."""
-    named = named_paths(access).items()
-    real = {Path(os.path.realpath(path)): mode for mode, paths in named for path in paths}
-    modes: dict[Path, str] = {}
-    for path in sorted(filter(os.path.exists, real)):
+    real = {resolve(path)[0]: mode for mode, paths in named.items() for path in paths}
+    modes: dict[str, str] = {}
+    for path in sorted(real):
         if real[path] != mode_around(path, modes):
             modes[path] = real[path]
     return modes
 
 
-def mode_around(path: Path, modes: dict[Path, str]) -> str:
-    return next((modes[parent] for parent in path.parents if parent in modes), "h")
-
-
-def links_on_the_way(paths: Iterable[Path]) -> Iterator[Path]:
-    """The symbolic links that are followed in opening these paths."""
-    for path in filter(os.path.exists, paths):
-        for step in filter(Path.is_symlink, (path.absolute(), *path.absolute().parents)):
-            yield (link := step.parent.resolve() / step.name)
-            yield from links_on_the_way([link.parent / link.readlink()])
+def mode_around(path: str, modes: dict[str, str]) -> str:
+    around = (each for each in reversed(modes) if path.startswith(each.rstrip("/") + "/"))
+    return modes.get(next(around, ""), "h")
 
 
 def bubblewrap_options(access: Access) -> Command:
-    modes, named = modes_of(access), named_paths(access)
+    named = named_paths(access)
+    modes = modes_of(named)
     options: Command = ["--unshare-all", "--die-with-parent", "--cap-drop", "ALL"]
-    if modes.get(Path("/")) == "r":
+    if modes.get("/") == "r":
         options += ["--ro-bind", "/", "/"]
     options += ["--dev", "/dev", "--proc", "/proc"]
-    sealed = [Path("/dev"), Path("/")]
+    sealed = ["/dev", "/"]
     for path, mode in modes.items():
-        if mode == "h" and path.is_dir():
+        if mode == "h" and Path(path).is_dir():
             options += ["--tmpfs", path]
             sealed.append(path)
         elif mode == "h":
             options += ["--ro-bind", "/dev/null", path]
-        elif path != Path("/"):
+        elif path != "/":
             options += [{"r": "--ro-bind", "w": "--bind", "d": "--dev-bind"}[mode], path, path]
-    for link in sorted(set(links_on_the_way(named["r"] + named["w"]))):
+    links = {pair for path in named["r"] + named["w"] for pair in resolve(path)[1].items()}
+    for link, target in sorted(links):
         if mode_around(link, modes) == "h":
-            options += ["--symlink", link.readlink(), link]
+            options += ["--symlink", target, link]
     return options + [word for path in sealed for word in ("--remount-ro", path)]
 
 
 def landlock_rules(access: Access) -> list[str]:
-    rules = [f"{mode}{path}" for path, mode in modes_of(access).items()]
+    rules = [f"{mode}{path}" for path, mode in modes_of(named_paths(access)).items()]
     rules += [f"d{device}" for device in DEVICES]
     rules += [f"r/proc/{name}" for name in ("self", *PROC, *PROC_SETTINGS)]
     return rules + ["w/proc/self/task"] * access.gpu  # CUDA's driver names its threads there.

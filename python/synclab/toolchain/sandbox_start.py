@@ -176,8 +176,10 @@ def drop_capabilities() -> None:
     call("capset", header, struct.pack("6I", kept, kept, 0, 0, 0, 0))
 
 
-def become(sandbox: str, user: str, version: int, rules: list[str], command: list[str]) -> None:
-    ruleset = ruleset_for(rules, version) if sandbox == "landlock" else None
+def main(arguments: list[str]) -> None:
+    end = arguments.index("--")
+    (sandbox, user, version, *rules), command = arguments[:end], arguments[end + 1 :]
+    ruleset = ruleset_for(rules, int(version)) if sandbox == "landlock" else None
     if user:
         os.setgroups([])
         os.setgid(int(user))
@@ -201,9 +203,8 @@ def become(sandbox: str, user: str, version: int, rules: list[str], command: lis
 
 
 if __name__ == "__main__":
-    end = sys.argv.index("--")
     try:
-        become(sys.argv[1], sys.argv[2], int(sys.argv[3]), sys.argv[4:end], sys.argv[end + 1 :])
+        main(sys.argv[1:])
     except OSError as error:
         print(f"could not be started: {error.strerror}", file=sys.stderr)
         sys.exit(CANNOT_START)

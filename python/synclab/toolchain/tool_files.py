@@ -48,7 +48,7 @@ def searched_folders(plan: str) -> Iterator[str]:
 def tool_files(tools: Toolchain) -> tuple[Path, ...]:
     """It never gives the home folder whole, even if a search path names that."""
     plan = output_of(tools.cxx, "-v", "-E", "-x", "c++", os.devnull)
-    names = [tools.cxx, *re.findall(r"(?m)^COLLECT_GCC=(.*)", plan), *BINUTILS]
+    names = [tools.cxx, *re.findall(r"(?m)^COLLECT_GCC=(.*)", plan), *BINUTILS, "prlimit", "sh"]
     names += [helper_program(tools, name) for name in ("cc1plus", *BINUTILS)]
     if tools.nvcc:  # It may be a script that starts the real one.
         steps = output_of(tools.nvcc, "--dryrun", "-c", "kernel.cu")
