@@ -73,6 +73,21 @@ def test_what_right_answers_use_is_not_listed(name):
     assert objection(name) == ""
 
 
+def test_an_answer_may_call_only_what_the_tasks_code_declares():
+    given, kept = "_Z6launchv", "_Z9referencev"
+    harness = ["_ZN7harness4passEv", "_ZN7harness4failEv", "_ZN7harness4fillEv"]
+    runtime = ["_ZN7gpuless7barrierEv", "_ZN7gpuless7deliverEv"]
+
+    def defining(*names):
+        return [Symbol(name, 0, GLOBAL, True, 0) for name in names]
+
+    task = "void launch(int pass); namespace harness { void fill(); }  // reference, fail"
+    dialect = "namespace gpuless { void barrier(bool fail, int reference); }"
+    checks, rest = defining(given, kept), defining(*harness, *runtime)
+    rules = LinkRules.of(checks, rest, frozenset(), task, dialect)
+    assert rules.internal == {kept, *harness[:2], runtime[1]}
+
+
 def test_only_the_students_and_the_handouts_lines_are_quoted():
     own = "a.cu:3:1: error: no\n    3 | mine\n      | ^~~~"
     note = "/usr/include/x.h:9:2: note: candidate"

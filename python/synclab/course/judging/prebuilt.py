@@ -155,6 +155,7 @@ class Preparation:
         self.copy = copy = WorkingCopy()
         headers = copy.add("harness", files_in(harness.folder / "harness", "*.hpp"))
         self.model = copy.add("gpuless", files_in(model.folder, "[!.]*"))
+        self.dialect = text_with_includes([*self.model.glob("dialect/**/*.h*")], (self.model,))
         objects = copy.add("objects", {file.name: file.read_bytes() for file in built})
         linker: Command = [tools.cxx, "-pthread"]
         if on_gpu := runtime == GPU:
@@ -210,8 +211,7 @@ class Preparation:
             checks.append(Checks(folder / "checks.o", blocks, is_secret))
 
         folders = (own, *self.shared.handout)
-        task = text_with_includes([own / "task.hpp"], ())
-        given = text_with_includes([own / "task.hpp", *self.model.glob("dialect/*.h*")], folders)
+        task = text_with_includes([own / "task.hpp"], folders)
         symbols = global_symbols(each.object for each in checks)
         settings = repr((exercise.limits, hidden, policy.for_students))
         return replace(
@@ -222,7 +222,7 @@ class Preparation:
             parts=parts,
             limits=exercise.limits,
             checks=tuple(checks),
-            rules=LinkRules.of(symbols, self.symbols, self.libraries, task, given),
+            rules=LinkRules.of(symbols, self.symbols, self.libraries, task, self.dialect),
             handout=folders,
         )
 

@@ -40,6 +40,8 @@ EARLY_SECTIONS = (".preinit_array", ".interp", ".dynamic", ".gnu.lto_")
 SYSTEM_CALL_BYTES = re.compile(rb"\x0f\x05|\x0f\x34|\xcd\x80|[\x00-\x1f]\xd4")
 SYSTEM_CALL = re.compile(rb"(?m):\t(?:\w+ )*(?:syscall|sysenter|int +\$0x80|svc)\b")
 SUFFIX = ".answer"
+GIVES_THE_VERDICT = {"pass", "report_on", "key_for"}  # No header makes these an answer's to call.
+COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 
 
 @cache
@@ -75,6 +77,10 @@ def is_of_the_library(symbol: str) -> bool:
     )
 
 
+def words_in(code: str) -> set[str]:
+    return set(re.findall(r"\w+", COMMENT.sub(" ", code)))
+
+
 def may_call_the_system(answer: Elf) -> bool:
     """If so, only a disassembly can tell: the same bytes may lie within another instruction."""
     code = (answer.content(each) for each in answer.sections if each.flags & elf.EXECUTABLE)
@@ -94,24 +100,30 @@ class LinkRules:
 
     @staticmethod
     def of(
-        checks: list[Symbol], rest: list[Symbol], libraries: frozenset[str], task: str, given: str
+        checks: list[Symbol], rest: list[Symbol], libraries: frozenset[str], task: str, dialect: str
     ) -> "LinkRules":
-        """`task` is the text of the task's headers, and `given` of all that an answer includes."""
-        ours, words = checks + rest, set(re.findall(r"\w+", given))
+        """`task` is the text of task.hpp and its headers, and `dialect` of the GPU-less runtime's."""
+        ours, given, built_in = checks + rest, words_in(task), words_in(dialect)
+
+        def is_given(name: str) -> bool:
+            parts = set(name_parts(name))
+            if "harness" in parts and parts & GIVES_THE_VERDICT:
+                return False
+            of_runtime = name not in in_checks and "harness" not in parts and parts <= built_in
+            return is_of_the_library(name) or parts <= given or of_runtime
+
         defined = {symbol.name for symbol in ours if symbol.defined}
         # The runtime's C functions are CUDA's, the C library's and the compiler's hooks.
-        named = {each.name for each in checks if each.strong}
-        named |= {name for name in defined if name.startswith("_Z") and name not in libraries}
+        in_checks = {each.name for each in checks if each.strong}
+        named = in_checks | {
+            name for name in defined if name.startswith("_Z") and name not in libraries
+        }
         needed = {symbol.name for symbol in checks} - defined - libraries
         return LinkRules(
             wanted=frozenset(name for name in needed if not CUDA.fullmatch(name)),
             strong=frozenset(symbol.name for symbol in ours if symbol.strong),
             defined=frozenset(defined),
-            internal=frozenset(
-                name
-                for name in named
-                if not is_of_the_library(name) and not words.issuperset(name_parts(name))
-            ),
+            internal=frozenset(name for name in named if not is_given(name)),
             taken=libraries | {symbol.name for symbol in ours},
             allowed=frozenset(re.findall(r"(\w+)\(", task)),
         )
