@@ -178,3 +178,11 @@ def test_an_unknown_choice_is_refused(monkeypatch):
     monkeypatch.setenv(CHOICE, "docker")
     with pytest.raises(BadInput, match="bubblewrap, landlock or none"):
         find_sandbox()
+
+
+@pytest.mark.parametrize("name", [*SANDBOXES, "none"])
+def test_doctor_names_the_sandbox_even_with_no_gpu(synclab, monkeypatch, tmp_path, name):
+    described = sandbox_named(name, monkeypatch).describe()
+    said = synclab("doctor", SYNCLAB_BIN=tmp_path).stdout
+    assert said.startswith(f"Sandbox: {described}\n")
+    assert ("apt install bubblewrap" in said) == (name == "none")

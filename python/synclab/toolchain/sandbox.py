@@ -108,7 +108,7 @@ def named_paths(access: Access) -> dict[str, list[Path]]:
 @lru_cache(maxsize=512)  # Most paths are the same for each of a class's thousands of commands.
 def resolve(path: Path) -> tuple[str, dict[str, str]]:
     """Gives the real path, and each symbolic link that is followed on the way with its target."""
-    links = {}
+    links: dict[str, str] = {}
     for step in filter(Path.is_symlink, (path, *path.parents)):
         link = step.parent.resolve() / step.name
         links |= {str(link): str(link.readlink())} | resolve(link.parent / link.readlink())[1]

@@ -102,7 +102,7 @@ class LinkRules:
     def of(
         checks: list[Symbol], rest: list[Symbol], libraries: frozenset[str], task: str, dialect: str
     ) -> "LinkRules":
-        """`task` is the text of task.hpp and its headers, and `dialect` of the GPU-less runtime's."""
+        """`task` is the text of task.hpp and its headers, and `dialect` of the runtime's."""
         ours, given, built_in = checks + rest, words_in(task), words_in(dialect)
 
         def is_given(name: str) -> bool:
