@@ -88,7 +88,7 @@ bool LoadedLibrary::defines_function(const char* name) const {
 }
 
 bool LoadedLibrary::write(void** slot, void* address) const {
-  const Elf64_Phdr* segment = segment_at(slot, PT_LOAD);
+  const Elf64_Phdr* segment = segment_at(static_cast<void*>(slot), PT_LOAD);
   if (segment == nullptr || (segment->p_flags & PF_W) == 0) {
     return false;
   }

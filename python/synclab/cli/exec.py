@@ -40,6 +40,6 @@ def execute(
     if not command or not command[0]:
         raise BadInput("name a command: synclab exec -- python train.py")
     flags = [f"--wait={wait.value}", *["--slow-polling"] * slow_polling, *["--summary"] * summary]
-    program = launcher()
+    program = str(launcher())
     restore_signals()
     os.execve(program, [program, *flags, "--", *command], first_environment())

@@ -14,13 +14,14 @@ int main(int /*argc*/, char** argv) {
   for (const int number : {SIGPIPE, SIGXFSZ}) {
     struct sigaction action{};
     sigaction(number, nullptr, &action);
-    ignored |= action.sa_handler == SIG_IGN ? 1U << (number - 1) : 0;
+    ignored |= action.sa_handler == SIG_IGN ? 1U << static_cast<unsigned>(number - 1) : 0;
   }
   std::array<char, 32> note{};
   std::snprintf(note.data(), note.size(), "%d:%x", getpid(), ignored);
   setenv("SYNCLAB_IGNORED_SIGNALS", note.data(), 1);
 
   const char* script = joined(own_folder(), "/synclab-python");
+  // NOLINTNEXTLINE(clang-analyzer-optin.taint.GenericTaint): passing them on is its job.
   execv(script, argv);
   std::perror(script);
   return 127;

@@ -112,6 +112,7 @@ int main(int /*argc*/, char** argv) {
   } else if (options.summary) {
     std::fputs("synclab exec: there is no NVIDIA driver, so nothing is changed.\n", stderr);
   }
+  // NOLINTNEXTLINE(clang-analyzer-optin.taint.GenericTaint): running it is its job.
   execvp(options.command[0], options.command);
   const int error = errno;
   std::fprintf(stderr, "synclab-exec: %s: %s\n", options.command[0], std::strerror(error));
