@@ -1,3 +1,11 @@
+# The `synclab` command notes the ignored signals, which Python would forget, and runs synclab-python.
+if(TARGET synclab_command)
+  install(TARGETS synclab_command DESTINATION "${SKBUILD_SCRIPTS_DIR}")
+else() # With no compiler there is no exec, and nothing to note.
+  file(WRITE "${PROJECT_BINARY_DIR}/synclab" "#!python\nfrom synclab.cli.main import main\nmain()\n")
+  install(PROGRAMS "${PROJECT_BINARY_DIR}/synclab" DESTINATION "${SKBUILD_SCRIPTS_DIR}")
+endif()
+
 # What the package reads, which pip installs under synclab/share. An editable install reads the
 # checkout's own files.
 if(SKBUILD_STATE STREQUAL editable)

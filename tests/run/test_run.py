@@ -76,7 +76,7 @@ def test_repeats_go_into_folders_of_their_own(synclab, programs, tmp_path):
 
 
 def test_no_gpu_exits_77_and_leaves_no_run(synclab, programs, tmp_path):
-    done = synclab("run", SYNCLAB_BIN=programs(lab01="echo 'no usable GPU: why' >&2; exit 77"))
+    done = synclab("run", SYNCLAB_BIN=programs(lab00="echo 'no usable GPU: why' >&2; exit 77"))
     assert done.returncode == 77
     assert done.stderr == "synclab: no usable GPU: why\n"
     assert not list((tmp_path / "runs").iterdir())
@@ -96,7 +96,7 @@ def test_without_nvcc_the_main_job_draws_the_recorded_runs(synclab, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        (["run", "42"], "The labs are: 01_memcpy, "),
+        (["run", "42"], "The labs are: 00_first_launch, 01_memcpy, "),
         (["run", "--quick", "--thorough"], "choose one"),
         (["run", "--fast"], "No such option"),
         (["run", "-q"], "No such option"),

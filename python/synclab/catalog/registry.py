@@ -154,6 +154,6 @@ def lab_named(choice: str) -> str:
     """Takes 02_schedule_modes, 02, 2 or schedule_modes."""
     for name in labs():
         number, _, title = name.partition("_")
-        if choice in (name, number, number.lstrip("0"), title or name):
+        if choice in (name, number, number.removeprefix("0"), title or name):
             return name
     raise BadInput(f"there is no lab {choice!r}. The labs are: {', '.join(labs())}")
