@@ -19,9 +19,9 @@ LIBRARIES = {
     "Thrust": r"thrust/.+",
     "CUB": r"cub/.+",
     "libcu++": r"cuda/[\w/]+|cuda_(pipeline|awbarrier)\w*\.h",
-    "half and the other short floats": r"cuda_(fp\d+|bf16)\.h(pp)?",
+    "floats of 8 bits or fewer": r"cuda_fp[468]\.h(pp)?",
     "tensor cores": r"mma\.h",
-    "the algorithms of cooperative groups": r"cooperative_groups/.+",
+    "the algorithms of cooperative groups": r"cooperative_groups/(?!reduce\.h).+",
     "graphics interoperability": r"cuda_\w+_interop\.h",
 }
 DEVICE_HEADERS = ("crt/*.h", "sm_*.h", "device_*.h", "texture_*.h", "surface_*.h", "cooperative*.h")
@@ -45,6 +45,22 @@ def refuse_includes(directives: list[Token]) -> None:
         for library, headers in LIBRARIES.items():
             if found := re.match(rf'#include [<"]({headers})[>"]', directive.text):
                 raise Unsupported(f"{library} ({found[1]})", directive.place)
+
+
+def refuse_missing_header(errors: str) -> None:
+    """cuda_fp16.h includes a header that NVIDIA ships in another package."""
+    if "nv/target: No such file" in errors:
+        why = "half and bfloat16 need another package: pip install 'nvidia-cuda-cccl==13.*'"
+        raise Unsupported("nv/target", "", why)
+
+
+def refuse_first_error(errors: str) -> None:
+    """Raises for valid CUDA that g++ cannot compile, with the first line that is the user's."""
+    if first := re.search(r"(?m)^(.+?:\d+):\d+: error: (.*)", errors):
+        callers = re.findall(r"(?m)^(.+?:\d+):\d+: +required from here", errors[: first.start()])
+        place = callers[-1] if callers and re.search("/dialect/|/include/", first[1]) else first[1]
+        why = f"nvcc accepts this line, but the GPU-less runtime cannot compile it: {first[2]}"
+        raise Unsupported(first[2], place, why)
 
 
 def refuse_undeclared(errors: str, headers: Path) -> None:

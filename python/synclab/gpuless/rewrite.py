@@ -1,4 +1,4 @@
-"""Turns CUDA's additions to C++ into uses of tools/gpuless/dialect/launch.hpp.
+"""Turns CUDA's additions to C++ into uses of launch.hpp and definitions.hpp, in the dialect.
 
 It works on preprocessed text, so macros and included files need no care, and it keeps every line
 break, so the compiler and the reports name the user's own lines. What it cannot parse it leaves
@@ -7,190 +7,211 @@ for the compiler to complain of.
 
 import re
 
+from synclab.gpuless.declarations import Variable, namespaces, parameters, variables
+from synclab.gpuless.edits import Edits
+from synclab.gpuless.launches import mark_if_dropped, rewrite_launch
+from synclab.gpuless.lexer import lex
 from synclab.gpuless.refusals import Unsupported, refuse_includes
-from synclab.gpuless.tokens import Tokens
+from synclab.toolchain.cache import digest
 
 SPACES = ("__device__", "__constant__", "__managed__")
-ON_DEVICE = re.compile(r"__device__\b")
-VOID_CASTS = ("( void * )", "( const void * )", "reinterpret_cast < void * >")
-ATTRIBUTES = ("__attribute__", "alignas", "decltype")
-NOT_CALLEES = ("return", "else", "do", "if", "for", "while", "switch", "case")
+ASM = ("asm", "__asm", "__asm__")
 ERROR_READERS = {"cudaGetLastError", "cudaPeekAtLastError"}
+MANAGED = "gpuless_managed."  # Begins the symbols that both copies of a source share.
+VOID_CASTS = ("( void * )", "( const void * )", "reinterpret_cast < void * >")
 
 
 class Rewriter:
-    def __init__(self, text: str) -> None:
-        self.text = text
-        self.tokens = Tokens(text)
-        self.calls = set(re.findall(r"cudaError_t +(cuda\w+)\(", text)) - ERROR_READERS
-        self.edits: list[tuple[int, int, str]] = []
+    """`text` is the output of `g++ -E -dI`.
+
+    With `host_only`, the device has a text of its own, and what only it runs is left out here.
+    """
+
+    def __init__(self, text: str, source: str, host_only: bool = False, in_c: bool = False) -> None:
+        self.edits = Edits(text)
+        self.tokens = tokens = self.edits.tokens
+        self.source = digest(source)
+        self.host_only = host_only
+        self.has_device_code = False
+        self.has_stand_ins = False  # Whether a variable's name means another thing on the host.
+        self.kernel_body = range(0)  # The latest.
         self.declared: set[int] = set()
-
-    def replace(self, index: int, text: str) -> None:
-        token = self.tokens[index]
-        self.edits.append((token.start, token.end, text.ljust(len(token.text))))
-
-    def insert(self, offset: int, text: str) -> None:
-        self.edits.append((offset, offset, text))
+        self.bounds: dict[str, str] = {}  # Each kernel's __launch_bounds__.
+        refuse_includes(tokens.directives)
+        calls = set(re.findall(r"cudaError_t +(cuda\w+)\(", text)) - ERROR_READERS
+        for index, token in enumerate(tokens.all):
+            if index in self.edits.replaced:
+                continue
+            if tokens.spell(index, "<", "<", "<") and tokens[index - 1].text != "operator":
+                rewrite_launch(self.edits, index)
+            elif token.text in calls:
+                self.call(index, in_c)
+            elif token.text.startswith("__"):
+                self.keyword(index, token.text)
 
     def rewritten(self) -> str:
-        tokens = self.tokens
-        refuse_includes(tokens.directives)
-        for span in tokens.system:
-            self.edits += [(*found.span(), "") for found in ON_DEVICE.finditer(self.text, *span)]
-        for index, token in enumerate(tokens.all):
-            if tokens.spell(index, "<", "<", "<") and tokens[index - 1].text != "operator":
-                self.launch(index)
-            elif token.text == "__global__":
-                self.kernel(index)
-            elif token.text == "__shared__":
-                self.shared(index)
-            elif token.text in SPACES:
-                self.on_device(index)
-            elif token.text == "__noinline__" and token.within != "(":
-                self.replace(index, "")
-            elif token.text in self.calls:
-                self.call(index)
-        pieces, done = [], 0
-        for start, end, text in sorted(self.edits, key=lambda edit: edit[:2]):
-            if start >= done:
-                pieces += [self.text[done:start], text]
-                done = end
-        return re.sub(r"\n#include.*", "\n", "".join([*pieces, self.text[done:]]))
+        return self.edits.applied()
 
-    def launch(self, opening: int) -> None:
-        tokens = self.tokens
-        closing = opening + 3
-        while not tokens.spell(closing, ">", ">", ">", "("):
-            if tokens[closing].text in (";", ""):
-                return
-            closing = tokens.after(closing)
-        shape = self.text[tokens[opening + 2].end : tokens[closing].start]
-        self.insert(tokens[self.callee(opening)].start, f"(::gpuless::Launch({shape}), ")
-        self.edits.append((tokens[opening].start, tokens[closing + 2].end, ""))
-        self.insert(tokens[tokens[closing + 3].partner].end, ")")
+    def call(self, index: int, in_c: bool) -> None:
+        for cast in map(str.split, VOID_CASTS):  # The kernel's type says what its arguments are.
+            if self.tokens.spell(index, "cudaLaunchKernel", "(", *cast):
+                self.edits.erase(index + 2, index + 2 + len(cast))
+        mark_if_dropped(self.edits, index, in_c)
 
-    def callee(self, end: int) -> int:
-        """The first token of `space::kernel<T>`, `table[i].kernel` or `(*pointer)`."""
-        tokens, first = self.tokens, end
-        while True:
-            last = tokens[first - 1]
-            if last.text == ">":
-                first = self.template_opening(first - 1)
-            elif last.text in (")", "]") and last.partner >= 0:
-                if tokens[last.partner - 1].text in ("if", "for", "while", "constexpr"):
-                    return first
-                first = last.partner
-            elif last.text.isidentifier() and last.text not in NOT_CALLEES:
-                first -= 1 + (tokens[first - 2].text == "template")
-                if tokens[first - 1].text not in ("::", ".", "->"):
-                    return first
-                first -= 1
-            else:
-                return first
+    def keyword(self, index: int, word: str) -> None:
+        if word in ("__global__", "__host__", *SPACES):
+            self.edits.replace(index, "")
+            self.has_device_code |= word != "__host__"
+        if word == "__global__":
+            self.kernel(index)
+        elif word == "__shared__":
+            self.shared(index)
+        elif word in SPACES:
+            self.on_device(index)
+        elif word == "__launch_bounds__":
+            self.edits.erase(index, self.tokens.after(index + 1))
+        elif word == "__noinline__" and self.tokens.within(index) != "(":
+            self.edits.replace(index, "")
+        elif word in ("__func__", "__FUNCTION__") and index in self.kernel_body:
+            self.edits.replace(index, "gpuless_name")
 
-    def template_opening(self, closing: int) -> int:
-        depth, index = 0, closing
-        while (token := self.tokens[index]).text not in (";", ""):
-            depth += (token.text == ">") - (token.text == "<")
-            if depth == 0:
-                return index
-            index = (token.partner if 0 <= token.partner < index else index) - 1
-        return closing
+    def declaration(self, index: int) -> dict[str, int]:
+        """Where each word of it is, up to its semicolon or its first brace."""
+        whole = range(self.tokens.statement(index), self.tokens.seek(index, ";", "{"))
+        return {self.tokens[at].text: at for at in whole}
 
-    def body(self, index: int) -> int | None:
-        """The brace that opens the body of the device function that `index` qualifies."""
+    def body(self, index: int) -> range:
+        """The body of the device function that `index` qualifies, without its braces."""
         tokens = self.tokens
         opening = tokens.seek(index, "{", ";")
-        if tokens[opening].text != "{" or tokens[opening].partner < 0:
-            return None
-        for token in tokens.all[opening : tokens[opening].partner]:
-            if token.text in ("asm", "__asm", "__asm__"):
-                raise Unsupported("inline PTX", token.place)
-        return opening
+        while (
+            tokens[tokens.after(opening)].text in (",", "{")
+            and tokens[opening - 1].text.isidentifier()
+            and ":" in self.declaration(index)
+        ):
+            opening = tokens.seek(tokens.after(opening), "{", ";")  # A member's initializer.
+        body = range(opening + 1, tokens[opening].partner if tokens.spell(opening, "{") else 0)
+        for at in body:
+            if tokens[at].text in ASM and not self.host_only:
+                self.assembly(at)
+        return body
+
+    def assembly(self, index: int) -> None:
+        """One with no instruction only speaks to the optimizer."""
+        tokens = self.tokens
+        opening = tokens.seek(index, "(")
+        texts = tokens.all[opening + 1 : tokens.seek(opening + 1, ":", "::", ")")]
+        code = re.sub(r"\\[nt]|;", "", "".join(token.text[1:-1] for token in texts))
+        if any(lex(code)):
+            raise Unsupported("inline PTX", tokens[index].place)
+        self.edits.erase(index, tokens.after(opening))
 
     def kernel(self, index: int) -> None:
-        self.replace(index, "")
-        if (opening := self.body(index)) is not None:
-            self.replace(opening, "{ ::gpuless::Kernel{__func__} = [=]() mutable {")
-            self.replace(self.tokens[opening].partner, "}; }")
+        tokens, edits, words = self.tokens, self.edits, self.declaration(index)
+        head = range(index, tokens.seek(index, "{", ";"))
+        name = tokens[tokens[head.stop - 1].partner - 1].text
+        bounds = "" if "template" in words else self.bounds.get(name, "")
+        if at := words.get("__launch_bounds__"):
+            bounds = ", " + tokens.text(at + 2, tokens[at + 1].partner)
+        if tokens[head.stop].partner < 0:
+            self.bounds[name] = bounds
+            return
+        types, names, references = [], [], ""
+        for number, parameter in enumerate(parameters(tokens, index, head.stop)):
+            own, dots = parameter.name or f"gpuless_{number}", "..." * parameter.is_pack
+            if not parameter.name:
+                edits.before(parameter.at, f" {own} ")
+            types.append(f"decltype({own}){dots}")
+            names.append(own + dots)
+            references += f", &{own}{dots}" * parameter.is_reference
+        self.kernel_body = body = self.body(index)
+        if self.host_only:
+            edits.erase(body.start, body.stop)
+        described = f"{self.key('gpuless_tag')}, gpuless_name, gpuless_inside{bounds}"
+        edits.replace(
+            head.stop,
+            "{ static void* const gpuless_inside = &&gpuless_label;"
+            " static const char* const gpuless_name = __func__;"
+            f" using gpuless_type = void({', '.join(types)});"
+            " struct gpuless_tag { static void enrol() {"
+            f" ::gpuless::Kernel<gpuless_tag, gpuless_type>::enrol({described}); }} }};"
+            " using gpuless_kernel = ::gpuless::Kernel<gpuless_tag, gpuless_type>;"
+            f" gpuless_label: if (gpuless_kernel::forwarded({', '.join(names)})) return;"
+            f" gpuless_kernel{{{', '.join(names)}}} = [={references}]() mutable -> void {{",
+        )
+        edits.replace(body.stop, "}; }")
 
-    def declaration(self, index: int) -> range:
-        """From its first token up to its semicolon."""
-        first = index
-        while self.tokens[first - 1].text not in (";", "{", "}", ""):
-            first -= 1
-        return range(first, self.tokens.seek(index, ";"))
+    def key(self, tag: str) -> str:
+        return f'{{"{self.source}", typeid({tag})}}'
+
+    def enrol(self, variable: Variable, function: str, arguments: str) -> None:
+        """After the declaration, adds a tag whose enrol() makes this call."""
+        tag = "gpuless_of_" + variable.name.replace("::", "_")
+        call = f'::gpuless::{function}({self.key(tag)}, "{variable.name}", {arguments});'
+        text = f"struct {tag} {{ static void enrol() {{ {call} }} }};"
+        text += f" static constexpr auto {tag}_ = &::gpuless::at_start<{tag}>;"
+        if namespaces(self.tokens, variable.at) is not None:
+            text = f'extern "C++" {{ namespace {{ {text} }} }}'
+        self.edits.after(self.tokens.seek(variable.end, ";"), f" {text}")
 
     def shared(self, index: int) -> None:
-        """A stream's thread runs one block at a time, so what is the thread's is the block's."""
-        tokens = self.tokens
-        self.replace(index, "thread_local")
-        whole = self.declaration(index)
-        for extern in (at for at in whole if tokens[at].text == "extern"):
-            self.replace(extern, "static")
-            for name in (at for at in whole if tokens.spell(at + 1, "[", "]")):
-                self.replace(name, f"(*{tokens[name].text})")
-                self.replace(name + 1, "")
-                self.replace(name + 2, "")
-                end = tokens[tokens.seek(name, ",", ";")]
-                self.insert(end.start, " = ::gpuless::DynamicShared{}")
+        """A host thread runs one block at a time, so what is the thread's is the block's."""
+        tokens, edits, words = self.tokens, self.edits, self.declaration(index)
+        edits.replace(index, "thread_local")
+        if "extern" in words:
+            edits.replace(words["extern"], "static")
+        kernel = "&typeid(gpuless_tag)" if index in self.kernel_body else "nullptr"
+        for variable in variables(tokens, index + 1):
+            name = variable.name
+            where = f"[] {{ return (void*)&{name}; }}, sizeof {name}"
+            if "extern" in words and tokens.spell(variable.at + 1, "[", "]"):
+                edits.replace(variable.at, f"(&{name})")
+                memory = f"static_cast<decltype(&{name})>(::gpuless::dynamic_shared_memory())"
+                edits.before(variable.end, f" = *{memory}")
+                where = "::gpuless::dynamic_shared_memory, 0"
+            self.enrol(variable, "enrol_shared", f"{where}, {kernel}")
 
     def on_device(self, index: int) -> None:
-        self.replace(index, "")
-        names = self.variables(index + 1)
-        if not names:
-            self.body(index)
+        words = self.declaration(index)
+        found = [] if self.is_lambda(index) else variables(self.tokens, index + 1)
+        if not found:
+            body = self.body(index)
+            only_device = not words.keys() & {"__host__", "constexpr", "auto", "struct"}
+            if self.host_only and body and only_device and not self.is_lambda(index):
+                self.edits.erase(body.start, body.stop)  # It may call what only the device has.
+                self.edits.before(body.stop, "__builtin_trap();")
+        elif found[0].at not in self.declared and not words.keys() & {"constexpr", "__shared__"}:
+            self.declared.add(found[0].at)
+            for variable in found:
+                self.variable(variable, words)
+
+    def is_lambda(self, index: int) -> bool:
+        before = index - 1 - (self.tokens[index - 1].text == "__host__")
+        return self.tokens.spell(before, "]") and not self.tokens.spell(
+            self.tokens[before].partner, "[", "["
+        )
+
+    def variable(self, variable: Variable, words: dict[str, int]) -> None:
+        tokens, name = self.tokens, variable.name
+        managed, spaces = "__managed__" in words, namespaces(tokens, variable.at)
+        if "template" in words:
+            if managed or re.search(rf"Symbol\w*\s*\([^;]*\b{name}\s*<", self.edits.text):
+                raise Unsupported(
+                    "the host's use of a variable template", tokens[variable.at].place
+                )
             return
-        whole = self.declaration(index)
-        words = {self.tokens[at].text for at in whole}
-        if whole.stop in self.declared or words & {"extern", "template", "constexpr", "__shared__"}:
-            return
-        self.declared.add(whole.stop)
-        managed = str("__managed__" in words).lower()
-        for name in names:
-            symbol = f'gpuless_{name}(&{name}, sizeof {name}, "{name}", {managed})'
-            self.insert(self.tokens[whole.stop].end, f" static ::gpuless::Symbol {symbol};")
-
-    def variables(self, index: int) -> list[str]:
-        """The names that are declared from here on. None if it is a function."""
-        tokens, names, name, angles = self.tokens, [], "", 0
-        while (text := tokens[index].text) not in ("operator", ""):
-            angles += (text == "<") - (text == ">")
-            if text in ATTRIBUTES:
-                index += 1
-            elif angles == 0 and text.isidentifier():
-                name = text
-            elif angles == 0 and text in ("(", "[", "{", "=", ",", ";"):
-                if tokens.spell(index, "(", "*") and tokens[index + 3].text in (")", "["):
-                    name = tokens[index + 2].text
-                elif text == "(" or not name:
-                    break
-                names.append(name)
-                index = tokens.seek(index, ",", ";")
-                if tokens[index].text != ",":
-                    break
-            index = tokens.after(index)
-        return names
-
-    def call(self, index: int) -> None:
-        """Marks a call that is a whole statement: nothing can look at what it returns."""
-        tokens, before = self.tokens, self.tokens[index - 1]
-        for cast in map(str.split, VOID_CASTS):  # The kernel's type says what its arguments are.
-            if tokens.spell(index, "cudaLaunchKernel", "(", *cast):
-                self.edits.append((tokens[index + 2].start, tokens[index + 1 + len(cast)].end, ""))
-        guarded = before.text == ")" and tokens[before.partner - 1].text in ("if", "for", "while")
-        begins = guarded or before.text in (";", "{", "}", "else")
-        end = tokens[tokens.after(index + 1)]
-        if (
-            begins
-            and tokens[index].within == "{"
-            and tokens.spell(index + 1, "(")
-            and end.text == ";"
-        ):
-            self.insert(end.start, ", ::gpuless::Discarded{}")
-
-
-def rewrite(text: str) -> str:
-    """`text` is the output of `g++ -E -dI`."""
-    return Rewriter(text).rewritten()
+        defined = "extern" not in words or tokens[variable.end].text in ("=", "{")
+        if managed and spaces is not None:
+            private = "static" in words or "" in spaces
+            label = MANAGED + ".".join([self.source] * private + spaces + name.split("::"))
+            attribute = tokens.seek(variable.at, "__attribute__", tokens[variable.end].text)
+            self.edits.before(
+                attribute if tokens[attribute].start < tokens[variable.end].start else variable.end,
+                f' __asm__("{label}") ',
+            )
+            self.edits.after(
+                tokens.seek(variable.end, ";"), f' __asm__(".weak {label}");' * defined
+            )
+        if defined:
+            self.has_stand_ins |= not managed and spaces is not None
+            self.enrol(variable, "enrol_variable", f"&{name}, sizeof {name}, {int(managed)}")

@@ -16,7 +16,7 @@ class Token:
     start: int = 0
     place: str = ""  # file:line
     partner: int = -1  # The index of the matching bracket.
-    within: str = ""  # The innermost bracket that is open.
+    opener: int = -1  # The index of the innermost bracket that is open.
 
     @property
     def end(self) -> int:
@@ -50,10 +50,10 @@ class Tokens:
     def match_brackets(self) -> None:
         unclosed: list[int] = []
         for index, token in enumerate(self.all):
-            token.within = self[unclosed[-1]].text if unclosed else ""
+            token.opener = unclosed[-1] if unclosed else -1
             if token.text in CLOSERS:
                 unclosed.append(index)
-            elif token.text == CLOSERS.get(token.within):
+            elif token.text == CLOSERS.get(self.within(index)):
                 token.partner = unclosed.pop()
                 self[token.partner].partner = index
 
@@ -62,6 +62,22 @@ class Tokens:
 
     def spell(self, index: int, *texts: str) -> bool:
         return all(self[index + ahead].text == text for ahead, text in enumerate(texts))
+
+    def text(self, first: int, end: int) -> str:
+        """These tokens, on one line."""
+        spaced = (
+            " " * (self[at - 1].end < self[at].start) + self[at].text for at in range(first, end)
+        )
+        return "".join(spaced).strip()
+
+    def within(self, index: int) -> str:
+        return self[self[index].opener].text
+
+    def statement(self, index: int) -> int:
+        """The first token after the last semicolon or brace."""
+        while self[index - 1].text not in (";", "{", "}", ""):
+            index -= 1
+        return index
 
     def after(self, index: int) -> int:
         """The next token, or the one after the bracket that this opens."""

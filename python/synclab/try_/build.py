@@ -7,10 +7,12 @@ from pathlib import Path
 
 from synclab.errors import BadInput
 from synclab.gpuless.compiler import Compiler, has_kernels
+from synclab.gpuless.nvcc import in_gcc_style
+from synclab.gpuless.removed import with_successors
 from synclab.gpuless.runtime import runtime_objects, runtime_sources
 from synclab.toolchain.compilers import Command, Rejected, Toolchain, cxx_command
 
-SOURCES = (".cu", ".cpp", ".cc", ".cxx")
+SOURCES = (".cu", ".cpp", ".cc", ".cxx", ".c")
 MAX_MIB = 8
 COMPILE_S = 300
 
@@ -55,28 +57,38 @@ def runtime_for(tools: Toolchain) -> tuple[Compiler, Command]:
     """The compiler, and the linker's command."""
     sources = runtime_sources()
     objects = runtime_objects(sources, tools, "program")
-    return Compiler(sources.folder, tools.headers), [tools.cxx, "-pthread", *objects]
+    compiler = Compiler(sources.folder, tools.headers, tools.nvcc, parallel=True)
+    return compiler, [tools.cxx, "-pthread", *objects]
 
 
-def build_gpu_less(program: Program, tools: Toolchain, target: Path) -> None:
+def is_cuda(file: Path) -> bool:
+    return file.suffix.lower() == ".cu" or has_kernels([file.read_bytes()])
+
+
+def build_gpu_less(program: Program, tools: Toolchain, target: Path) -> str:
+    """Returns why nvcc has not judged the program's device code, or nothing."""
     compiler, linker = runtime_for(tools)
-    cxx = [*cxx_command(tools), *program.flags]
-    objects: Command = []
-    for number, file in enumerate(program.files):
-        built = target.with_name(f"{number}.o")
-        kernels = file.suffix.lower() == ".cu" or has_kernels([file.read_bytes()])
-        compiler.compile(cxx, file, built, kernels, run)
-        objects.append(built)
-    compiler.link(linker, objects, target, run, program.files)
+    cxx, built = [*cxx_command(tools), *program.flags], target.with_suffix(".o")
+    unchecked = compiler.compile_all(
+        cxx, {file: is_cuda(file) for file in program.files}, built, run
+    )
+    compiler.link(linker, [built], target, run, program.files)
+    return unchecked
 
 
 def build_for_gpu(program: Program, tools: Toolchain, target: Path) -> None:
     nvcc: Command = [str(tools.nvcc), "-ccbin", tools.cxx, "-arch=native", "-Xcompiler=-pthread"]
-    linked = ["-rdc=true"] if len(program.files) > 1 else []
+    nvcc += ["--extended-lambda", *program.flags, *["-rdc=true"] * (len(program.files) > 1)]
+    objects = [target.with_name(f"{number}.o") for number in range(len(program.files))]
+    for file, built in zip(program.files, objects, strict=True):
+        language = "c" if file.suffix == ".c" and not is_cuda(file) else "cu"
+        try:
+            run([*nvcc, "-x", language, "-c", file, "-o", built])
+        except Rejected as errors:
+            raise Rejected(with_successors(in_gcc_style(str(errors)))) from errors
     # It is linked with what it uses of CUDA's libraries.
     libraries = ["-Xlinker=--as-needed", *(f"-l{name}" for name in libraries_beside(tools))]
-    nvcc += ["--extended-lambda", *linked, *program.flags]
-    run([*nvcc, "-x", "cu", *program.files, *libraries, "-o", target])
+    run([*nvcc, *objects, *libraries, "-o", target])
 
 
 def libraries_beside(tools: Toolchain) -> list[str]:

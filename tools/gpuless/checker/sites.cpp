@@ -34,8 +34,9 @@ struct Lines {
 
 // Only the user's files are compiled with line numbers, and the headers that they include.
 bool is_library(const char* line) {
-  for (const char* part : {"??:", ":?", "/usr/include/", "/include/c++/", "/lib/gcc/", "/dialect/",
-                           "/cuda_runtime.h:", "/vector_types.h:", "/vector_functions.hpp:"}) {
+  for (const char* part :
+       {"??:", ":?", "/usr/include/", "/include/c++/", "/lib/gcc/", "/dialect/", "/cuda_runtime.h:",
+        "/vector_types.h:", "/vector_functions.hpp:", "/cuda_fp16.h", "/cuda_bf16.h"}) {
     if (std::strstr(line, part) != nullptr) {
       return true;
     }

@@ -21,6 +21,8 @@
 #include <utility>
 
 #include "atomics.hpp"
+#include "conversions.hpp"
+#include "definitions.hpp"
 #include "launch.hpp"
 #include "maths.hpp"
 #include "overloads.hpp"
@@ -28,6 +30,13 @@
 
 #define SYNCLAB_GPULESS 1
 #define __CUDACC__ 1
+#define __NVCC__ 1
+#define __CUDACC_VER_MAJOR__ (CUDART_VERSION / 1000)
+#define __CUDACC_VER_MINOR__ (CUDART_VERSION % 1000 / 10)
+#define __CUDACC_EXTENDED_LAMBDA__ 1
+#ifdef GPULESS_ARCH  // Only now, because it would ask CUDA's own headers for a GPU's instructions.
+#define __CUDA_ARCH__ GPULESS_ARCH
+#endif
 
 // Programs include these of CUDA's headers, whose declarations would clash with the dialect's.
 #define __DEVICE_LAUNCH_PARAMETERS_H__
@@ -59,16 +68,25 @@ extern __thread const dim3 gridDim __asm__("gpuless_grid_size");
 }
 constexpr int warpSize = 32;
 
+// The runtime defines these device functions.
+extern "C" {
+void cudaGraphSetConditional(unsigned long long handle, unsigned value);
+void cudaGridDependencySynchronize();
+void cudaTriggerProgrammaticLaunchCompletion();
+}
+
 // These stay in the preprocessed text, for the rewriting to find.
 #undef __global__
 #undef __device__
 #undef __constant__
 #undef __managed__
 #undef __shared__
+#undef __host__
+#undef __launch_bounds__
 
 #undef __forceinline__
 #define __forceinline__ inline
-#undef __launch_bounds__
-#define __launch_bounds__(...)
+#undef __maxnreg__
+#define __maxnreg__(...)
 #undef __grid_constant__
 #define __grid_constant__

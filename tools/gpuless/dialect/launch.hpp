@@ -8,6 +8,8 @@
 
 namespace gpuless {
 
+struct KernelInfo;
+
 // kernel<<<shape>>>(arguments) becomes (Launch(shape), kernel(arguments)), so the compiler itself
 // picks the overload and converts the arguments.
 class Launch {
@@ -19,7 +21,9 @@ class Launch {
 
   // Queues `body` for the innermost launch of this thread. Each CUDA thread gets its own copy of
   // the closure's bytes, as it does of a kernel's arguments.
-  static void queue(const char* name, void (*body)(void*), const void* closure, std::size_t length);
+  // `arguments` has the address of each, as cudaLaunchKernel takes them.
+  static void queue(const KernelInfo& kernel, void (*body)(void*), const void* closure,
+                    std::size_t length, const void* const* arguments);
 
  private:
   dim3 grid_;
@@ -31,27 +35,10 @@ class Launch {
   bool queued_ = false;
 };
 
-// The body of a __global__ function becomes { Kernel{__func__} = [=]() mutable { body }; }.
-struct Kernel {
-  const char* name;
-
-  template <typename Body>
-  void operator=(const Body& body) const {  // NOLINT(misc-unconventional-assign-operator)
-    Launch::queue(
-        name, [](void* closure) { (*static_cast<Body*>(closure))(); }, &body, sizeof body);
-  }
-};
-
-// An `extern __shared__` array becomes a pointer that is set from this.
+// An `extern __shared__` array becomes a reference to this.
 void* dynamic_shared_memory();
-struct DynamicShared {
-  template <typename T>
-  operator T*() const {
-    return static_cast<T*>(dynamic_shared_memory());
-  }
-};
 
-// One of these follows each __device__, __constant__ or __managed__ variable.
+// Makes a __device__, __constant__ or __managed__ variable known as memory of that kind.
 struct Symbol {
   Symbol(const volatile void* variable, std::size_t length, const char* name, bool managed);
 };

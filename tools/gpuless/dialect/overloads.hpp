@@ -3,9 +3,7 @@
 
 #include <cuda_runtime_api.h>
 
-#include <utility>
-
-#include "launch.hpp"
+#include "definitions.hpp"
 
 // These take a variable, or a kernel, in place of its address.
 template <typename T>
@@ -35,6 +33,24 @@ cudaError_t cudaMemcpyFromSymbolAsync(void* to, const T& symbol, size_t length, 
 }
 
 template <typename T>
+cudaError_t cudaGraphAddMemcpyNodeToSymbol(cudaGraphNode_t* node, cudaGraph_t graph,
+                                           const cudaGraphNode_t* after, size_t count,
+                                           const T& symbol, const void* from, size_t length,
+                                           size_t offset, cudaMemcpyKind kind) {
+  return cudaGraphAddMemcpyNodeToSymbol(node, graph, after, count, (const void*)&symbol, from,
+                                        length, offset, kind);
+}
+
+template <typename T>
+cudaError_t cudaGraphAddMemcpyNodeFromSymbol(cudaGraphNode_t* node, cudaGraph_t graph,
+                                             const cudaGraphNode_t* after, size_t count, void* to,
+                                             const T& symbol, size_t length, size_t offset,
+                                             cudaMemcpyKind kind) {
+  return cudaGraphAddMemcpyNodeFromSymbol(node, graph, after, count, to, (const void*)&symbol,
+                                          length, offset, kind);
+}
+
+template <typename T>
 cudaError_t cudaGetSymbolAddress(void** address, const T& symbol) {
   return cudaGetSymbolAddress(address, (const void*)&symbol);
 }
@@ -59,18 +75,11 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, T* kernel) {
   return cudaFuncGetAttributes(attributes, (const void*)kernel);
 }
 
-namespace gpuless {
-template <typename... Parameters, std::size_t... Index>
-void call_with(void (*kernel)(Parameters...), void** arguments, std::index_sequence<Index...>) {
-  kernel(*static_cast<Parameters*>(arguments[Index])...);
-}
-}  // namespace gpuless
-
 // Only with the kernel's own type. Cast to void*, it no longer says what its arguments are.
 template <typename... Parameters>
 cudaError_t cudaLaunchKernel(void (*kernel)(Parameters...), dim3 grid, dim3 block, void** arguments,
                              size_t shared = 0, cudaStream_t stream = nullptr) {
   const gpuless::Launch launch(grid, block, shared, stream);
-  gpuless::call_with(kernel, arguments, std::index_sequence_for<Parameters...>{});
+  gpuless::Signature<Parameters...>::call((void*)kernel, arguments);
   return cudaPeekAtLastError();
 }

@@ -6,6 +6,7 @@
 #include "allocation.hpp"
 #include "call_log.hpp"
 #include "errors.hpp"
+#include "registry.hpp"
 
 using namespace gpuless;
 
@@ -173,6 +174,9 @@ Buffer symbol_at(const void* symbol) {
 
 Rows within(const void* symbol, std::size_t offset, std::size_t length) {
   require(offset < symbol_at(symbol).range.length || length == 0);
+  if (const DeviceVariable* variable = variable_named_at(address_of(symbol))) {
+    offset += variable->on_device.begin - variable->host_name;
+  }
   return {static_cast<const char*>(symbol) + offset, length};
 }
 

@@ -6,6 +6,7 @@
 #include "../dialect/launch.hpp"
 #include "blocks.hpp"
 #include "limits.hpp"
+#include "registry.hpp"
 
 namespace gpuless {
 namespace {
@@ -36,6 +37,11 @@ bool has_host_global(const Grid& grid) {
 }  // namespace
 
 Range reach_or_fault(Address at, std::size_t length, Use use) {
+  if (const DeviceVariable* variable = variable_named_at(at)) {
+    fault("out_of_bounds", "In host code, the name of a __device__ variable is no device pointer",
+          std::string("uses the host's name for ") + variable->name,
+          "Use the variable by name in the kernel, or pass what cudaGetSymbolAddress gives.");
+  }
   const Buffer buffer = buffer_at(at);
   if (buffer.range.holds(at, length)) {
     return buffer.range;

@@ -10,6 +10,7 @@
 #include "call_log.hpp"
 #include "errors.hpp"
 #include "limits.hpp"
+#include "registry.hpp"
 
 namespace gpuless {
 namespace {
@@ -69,8 +70,10 @@ Launch::~Launch() {
   }
 }
 
-void Launch::queue(const char* name, void (*body)(void*), const void* closure, std::size_t length) {
+void Launch::queue(const KernelInfo& kernel, void (*body)(void*), const void* closure,
+                   std::size_t length, const void* const* /*arguments*/) {
   const Watching runtime(nullptr);
+  const char* name = kernel.name;
   if (t_launch == nullptr || t_launch->queued_) {
     report({Severity::fatal,
             "crash",

@@ -1,0 +1,23 @@
+// CUDA's header for bfloat16, as a host compiler sees it, and then the functions that it keeps for
+// nvcc.
+#pragma once
+
+#ifdef __CUDACC__
+#include <cuda_fp16.h>  // CUDA's includes it, and would get its own.
+
+#pragma push_macro("__CUDACC__")
+#pragma push_macro("__NVCC__")
+#pragma push_macro("__CUDA_ARCH__")
+#undef __CUDACC__
+#undef __NVCC__
+#undef __CUDA_ARCH__
+#include_next <cuda_bf16.h>
+#pragma pop_macro("__CUDA_ARCH__")
+#pragma pop_macro("__NVCC__")
+#pragma pop_macro("__CUDACC__")
+
+#include "short_floats.hpp"
+GPULESS_SHORT_FLOAT(__nv_bfloat16, __nv_bfloat162, __bfloat16)
+#else
+#include_next <cuda_bf16.h>
+#endif
