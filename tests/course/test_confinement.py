@@ -13,9 +13,12 @@ from synclab.cli.grade import grade
 from synclab.cli.handout import handout
 from synclab.cli.new import new_course
 from synclab.course.definition.course import find_course
+from synclab.course.definition.exercises import Exercise
+from synclab.course.judging.building import Builder
 from synclab.course.judging.grader import Grader
 from synclab.course.judging.policy import grading_policy
 from synclab.course.judging.prebuilt import prepare
+from synclab.course.practice.progress import Progress
 from synclab.errors import BadInput
 from synclab.toolchain.compilers import find_toolchain
 from synclab.toolchain.gpu import GPU_LESS
@@ -50,6 +53,7 @@ CHECK(large) {
 KEPT = f'const int kLarge = 7000; const char* volatile kText = "{SECRET} of the hidden check";'
 START = '#include "task.hpp"\n'
 RIGHT = START + "int twice(int number) { ++calls; return 2 * number; }\n"
+KERNEL = "__global__ void kernel() {}\n"
 WRONG = START + "int twice(int) { ++calls; return 0; }\n"
 
 
@@ -104,8 +108,9 @@ def reading_answers(course, prebuilt):
     }
 
 
-def test_the_compiler_reads_no_secret(course, confined):
-    assert judge(confined, RIGHT).passed
+def test_the_compiler_reads_no_secret(course, confined, monkeypatch):
+    assert judge(confined, RIGHT + KERNEL * bool(confined.compiler.nvcc)).passed
+    monkeypatch.setattr(Builder, "refuse_if_nothing_builds", lambda *_: None)  # That has shown it.
     for name, source in reading_answers(course, confined).items():
         mark = judge(confined, source)
         assert mark.check == "compile", (name, mark)
@@ -276,6 +281,27 @@ def test_an_answer_is_not_blamed_when_nothing_builds(course, lost):
     mark = judge(broken, RIGHT)
     assert (mark.verdict, mark.check) == ("inconclusive", "machine")
     assert "known to be good does not build" in mark.seen
+
+
+def test_an_answer_is_not_blamed_for_what_the_harness_lacks(prebuilt):
+    link = [word for word in prebuilt.link if not str(word).rpartition("/")[2].startswith("call-")]
+    assert judge(replace(prebuilt, link=link), RIGHT).verdict == "inconclusive"
+
+
+def test_without_nvcc_device_code_is_not_graded_and_check_says_so(course, prebuilt, capsys):
+    source = RIGHT + KERNEL
+    lacking = replace(prebuilt, compiler=replace(prebuilt.compiler, nvcc=None))
+    assert judge(lacking, RIGHT).passed
+    mark = judge(lacking, source)
+    assert (mark.verdict, mark.check) == ("inconclusive", "nvcc")
+
+    progress = Progress(course, {"21_twice": Exercise(course.folder.parent / "21_twice")}, 1)
+    (course.folder.parent / "21_twice").mkdir()
+    (course.folder.parent / "21_twice/21_twice.cu").write_text(source)
+    practice = replace(lacking, policy=replace(lacking.policy, for_students=False))
+    assert progress.show(progress.judge([practice]))
+    last = capsys.readouterr().out.splitlines()[-1]
+    assert last.startswith("Not checked for what nvcc refuses: nvcc was not found")
 
 
 def test_a_stored_failure_to_compile_is_never_kept(course, tmp_path):

@@ -40,6 +40,8 @@ grade = partial(grade_command.grade, no_sandbox=True)
 HARNESS = r"""
 #include <cstdio>
 #include <cstring>
+#include "checker/problems.hpp"
+void gpuless::deliver(const Problem&) {}
 int status_of_answer();
 int main(int, char** argv) {
   const char* verdicts[] = {"pass", "fail", "", "inconclusive", "unsupported"};
@@ -110,7 +112,7 @@ OUTCOMES = [
     ("return 4;", "unsupported", "toy", "not judged"),
     ("return oops;", "fail", "compile", "01_one.cpp:5:23: error: 'oops' was not declared"),
     ("int lost(); return lost();", "fail", "compile", "undefined reference to `lost()'"),
-    ('int f() asm("cudaMemPrefetchAsync"); return f();', "unsupported", "link", "cudaMemPrefetch"),
+    ('int f() asm("cudaGraphicsMapResources"); return f();', "unsupported", "link", "cudaGraphics"),
     ("abort();", "fail", "crash", "Aborted"),
     ("exit(77);", "fail", "crash", "status 77"),
     (f"puts({FORGED}); exit(0);", "fail", "crash", "status 0"),
@@ -337,7 +339,7 @@ def test_format_1_can_still_be_read(tmp_path):
 @pytest.mark.parametrize(
     ("record", "words"),
     [
-        (FORMAT_1.replace('"format": 1', '"format": 3'), "has format 3"),
+        (FORMAT_1.replace('"format": 1', '"format": 99'), "has format 99"),
         (FORMAT_1[:80], "is damaged"),
         (FORMAT_1.replace('"fail"', '"A+"'), "is damaged"),
     ],

@@ -10,6 +10,7 @@ from synclab.console import progress_bar, say
 from synclab.course.definition.course import Course, find_course
 from synclab.course.judging.policy import practice_policy
 from synclab.course.judging.proof import Attempt, failed_parts, samples_of, try_samples
+from synclab.course.practice.progress import say_unchecked
 from synclab.errors import SynclabError
 from synclab.toolchain.sandbox import find_sandbox
 
@@ -51,3 +52,4 @@ def prove(
             f"{wrong} of {len(attempts)} answers did not get the verdict that is due."
         )
     say(f"\nAll {len(attempts)} answers got the verdict that is due, with each of {seeds} seeds.")
+    say_unchecked({why for attempt in attempts for why in attempt.unchecked})

@@ -17,7 +17,7 @@ from synclab.toolchain.parallel import cores, in_parallel
 
 OWN_CODE = Limits(seconds=600, memory_mib=4096, disk_mib=1024, files=5000)
 
-Recipe = Callable[[Path, Run], None]  # Builds the target that it is given.
+Recipe = Callable[[Path, Run], object]  # Builds the target that it is given.
 
 
 @dataclass(frozen=True)

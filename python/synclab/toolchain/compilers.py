@@ -16,7 +16,8 @@ SYSTEM_INCLUDES = (Path("/usr/local/cuda/include"), Path("/usr/include"))
 OLDEST = 12000
 NO_HEADERS = (
     "Usable CUDA headers were not found. NVIDIA's packages hold them, and need no GPU:\n"
-    "  {python} -m pip install 'nvidia-cuda-runtime==13.*' 'nvidia-cuda-crt==13.*'\n"
+    "  {python} -m pip install 'nvidia-cuda-runtime==13.*' 'nvidia-cuda-crt==13.*' "
+    "'nvidia-cuda-nvcc==13.*' 'nvidia-cuda-cccl==13.*'\n"
     "Or set CUDA_HOME to a CUDA Toolkit's folder."
 )
 
@@ -129,7 +130,7 @@ def nvcc_command(tools: Toolchain) -> Command:
         raise NoGpu("no nvcc of CUDA 12 or later was found")
     oldest = f"compute_{oldest_architecture(tools.nvcc)}"
     nvcc: Command = [tools.nvcc, "-ccbin", tools.cxx, "-std=c++17", "-arch=all-major"]
-    nvcc += ["-gencode", f"arch={oldest},code={oldest}"]
+    nvcc += ["--extended-lambda", "-gencode", f"arch={oldest},code={oldest}"]
     if (tools.headers.parent / "lib/libcudart_static.a").exists():  # PyPI's looks only in lib64.
         nvcc += [f"-L{tools.headers.parent / 'lib'}"]
     return nvcc

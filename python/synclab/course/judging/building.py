@@ -10,7 +10,7 @@ import shutil
 import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from synclab.course.judging import messages
@@ -30,8 +30,6 @@ BUILD = Limits(seconds=30)
 OBJECT = Path("answer.o")
 KNOWN_GOOD = b'#include "task.hpp"\n#include <vector>\nstd::vector<int> known_good(1);\n'
 KNOWN_GOOD_KERNEL = b"__global__ void known_good_kernel(int* word) { *word = 1; }\n"
-# The known good source does not define the exercise's function.
-IGNORE_MISSING: Command = ["-Xlinker", "--unresolved-symbols=ignore-in-object-files"]
 
 
 class NotBuilt(Exception):
@@ -51,6 +49,7 @@ class Builder:
     prebuilt: PrebuiltExercise
     scratch: Path
     stop: threading.Event
+    unchecked: set[str] = field(default_factory=set)  # Gets why nvcc could not judge the code.
 
     def run(self, command: Command) -> None:
         """Raises Rejected if the command refused its input."""
@@ -88,7 +87,12 @@ class Builder:
             self.hand_over(*self.scratch.iterdir())  # Files are written between the steps, too.
             self.run(command)
 
-        prebuilt.compile_source(answer, kernels, self.scratch / OBJECT, run)
+        if why := prebuilt.compile_source(answer, kernels, self.scratch / OBJECT, run):
+            if prebuilt.policy.for_students:
+                raise NotBuilt(
+                    "inconclusive", "nvcc", f"Only nvcc can judge device code, and {why}."
+                )
+            self.unchecked.add(why)
 
     def review(self) -> None:
         answer = Elf(self.scratch / OBJECT)
@@ -139,12 +143,17 @@ class Builder:
 
     def refuse_if_nothing_builds(self, kernels: bool) -> None:
         """Builds a known good source in the same way, before an answer takes the blame."""
+        absent = sorted(self.prebuilt.rules.wanted)  # It does not define what an answer must.
+        flags: Command = [f"--ignore-unresolved-symbol={name}" for name in absent]
+        flags = [word for flag in flags for word in ("-Xlinker", flag)]
         with scratch_folder() as scratch:
             control, source = Builder(self.prebuilt, scratch, self.stop), Path("known_good.cu")
             try:
                 control.write({source.name: KNOWN_GOOD + KNOWN_GOOD_KERNEL * kernels})
-                control.build(source, kernels, IGNORE_MISSING)
+                control.build(source, kernels, flags)
             except (Rejected, Unsupported, NotBuilt) as error:
+                if isinstance(error, NotBuilt) and error.reason[0] == "inconclusive":
+                    raise
                 seen = "A source that is known to be good does not build here either."
                 raise NotBuilt("inconclusive", "machine", seen, control.tidy(str(error))) from error
 

@@ -52,6 +52,7 @@ class Grader:
     stop: threading.Event
     helpers: dict[str, bytes] = field(default_factory=dict)  # The student's headers, by path.
     unused: tuple[str, ...] = ()  # The student's sources that nothing includes.
+    unchecked: set[str] = field(default_factory=set)  # Gets why nvcc could not judge the code.
 
     def mark(self, verdict: str, check: str, seen: str, output: str = "") -> Mark:
         prebuilt = self.prebuilt
@@ -90,7 +91,7 @@ class Grader:
                     raise BadInput(f"{scratch.parent} is nearly full. Make room, or set TMPDIR.")
                 unbuilt = self.build(source, scratch, suffix)
                 mark = unbuilt or self.run_every_part(scratch)
-            if not unbuilt or unbuilt.verdict != "inconclusive":
+            if not unbuilt or unbuilt.check != "machine":
                 break
         if self.prebuilt.order and not unbuilt:
             mark = with_order(
@@ -105,7 +106,7 @@ class Grader:
         name = self.prebuilt.exercise + suffix
         if b"\0" in source:
             return self.mark("unreadable", "file", f"{name} is not plain text. Save it as UTF-8.")
-        builder = Builder(self.prebuilt, scratch, self.stop)
+        builder = Builder(self.prebuilt, scratch, self.stop, self.unchecked)
         mark = builder.build_answer(name, source, self.helpers, self.unused)
         if not mark and not self.prebuilt.checks:
             return self.mark(COMPILES, "", "Nothing was run.")

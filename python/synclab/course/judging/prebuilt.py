@@ -93,14 +93,16 @@ class PrebuiltExercise:
         private = [*self.policy.private, paths.ROOT, cache_folder()]
         return Access([*self.tool_files, *more], hide=private, gpu=gpu, user=self.policy.user)
 
-    def compile_source(self, source: Path, kernels: bool, target: Path, run: Run) -> None:
+    def compile_source(self, source: Path, kernels: bool, target: Path, run: Run) -> str:
+        """Returns why nvcc has not judged the source's device code, or nothing."""
         kernels = kernels or self.kernels
         if self.compiler:
-            self.compiler.compile(self.compile, source, target, kernels, run)
-        elif self.nvcc and kernels:
+            return self.compiler.compile(self.compile, source, target, kernels, run)
+        if self.nvcc and kernels:
             run([*self.nvcc, "-x", "cu", "-c", source, "-o", target])
         else:
             run([*self.compile, "-fmax-errors=3", "-x", "c++", source, "-o", target])
+        return ""
 
     def link_answer(self, answer: Path, checks: Command, target: Path, run: Run) -> None:
         if self.compiler:
@@ -166,7 +168,7 @@ class Preparation:
             digest(harness.version, model.version),
             [*cxx_command(tools), "-c"],
             [*linker, *(objects / file.name for file in built)],
-            compiler=None if on_gpu else Compiler(self.model, tools.headers),
+            compiler=None if on_gpu else Compiler(self.model, tools.headers, tools.nvcc),
             nvcc=nvcc_command(tools) if on_gpu else None,
             objdump=helper_program(tools, "objdump"),
             policy=policy,
@@ -179,7 +181,10 @@ class Preparation:
         """With no line numbers, so that a report names the student's lines and no others."""
         folder = write_to_cache(files).folder
         target = folder / f"check-{self.shared.runtime}-{self.built_with}.o"
-        bare = replace(self.shared, compile=[*self.shared.compile, "-g0"]).including(folder)
+        compiler = self.shared.compiler and replace(self.shared.compiler, nvcc=None)  # For speed.
+        bare = replace(
+            self.shared, compile=[*self.shared.compile, "-g0"], compiler=compiler
+        ).including(folder)
         recipe = partial(bare.compile_source, folder / "check.cpp", has_kernels(files.values()))
         try:
             make_once(recipe, f"{name}/check.cpp", target, stop)

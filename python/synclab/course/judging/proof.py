@@ -3,7 +3,7 @@
 import re
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from synclab.course.definition.exercises import Exercise
@@ -54,6 +54,7 @@ class Attempt:
     sample: Sample
     seed: int
     mark: Mark  # The first that was not as due, or else the last.
+    unchecked: frozenset[str] = frozenset()  # Why nvcc could not judge its device code.
 
     @property
     def fault(self) -> str:
@@ -97,10 +98,11 @@ def try_samples(
     prebuilt_of = {prebuilt.exercise: prebuilt for prebuilt in prebuilts}
 
     def try_one(sample: Sample, stop: threading.Event) -> Attempt:
+        grader = Grader(prebuilt_of[sample.exercise.name], 0, stop)
         for seed in range(seeds):
-            mark = Grader(prebuilt_of[sample.exercise.name], seed, stop).grade(sample.submission())
+            mark = replace(grader, seed=seed).grade(sample.submission())
             if sample.fault(mark):
                 break
-        return Attempt(sample, seed, mark)
+        return Attempt(sample, seed, mark, frozenset(grader.unchecked))
 
     return in_parallel(try_one, samples, 1 if prebuilts[0].runtime == GPU else cores(), on_attempt)

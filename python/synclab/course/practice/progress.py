@@ -2,7 +2,7 @@
 
 import os
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from textwrap import indent
 
@@ -18,17 +18,24 @@ from synclab.toolchain.gpu import GPU
 from synclab.toolchain.parallel import cores, in_parallel
 
 
+def say_unchecked(reasons: set[str]) -> None:
+    if reasons:
+        say(f"Not checked for what nvcc refuses: {'; '.join(sorted(reasons))}.")
+
+
 @dataclass(frozen=True)
 class Progress:
     course: Course
     work: dict[str, Exercise]  # The folders that hold the answers, which need not be the course's.
     seed: int
+    unchecked: set[str] = field(default_factory=set)  # Why nvcc could not judge device code.
 
     def judge(self, prebuilts: list[PrebuiltExercise]) -> list[Mark]:
         checks = {exercise.name: exercise.checks for exercise in self.course.exercises}
 
         def judge_one(prebuilt: PrebuiltExercise, stop: threading.Event) -> Mark:
-            answer, grader = self.work[prebuilt.exercise].answer, Grader(prebuilt, self.seed, stop)
+            answer = self.work[prebuilt.exercise].answer
+            grader = Grader(prebuilt, self.seed, stop, unchecked=self.unchecked)
             places = list(filter(Path.exists, map(answer.with_suffix, (".cpp", ".cu"))))
             given = [file.name for file in checks.get(prebuilt.exercise, [])]
             return grader.grade(Submission.read(places, [prebuilt.exercise], given))
@@ -58,6 +65,7 @@ class Progress:
             say(f"Checks that your instructor keeps are worth {kept:g} more.")
         if first:
             self.show_next(self.work[first.exercise])
+        say_unchecked(self.unchecked)
         return not first
 
     def remark(self, mark: Mark) -> str:

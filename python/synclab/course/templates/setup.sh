@@ -7,9 +7,10 @@ apt-get update
 DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
   bubblewrap g++ python3 python3-pip
 
-# CUDA's headers come from NVIDIA's own packages, under NVIDIA's licence. They lie outside
-# source/, which the compiler cannot read.
-python3 -m pip install --target ../cuda 'nvidia-cuda-runtime==13.*' 'nvidia-cuda-crt==13.*'
+# CUDA's headers and nvcc come from NVIDIA's own packages, under NVIDIA's licence.
+# They lie outside source/, which the compiler cannot read.
+python3 -m pip install --target ../cuda 'nvidia-cuda-runtime==13.*' 'nvidia-cuda-crt==13.*' \
+  'nvidia-cuda-nvcc==13.*' 'nvidia-cuda-cccl==13.*'
 
 # All but the answers is compiled here, and not for each submission.
 PYTHONPATH="$PWD:/autograder/cuda" XDG_CACHE_HOME="$PWD/cache" \
