@@ -29,7 +29,7 @@ if(SYNCLAB_CAN_TSAN)
   target_link_options(synclab_profile_tsan PRIVATE -fsanitize=thread)
   set_target_properties(profiled_tsan profiled_tsan_cupti synclab_profile_tsan PROPERTIES
     EXPORT_COMPILE_COMMANDS OFF)
-  # Removing the ledger fails if the library has made none.
+  # Removing the shared counters fails if the library has made no file.
   synclab_test(profiler.ThreadSanitizer
     COMMAND "${SYNCLAB_SETARCH}" -R env "SYNCLAB_PROFILE=${folder}"
             CUDA_INJECTION64_PATH=$<TARGET_FILE:synclab_profile_tsan>

@@ -17,6 +17,9 @@ static_assert(cupti::kPageable == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE);
 static_assert(cupti::kForcedFlush == CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
 static_assert(cupti::kBlockingSync == CU_CTX_SCHED_BLOCKING_SYNC);
 static_assert(cupti::kNonBlockingStream == CU_STREAM_NON_BLOCKING);
+static_assert(cupti::kInvalidValue == CUDA_ERROR_INVALID_VALUE);
+static_assert(cupti::kNotReady == CUDA_ERROR_NOT_READY);
+static_assert(cupti::kWrongThread == CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD);
 
 #define SAME_PLACE(ours, theirs) \
   static_assert(offsetof(cupti::CallbackData, ours) == offsetof(CUpti_CallbackData, theirs))
@@ -56,6 +59,10 @@ static_assert(cupti::kCopyBytes == offsetof(cuMemcpyDtoHAsync_v2_params, ByteCou
 static_assert(cupti::kPrimaryFlags == offsetof(cuDevicePrimaryCtxSetFlags_v2_params, flags));
 static_assert(cupti::kStreamFlags == offsetof(cuStreamCreate_params, Flags));
 static_assert(cupti::kStreamFlags == offsetof(cuStreamCreateWithPriority_params, flags));
+static_assert(offsetof(cuStreamBeginCapture_v2_params, hStream) == 0);
+static_assert(offsetof(cuStreamEndCapture_params, hStream) == 0);
+static_assert(offsetof(cuStreamDestroy_v2_params, hStream) == 0);
+static_assert(offsetof(cuStreamSynchronize_params, hStream) == 0);
 static_assert(cupti::kContextFlagsV2 == offsetof(cuCtxCreate_v2_params, flags));
 static_assert(cupti::kContextFlagsV3 == offsetof(cuCtxCreate_v3_params, flags));
 static_assert(cupti::kContextFlagsV4 == offsetof(cuCtxCreate_v4_params, flags));

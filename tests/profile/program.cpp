@@ -8,7 +8,7 @@
 
 __attribute__((noinline)) void solve(int steps) {
   for (int step = 0; step < steps; ++step) {
-    stand_in_launch(2000);
+    stand_in_launch(200);
     stand_in_synchronize();  // WAITS
   }
 }

@@ -6,10 +6,12 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <chrono>
 #include <cstdlib>
 #include <cstring>
 #include <ctime>
 #include <mutex>
+#include <thread>
 #include <utility>
 
 namespace {
@@ -17,6 +19,7 @@ namespace {
 // Nothing here has a destructor, since the profiler still calls it at exit.
 std::atomic<CUpti_CallbackFunc> subscriber;
 std::array<std::atomic<bool>, CUPTI_DRIVER_TRACE_CBID_SIZE> enabled;
+std::atomic<bool> spins;
 std::atomic<bool> traces;
 std::atomic<bool> traces_graphs;
 std::atomic<std::uint32_t> correlation;
@@ -44,8 +47,12 @@ std::uint64_t end_of_work() {
   return busy_until;
 }
 
-void spin_until_idle() {
-  for (const std::uint64_t end = end_of_work(); now() < end;) {
+void wait_until_idle() {
+  const std::uint64_t end = end_of_work();
+  for (std::uint64_t time = now(); time < end; time = now()) {
+    if (!spins && end - time > 100'000) {
+      std::this_thread::sleep_for(std::chrono::nanoseconds(end - time));
+    }
   }
 }
 
@@ -98,6 +105,10 @@ CUresult call(CUpti_CallbackId id, const void* arguments, Body body) {
   return result;
 }
 
+void call_on_stream(CUpti_CallbackId id, long stream, int wanted) {
+  call(id, &stream, [wanted](auto, CUresult& result) { result = static_cast<CUresult>(wanted); });
+}
+
 }  // namespace
 
 void stand_in_init() {
@@ -112,7 +123,7 @@ void stand_in_init() {
 void stand_in_launch(long microseconds) {
   call(CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, nullptr, [&](std::uint32_t number, CUresult&) {
     if (std::exchange(loads_next, false) && subscriber != nullptr) {
-      spin_until_idle();
+      wait_until_idle();
       subscriber.load()(nullptr, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED, {});
     }
     queue_kernel(number, microseconds);
@@ -135,9 +146,12 @@ void stand_in_launch_graph(long microseconds) {
 }
 
 void stand_in_synchronize() {
-  call(CUPTI_DRIVER_TRACE_CBID_cuStreamSynchronize_ptsz, nullptr,
-       [](auto, auto&) { spin_until_idle(); });
+  const long stream = 0;
+  call(CUPTI_DRIVER_TRACE_CBID_cuStreamSynchronize_ptsz, &stream,
+       [](auto, auto&) { wait_until_idle(); });
 }
+
+void stand_in_spin() { spins = true; }
 
 void stand_in_copy(long bytes) {
   const cuMemcpyHtoDAsync_v2_params arguments{0, nullptr, static_cast<std::size_t>(bytes), nullptr};
@@ -147,12 +161,12 @@ void stand_in_copy(long bytes) {
     record.srcKind = CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE;
     record.correlationId = number;
     queue(record, bytes / 8);
-    spin_until_idle();
+    wait_until_idle();
   });
 }
 
 void stand_in_free() {
-  call(CUPTI_DRIVER_TRACE_CBID_cuMemFree_v2, nullptr, [](auto, auto&) { spin_until_idle(); });
+  call(CUPTI_DRIVER_TRACE_CBID_cuMemFree_v2, nullptr, [](auto, auto&) { wait_until_idle(); });
 }
 
 int stand_in_query() {
@@ -161,10 +175,20 @@ int stand_in_query() {
   });
 }
 
-void stand_in_capture(int begins) {
-  call(begins != 0 ? CUPTI_DRIVER_TRACE_CBID_cuStreamBeginCapture_v2
-                   : CUPTI_DRIVER_TRACE_CBID_cuStreamEndCapture,
-       nullptr, [](auto, auto&) {});
+void stand_in_begin_capture(long stream, int result) {
+  call_on_stream(CUPTI_DRIVER_TRACE_CBID_cuStreamBeginCapture_v2_ptsz, stream, result);
+}
+
+void stand_in_end_capture(long stream, int result) {
+  call_on_stream(CUPTI_DRIVER_TRACE_CBID_cuStreamEndCapture_ptsz, stream, result);
+}
+
+void stand_in_synchronize_stream(long stream) {
+  call_on_stream(CUPTI_DRIVER_TRACE_CBID_cuStreamSynchronize_ptsz, stream, 0);
+}
+
+void stand_in_destroy_stream(long stream) {
+  call_on_stream(CUPTI_DRIVER_TRACE_CBID_cuStreamDestroy_v2, stream, 0);
 }
 
 void stand_in_load_at_next_launch() { loads_next = true; }
@@ -215,8 +239,9 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain /*domain*/, std::uint32_t 
   NAMED(cuMemcpyHtoDAsync_v2)
   NAMED(cuMemFree_v2)
   NAMED(cuStreamQuery)
-  NAMED(cuStreamBeginCapture_v2)
-  NAMED(cuStreamEndCapture)
+  NAMED(cuStreamBeginCapture_v2_ptsz)
+  NAMED(cuStreamEndCapture_ptsz)
+  NAMED(cuStreamDestroy_v2)
   return CUPTI_ERROR_INVALID_PARAMETER;
 }
 

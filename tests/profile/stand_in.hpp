@@ -7,11 +7,18 @@ void stand_in_init();
 void stand_in_launch(long microseconds);
 void stand_in_launch_graph(long microseconds);
 void stand_in_synchronize();
+// From now on a wait spins, as the driver's do. Until then it sleeps, which costs a test less.
+void stand_in_spin();
 void stand_in_copy(long bytes);
 void stand_in_free();
 // Whether the GPU is still busy.
 int stand_in_query();
-void stand_in_capture(int begins);
+// These are the calls for a per-thread default stream, so 0 and 2 both name the thread's own. The
+// first two fail with `result`, unless it is 0.
+void stand_in_begin_capture(long stream, int result);
+void stand_in_end_capture(long stream, int result);
+void stand_in_synchronize_stream(long stream);
+void stand_in_destroy_stream(long stream);
 void stand_in_load_at_next_launch();
 // For want of a buffer.
 int stand_in_lost_records();

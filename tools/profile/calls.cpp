@@ -1,20 +1,18 @@
 #include "calls.hpp"
 
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #include <algorithm>
 
-#include "ledger.hpp"
+#include "captures.hpp"
+#include "launch_barrier.hpp"
 #include "records.hpp"
+#include "shared_counters.hpp"
 #include "sites.hpp"
-#include "turnstile.hpp"
 #include "windows.hpp"
 
 namespace synclab::profiler {
 namespace {
 
-constexpr int kNotReady = 600;
+using cupti::kNotReady;
 
 // A launch that takes longer has waited for something, and gets a site.
 constexpr Int kSlowLaunch = 50 * kMicrosecond;
@@ -30,14 +28,13 @@ constexpr Int kRoundsOfALoop = 3, kLaunchesOfALoop = 4096;
 
 struct Thread {
   Int tid;
-  ThreadRow* row;
+  ThreadCounts* row;
   int depth;
-  int captures;
 
   // The call under way.
   Site* site;
   Int entered, began, gap;
-  Int disturbance, window;
+  Int tracing_changes, window;
   Int records;  // That CUPTI is taken to write for it.
   bool has_loaded;
 
@@ -56,7 +53,7 @@ thread_local Thread thread{};
 struct {
   std::atomic<Site*> site;
   Cell tid, until;
-} holder;
+} lock_holder;
 
 // Reading a thread's CPU clock is a system call. So the thread is taken to have run ever since a
 // recent reading, and throughout a short call.
@@ -114,10 +111,10 @@ void count_at(Site& site, Phase phase, Int wall, Int cpu) {
 
 void trace(const Thread& self, const Site& site, Int begin, Int end, Int correlation) {
   if (self.window != 0 && take_room_in_window(self.records)) {
-    append(ledger->calls, process().calls, [&](CallRow& row) {
+    append(shared_counters->calls, process().calls, [&](TracedCall& row) {
       row.window = self.window;
       row.tid = self.tid;
-      row.site = &site - ledger->sites.data();
+      row.site = &site - shared_counters->sites.data();
       row.begin = begin;
       row.end = end;
       row.correlation = correlation;
@@ -183,11 +180,12 @@ void count_call(Thread& self, const Call& call, const cupti::CallbackData& data,
   if (waits(call.role)) {
     count_round(site, ended);
   }
-  if (locks_others_out(call.role) && holder.tid == self.tid) {
-    holder.until = ended;
+  if (locks_others_out(call.role) && lock_holder.tid == self.tid) {
+    lock_holder.until = ended;
   }
-  if (is_launch && !self.has_loaded && holder.tid != self.tid && holder.until > self.began) {
-    add(holder.site.load()->stalled_ns[phase], wall);
+  if (is_launch && !self.has_loaded && lock_holder.tid != self.tid &&
+      lock_holder.until > self.began) {
+    add(lock_holder.site.load()->stalled_ns[phase], wall);
   }
 }
 
@@ -200,17 +198,17 @@ void enter(const Call& call, const cupti::CallbackData& data) {
   }
   self.began = self.entered = now();
   if (self.row == nullptr) {
-    self.tid = syscall(SYS_gettid);
-    const auto last = static_cast<Int>(ledger->threads.size()) - 1;
+    self.tid = thread_id();
+    const auto last = static_cast<Int>(shared_counters->threads.size()) - 1;
     const Int index = process().threads++;
-    self.row = &ledger->threads[std::min(index, last)];
+    self.row = &shared_counters->threads[std::min(index, last)];
     self.row->tid = index < last ? self.tid : 0;
   }
   self.gap = self.entered - self.left;
-  if (may_queue_work(call.role) && turnstile.enter()) {
+  if (may_queue_work(call.role) && launch_barrier.enter()) {
     self.began = now();
   }
-  self.disturbance = disturbance;
+  self.tracing_changes = tracing_changes;
   self.window = open_window;
   self.records = 1;
   if (call.role == Role::graph && !note_graph_launch(data.correlation, self.window != 0)) {
@@ -231,14 +229,14 @@ void enter(const Call& call, const cupti::CallbackData& data) {
   if (has_site(call.role)) {
     self.site = &site_here(call.name, call.role, How::plain);
     self.began = now();
-    self.row->in_site.store(self.site - ledger->sites.data(), std::memory_order_relaxed);
+    self.row->in_site.store(self.site - shared_counters->sites.data(), std::memory_order_relaxed);
     self.row->in_cpu.store(cpu_at(self, self.began), std::memory_order_relaxed);
     self.row->in_since.store(self.began, std::memory_order_release);
   }
   if (locks_others_out(call.role)) {
-    holder.site = self.site;
-    holder.tid = self.tid;
-    holder.until = INT64_MAX;
+    lock_holder.site = self.site;
+    lock_holder.tid = self.tid;
+    lock_holder.until = INT64_MAX;
   }
 }
 
@@ -252,15 +250,15 @@ void leave(const Call& call, const cupti::CallbackData& data) {
   }
   const Int ended = now();
   if (may_queue_work(call.role)) {
-    turnstile.leave();
+    launch_barrier.leave();
   }
   self.row->in_since.store(0, std::memory_order_relaxed);
   self.row->last_call.store(ended, std::memory_order_relaxed);
-  if (self.captures > 0 && !has_site(call.role)) {
+  if (!has_site(call.role) && is_capturing(self.tid)) {
     return;
   }
-  const bool is_disturbed = self.disturbance % 2 != 0 || self.disturbance != disturbance;
-  const Phase phase = process().looping == 0 ? kStartUp : is_disturbed ? kTraced : kRunning;
+  const bool is_traced = self.tracing_changes % 2 != 0 || self.tracing_changes != tracing_changes;
+  const Phase phase = process().looping == 0 ? kStartUp : is_traced ? kTraced : kRunning;
   const bool polls = call.role == Role::query && is_polling(self);
   if (polls) {
     count_poll(self, call, data, phase, ended);
@@ -279,11 +277,6 @@ void leave(const Call& call, const cupti::CallbackData& data) {
 void note_module_load() {
   thread.has_loaded = true;
   add(process().loads, 1);
-}
-
-void note_capture(bool begins) {
-  thread.captures = std::max(thread.captures + (begins ? 1 : -1), 0);
-  captures += begins ? 1 : -1;
 }
 
 }  // namespace synclab::profiler

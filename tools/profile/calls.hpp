@@ -1,4 +1,4 @@
-// Times the program's calls, and counts them in the ledger.
+// Times the program's calls, and counts them in the shared counters.
 #pragma once
 
 #include "cupti.hpp"
@@ -17,8 +17,5 @@ void leave(const Call& call, const cupti::CallbackData& data);
 
 // Tells that the thread's present call has loaded a module.
 void note_module_load();
-
-// What a thread launches into a capture does not run, and is not counted.
-void note_capture(bool begins);
 
 }  // namespace synclab::profiler

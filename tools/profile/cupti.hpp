@@ -47,6 +47,10 @@ inline constexpr unsigned kForcedFlush = 1;
 inline constexpr std::size_t kCopyBytes = 16, kPrimaryFlags = 4, kStreamFlags = 8;
 inline constexpr std::size_t kContextFlagsV2 = 8, kContextFlagsV3 = 20, kContextFlagsV4 = 16;
 inline constexpr unsigned kBlockingSync = 4, kNonBlockingStream = 1;
+inline constexpr std::int64_t kPerThreadStream = 2;
+
+// What the driver's calls return.
+inline constexpr int kInvalidValue = 1, kNotReady = 600, kWrongThread = 908;
 
 template <typename T>
 T field(const void* record, std::size_t offset) {

@@ -1,4 +1,22 @@
-// The library that `synclab profile` names in CUDA_INJECTION64_PATH. The driver loads it in cuInit.
+// The profiler's recording, inside the program. `synclab profile` names this library in
+// CUDA_INJECTION64_PATH, and the driver loads it in cuInit. It measures, and interprets nothing.
+//
+//   a driver call -> CUPTI's callback (here) -> calls -> sites ----> shared_counters -> Python
+//   the GPU's work -> CUPTI's buffers, while a window is open -> records --^
+//
+// Counted throughout, on the program's own threads:
+//   roles            which of the driver's calls are watched, and what each does
+//   calls            times each call, and adds it to its thread's and its site's counts
+//   sites            numbers each place in the program, from python_stack or native_stack
+//   captures         which streams are being captured into a graph
+// Traced in short windows, since tracing slows every launch:
+//   windows          the library's one thread, which opens and closes them
+//   launch_barrier   holds launches back while tracing is switched on or off
+//   records          copies the GPU's kernels, copies and graphs out of CUPTI's buffers
+// Both end in shared_counters, a mapped file that python/synclab/profile/recording reads.
+//
+// The library is a guest. It needs no libstdc++, takes none of the program's signals, keeps errno,
+// and uses a fixed amount of memory. Its waits for the program's threads have deadlines.
 #include <dlfcn.h>
 #include <link.h>
 #include <pthread.h>
@@ -9,9 +27,10 @@
 #include <cstdlib>
 
 #include "calls.hpp"
+#include "captures.hpp"
 #include "cupti.hpp"
-#include "ledger.hpp"
 #include "python_stack.hpp"
+#include "shared_counters.hpp"
 #include "windows.hpp"
 
 namespace synclab::profiler {
@@ -38,7 +57,8 @@ void note_stream(const cupti::CallbackData& data) {
   if ((field<unsigned>(data.arguments, cupti::kStreamFlags) & cupti::kNonBlockingStream) == 0 &&
       api.GetStreamIdEx(data.context, *field<void**>(data.arguments, 0), 0, &id) == 0 &&
       api.GetStreamIdEx(data.context, nullptr, 0, &default_id) == 0) {
-    StreamRow& row = ledger->streams[process().streams++ % ledger->streams.size()];
+    BlockingStream& row =
+        shared_counters->streams[process().streams++ % shared_counters->streams.size()];
     row.stream = id;
     row.default_stream = default_id;
   }
@@ -46,10 +66,14 @@ void note_stream(const cupti::CallbackData& data) {
 
 void note_result(const Call& call, const cupti::CallbackData& data) {
   const bool succeeded = *data.result == 0;
-  if (call.role == Role::end_capture) {
-    note_capture(false);
+  // A stream that is gone, or that could be waited for, is in no capture either.
+  const bool is_outside_capture = call.role == Role::destroy_stream ||
+                                  (call.role == Role::sync && starts_with(call.name, "cuStream"));
+  if (call.role == Role::end_capture ? ends_capture(*data.result)
+                                     : succeeded && is_outside_capture) {
+    note_capture_over(call.name, data);
   } else if (succeeded && call.role == Role::begin_capture) {
-    note_capture(true);
+    note_capture_begun(call.name, data);
   } else if (succeeded && call.role == Role::create_stream) {
     note_stream(data);
   } else if (succeeded && (call.role == Role::set_flags ||
@@ -59,7 +83,7 @@ void note_result(const Call& call, const cupti::CallbackData& data) {
 }
 
 void on_callback(void* /*user*/, unsigned domain, unsigned id, const void* given) {
-  if (ledger == nullptr) {
+  if (shared_counters == nullptr) {
     return;
   }
   if (domain == cupti::kResourceDomain && id == cupti::kModuleLoaded) {
@@ -97,10 +121,10 @@ bool is_under_exec() {
 }
 
 void start(const char* folder, Int from) {
-  if (!open_ledger(folder)) {
+  if (!open_counters(folder)) {
     return;
   }
-  pthread_atfork(nullptr, nullptr, [] { ledger = nullptr; });
+  pthread_atfork(nullptr, nullptr, [] { shared_counters = nullptr; });
   process().python = find_python();
   process().under_exec = is_under_exec() ? 1 : 0;
   process().cupti = cupti::subscribe(on_callback);
@@ -114,7 +138,7 @@ void start(const char* folder, Int from) {
     switch_callbacks(1);
     start_windows(from, [] { switch_callbacks(0); });
   }
-  publish_ledger();
+  publish_counters();
 }
 
 }  // namespace

@@ -51,7 +51,7 @@ void keep(const void* record, const cupti::Activity& activity, Int clock_offset)
     name = field<const char*>(record, cupti::kKernelName);
   }
   const Int number = number_of(name != nullptr ? name : "[kernel]");
-  append(ledger->work, process().work, [&](WorkRow& row) {
+  append(shared_counters->work, process().work, [&](TracedWork& row) {
     row.name = number;
     row.device = field<std::uint32_t>(record, activity.device);
     row.stream = field<std::uint32_t>(record, activity.stream);
@@ -84,7 +84,8 @@ void take_buffer(void* /*context*/, std::uint32_t /*stream*/, std::uint8_t* buff
                  std::size_t size, std::size_t used) {
   const Int offset = clock_offset();
   void* record = nullptr;
-  while (ledger != nullptr && api.ActivityGetNextRecord(buffer, used, &record) == cupti::kSuccess) {
+  while (shared_counters != nullptr &&
+         api.ActivityGetNextRecord(buffer, used, &record) == cupti::kSuccess) {
     for (const cupti::Activity& activity : kKept) {
       if (field<unsigned>(record, 0) == activity.kind) {
         keep(record, activity, offset);

@@ -1,8 +1,9 @@
-// CUPTI's records of the GPU's work: which kinds are traced, and their way into the ledger.
+// CUPTI's records of the GPU's work: which kinds are traced, and their way into the shared
+// counters.
 #pragma once
 
 #include "cupti.hpp"
-#include "ledger.hpp"
+#include "shared_counters.hpp"
 
 namespace synclab::profiler {
 

@@ -27,6 +27,7 @@ enum class Role : std::uint8_t {
   // These are not timed.
   set_flags,
   create_stream,
+  destroy_stream,
   begin_capture,
   end_capture,
 };
@@ -48,7 +49,7 @@ struct Rule {
 };
 
 // The first that fits decides. What follows the start is a version or a kind of default stream.
-inline constexpr std::array<Rule, 36> kRules{{
+inline constexpr std::array<Rule, 37> kRules{{
     {"cuStreamSynchronize", Role::sync},
     {"cuCtxSynchronize", Role::sync},
     {"cuEventSynchronize", Role::event_sync},
@@ -83,6 +84,7 @@ inline constexpr std::array<Rule, 36> kRules{{
     {"cuDevicePrimaryCtxSetFlags", Role::set_flags},
     {"cuCtxSetFlags", Role::set_flags},
     {"cuStreamCreate", Role::create_stream},
+    {"cuStreamDestroy", Role::destroy_stream},
     {"cuStreamBeginCapture", Role::begin_capture},
     {"cuStreamEndCapture", Role::end_capture},
 }};

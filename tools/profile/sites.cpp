@@ -20,7 +20,7 @@ pthread_mutex_t inserting = PTHREAD_MUTEX_INITIALIZER;
 // From a hash to a number. Looking up takes no lock.
 class Numbers {
  public:
-  static constexpr Int kMaxSites = std::tuple_size_v<decltype(Ledger::sites)>;
+  static constexpr Int kMaxSites = std::tuple_size_v<decltype(SharedCounters::sites)>;
 
   [[nodiscard]] Int find(std::uint64_t hash) {
     const Slot& slot = slot_of(hash);
@@ -34,12 +34,12 @@ class Numbers {
     Int number = find(hash);
     const Int used = process().text;
     const Int room =
-        static_cast<Int>(ledger->text.size()) - used - (may_use_spare ? 0 : kSpareText);
+        static_cast<Int>(shared_counters->text.size()) - used - (may_use_spare ? 0 : kSpareText);
     if (number < 0 && text.is_whole() && static_cast<Int>(text.size()) + 32 < room &&
         (may_use_spare ? count_ < kMaxSites : has_room())) {
       number = count_++;
-      process().text = used + std::snprintf(&ledger->text[used], room, "{\"%s\":%ld,%s}\n", table,
-                                            number, text.c_str());
+      process().text = used + std::snprintf(&shared_counters->text[used], room, "{\"%s\":%ld,%s}\n",
+                                            table, number, text.c_str());
       Slot& slot = slot_of(hash);
       slot.number = number;
       slot.key = hash | 1U;
@@ -102,7 +102,7 @@ Site& site_here(const char* call, Role role, How how) {
   if (number < 0) {
     number = number_of(NoStack(), call, role, how);
   }
-  return number < 0 ? ledger->sites.back() : ledger->sites[number];
+  return number < 0 ? shared_counters->sites.back() : shared_counters->sites[number];
 }
 
 Int number_of(const char* name) {

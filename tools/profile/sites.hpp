@@ -1,9 +1,9 @@
-// Gives each place in the program a number, and describes it in the ledger when it is first seen.
-// Addresses are kept as they are. `synclab profile` turns them into names.
+// Gives each place in the program a number, and describes it in the shared counters when it is
+// first seen. Addresses are kept as they are. `synclab profile` turns them into names.
 #pragma once
 
-#include "ledger.hpp"
 #include "roles.hpp"
+#include "shared_counters.hpp"
 
 namespace synclab::profiler {
 

@@ -7,9 +7,10 @@
 #include <cstdlib>
 #include <utility>
 
+#include "captures.hpp"
 #include "cupti.hpp"
+#include "launch_barrier.hpp"
 #include "records.hpp"
-#include "turnstile.hpp"
 
 namespace synclab::profiler {
 namespace {
@@ -19,11 +20,11 @@ using cupti::api;
 // A window closes when it is full, has seen enough rounds of the program's loop, or is too long.
 constexpr Int kShortest = 20 * kMillisecond, kEnoughRounds = 5, kLongest = kSecond;
 // So many launches with no request for a buffer show that another profiler has the records.
-constexpr Int kTellingLaunches = 10;
+constexpr Int kLaunchesWithoutBuffer = 10;
 // The gaps grow, so that a short run has a few windows and a long one pays little for them.
 constexpr Int kFirstGap = 60 * kMillisecond, kGrowth = 4, kLongGap = 2 * kSecond;
 // Module loads show that the program has come to other work, and the gaps begin anew. Not for ever.
-constexpr Int kMaxBeginnings = 6;
+constexpr Int kMaxRestarts = 6;
 constexpr Int kTick = 20 * kMillisecond, kTickInWindow = 2 * kMillisecond;
 
 Cell calls_in_window;
@@ -44,7 +45,7 @@ class Schedule {
     const bool is_active = launches != launches_;
     launches_ = launches;
     const Int loads = process().loads;
-    if (std::exchange(loads_, loads) != loads && beginnings_ < kMaxBeginnings) {
+    if (std::exchange(loads_, loads) != loads && restarts_ < kMaxRestarts) {
       active_ = 0;
       gap_ = kFirstGap;
       has_loaded_ = true;
@@ -83,7 +84,7 @@ class Schedule {
   [[nodiscard]] bool has_buffer() const { return had_buffer_ || buffers_asked_for != asked_; }
 
   [[nodiscard]] bool was_busy() const {
-    return process().launches - launches_at_open_ >= kTellingLaunches;
+    return process().launches - launches_at_open_ >= kLaunchesWithoutBuffer;
   }
 
   [[nodiscard]] bool has_seen_enough() const {
@@ -95,11 +96,11 @@ class Schedule {
 
   template <typename Action>
   void switch_safely(Action action) {
-    if (captures > 0 || now() < next_attempt_) {
+    if (is_any_capture_open() || now() < next_attempt_) {
       return;
     }
-    const bool was_done = turnstile.when_empty([&] {
-      const bool may = captures <= 0;
+    const bool was_done = launch_barrier.when_empty([&] {
+      const bool may = !is_any_capture_open();
       if (may) {
         action();
       }
@@ -118,9 +119,9 @@ class Schedule {
   }
 
   void open() {
-    ++disturbance;
+    ++tracing_changes;
     cost_ = 0;
-    beginnings_ += std::exchange(has_loaded_, false) ? 1 : 0;
+    restarts_ += std::exchange(has_loaded_, false) ? 1 : 0;
     timed([] { process().activity_error = start_tracing(); });
     is_open_ = true;
     calls_in_window = 0;
@@ -141,7 +142,7 @@ class Schedule {
     } else {
       timed(stop_tracing);
     }
-    ++disturbance;
+    ++tracing_changes;
     active_ = 0;
     gap_ = number_ == 1 || has_loaded_ ? kFirstGap
                                        : std::min(kGrowth * gap_, std::max(kLongGap, 200 * cost_));
@@ -151,9 +152,9 @@ class Schedule {
 
   // A buffer comes back only when all of its work has run, which may be much later.
   void flush(unsigned flags) {
-    ++disturbance;
+    ++tracing_changes;
     timed([&] { api.ActivityFlushAll(flags); });
-    ++disturbance;
+    ++tracing_changes;
     flush_gap_ = std::min(2 * flush_gap_, kSecond);
     next_flush_ = now() + flush_gap_;
   }
@@ -161,7 +162,7 @@ class Schedule {
   bool is_open_ = false;
   bool had_buffer_ = false;
   bool has_loaded_ = false;
-  Int loads_ = 0, beginnings_ = 0, next_attempt_ = 0;
+  Int loads_ = 0, restarts_ = 0, next_attempt_ = 0;
   Int from_ = 0, number_ = 0, since_ = 0, rounds_ = 0, cost_ = 0, asked_ = 0;
   Int launches_ = 0, launches_at_open_ = 0, active_ = 0, gap_ = kFirstGap;
   Int next_flush_ = 0, flush_gap_ = 0;
@@ -189,10 +190,10 @@ void* run(void* /*nothing*/) {
   return nullptr;
 }
 
-// A flush in a forked child would hang, and there the ledger is null.
+// A flush in a forked child would hang, and there `shared_counters` is null.
 void end_at_exit() {
   const timespec deadline{now(CLOCK_REALTIME) / kSecond + 3, 0};
-  if (ledger != nullptr && !has_ended.exchange(true) &&
+  if (shared_counters != nullptr && !has_ended.exchange(true) &&
       pthread_mutex_timedlock(&scheduling, &deadline) == 0) {
     schedule.end();
     pthread_mutex_unlock(&scheduling);

@@ -2,16 +2,14 @@
 // windows take a small share of the time in which the program uses the GPU.
 #pragma once
 
-#include "ledger.hpp"
+#include "shared_counters.hpp"
 
 namespace synclab::profiler {
 
 // Odd while CUPTI traces, or does anything else for a window. It counts each change.
-inline Cell disturbance;
+inline Cell tracing_changes;
 // The number of the window that is open, from 1. Otherwise 0.
 inline Cell open_window;
-// No window opens or closes during a stream capture.
-inline Cell captures;
 
 // A graph that is traced node by node is taken to have this many.
 inline constexpr Int kCallsInWindow = 3000, kCallsInGraph = 600;

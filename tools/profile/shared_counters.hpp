@@ -5,6 +5,9 @@
 // line of JSON that names its tables and their fields.
 #pragma once
 
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include <array>
 #include <atomic>
 #include <cstdint>
@@ -23,7 +26,9 @@ inline Int now(clockid_t clock = CLOCK_MONOTONIC) {
   return time.tv_sec * kSecond + time.tv_nsec;
 }
 
-inline void add(Cell& cell, Int amount) { cell.fetch_add(amount, std::memory_order_relaxed); }
+inline Int thread_id() { return syscall(SYS_gettid); }
+
+inline void add(Cell& counter, Int amount) { counter.fetch_add(amount, std::memory_order_relaxed); }
 
 // Calls are counted apart before the program's loop has begun, and while CUPTI traces the GPU,
 // which slows them.
@@ -82,31 +87,31 @@ using Histogram = std::array<Cell, 16>;
 
 #define SYNCLAB_MEMBER(type, name) type name;
 struct Process { SYNCLAB_PROCESS(SYNCLAB_MEMBER) };
-struct alignas(64) ThreadRow { SYNCLAB_THREAD(SYNCLAB_MEMBER) };
+struct alignas(64) ThreadCounts { SYNCLAB_THREAD(SYNCLAB_MEMBER) };
 struct Site { SYNCLAB_SITE(SYNCLAB_MEMBER) };
-struct CallRow { SYNCLAB_CALL(SYNCLAB_MEMBER) };
-struct WorkRow { SYNCLAB_WORK(SYNCLAB_MEMBER) };
-struct StreamRow { SYNCLAB_STREAM(SYNCLAB_MEMBER) };
+struct TracedCall { SYNCLAB_CALL(SYNCLAB_MEMBER) };
+struct TracedWork { SYNCLAB_WORK(SYNCLAB_MEMBER) };
+struct BlockingStream { SYNCLAB_STREAM(SYNCLAB_MEMBER) };
 // clang-format on
 
-struct Ledger {
+struct SharedCounters {
   std::array<char, 4096> layout;
   std::array<Process, 1> process;
-  std::array<ThreadRow, 1024> threads;  // The last is shared by all that come later.
+  std::array<ThreadCounts, 1024> threads;  // The last is shared by all that come later.
   std::array<Site, 4096> sites;
-  std::array<CallRow, 16384> calls;
-  std::array<WorkRow, 16384> work;
-  std::array<StreamRow, 256> streams;
+  std::array<TracedCall, 16384> calls;
+  std::array<TracedWork, 16384> work;
+  std::array<BlockingStream, 256> streams;
   std::array<char, 4U << 20U> text;  // A line of JSON for each site and each name.
 };
 
 // Null until it is open, and in a forked child.
-inline Ledger* ledger = nullptr;
-inline Process& process() { return ledger->process[0]; }
+inline SharedCounters* shared_counters = nullptr;
+inline Process& process() { return shared_counters->process[0]; }
 
-bool open_ledger(const char* folder);
+bool open_counters(const char* folder);
 // Lets synclab find it, once it says whether CUPTI works.
-void publish_ledger();
+void publish_counters();
 
 // `fill` gets the ring's next row.
 template <typename Ring, typename Fill>

@@ -1,16 +1,16 @@
 // CUPTI can crash or lose its records if tracing is switched in the middle of a launch. So calls
-// that queue work pass through here, and wait outside while it is switched.
+// that queue work pass this barrier, and wait outside while it is switched.
 #pragma once
 
 #include <unistd.h>
 
 #include <algorithm>
 
-#include "ledger.hpp"
+#include "shared_counters.hpp"
 
 namespace synclab::profiler {
 
-class Turnstile {
+class LaunchBarrier {
  public:
   // Whether it had to wait. That has a limit, since the switch may in turn be waiting for the
   // caller.
@@ -20,7 +20,7 @@ class Turnstile {
       return false;
     }
     ++waiting_;
-    for (const Int deadline = now() + kPatience; is_closed_ && now() < deadline;) {
+    for (const Int deadline = now() + kMaxWait; is_closed_ && now() < deadline;) {
       --inside_;
       while (is_closed_ && now() < deadline) {
         usleep(20);
@@ -37,9 +37,9 @@ class Turnstile {
   template <typename Action>
   bool when_empty(Action action) {
     is_closed_ = true;
-    Int deadline = now() + kPatience;
+    Int deadline = now() + kMaxWait;
     while (inside_ > 0 && now() < deadline) {
-      deadline = waiting_ > 0 ? std::min(deadline, now() + kHoldingOthers) : deadline;
+      deadline = waiting_ > 0 ? std::min(deadline, now() + kMaxWhileOthersWait) : deadline;
       usleep(20);
     }
     const bool was_done = inside_ <= 0 && action();
@@ -48,12 +48,12 @@ class Turnstile {
   }
 
  private:
-  static constexpr Int kPatience = 200 * kMillisecond, kHoldingOthers = 200 * kMicrosecond;
+  static constexpr Int kMaxWait = 200 * kMillisecond, kMaxWhileOthersWait = 200 * kMicrosecond;
 
   Cell inside_{0}, waiting_{0};
   std::atomic<bool> is_closed_{false};
 };
 
-inline Turnstile turnstile;
+inline LaunchBarrier launch_barrier;
 
 }  // namespace synclab::profiler

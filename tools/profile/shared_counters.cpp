@@ -1,4 +1,4 @@
-#include "ledger.hpp"
+#include "shared_counters.hpp"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -21,9 +21,9 @@ void describe_layout() {
   Text text;
   text.print("{");
 #define SYNCLAB_FIELD(type, name) text.print(R"(,["%s",%zu])", #name, sizeof(type) / sizeof(Int));
-#define SYNCLAB_TABLE(table, fields)                                                        \
-  text.print(R"("%s":[%zu,%zu,%zu)", #table, offsetof(Ledger, table), ledger->table.size(), \
-             sizeof(ledger->table[0]));                                                     \
+#define SYNCLAB_TABLE(table, fields)                                            \
+  text.print(R"("%s":[%zu,%zu,%zu)", #table, offsetof(SharedCounters, table),   \
+             shared_counters->table.size(), sizeof(shared_counters->table[0])); \
   fields(SYNCLAB_FIELD) text.print("],")
   SYNCLAB_TABLE(process, SYNCLAB_PROCESS);
   SYNCLAB_TABLE(threads, SYNCLAB_THREAD);
@@ -31,15 +31,15 @@ void describe_layout() {
   SYNCLAB_TABLE(calls, SYNCLAB_CALL);
   SYNCLAB_TABLE(work, SYNCLAB_WORK);
   SYNCLAB_TABLE(streams, SYNCLAB_STREAM);
-  std::snprintf(ledger->layout.data(), ledger->layout.size(), "%.4000s\"text\":[%zu]}\n",
-                text.c_str(), offsetof(Ledger, text));
+  std::snprintf(shared_counters->layout.data(), shared_counters->layout.size(),
+                "%.4000s\"text\":[%zu]}\n", text.c_str(), offsetof(SharedCounters, text));
 }
 
 }  // namespace
 
-bool open_ledger(const char* folder) {
+bool open_counters(const char* folder) {
   rlimit most{};
-  if (getrlimit(RLIMIT_FSIZE, &most) == 0 && most.rlim_cur < sizeof(Ledger)) {
+  if (getrlimit(RLIMIT_FSIZE, &most) == 0 && most.rlim_cur < sizeof(SharedCounters)) {
     return false;  // Trying would kill the program.
   }
   std::snprintf(draft.data(), draft.size(), "%s/%d-%ld.new", folder, getpid(), now());
@@ -50,21 +50,21 @@ bool open_ledger(const char* folder) {
   }
   // With the space taken now, a disk that fills up cannot crash the program later.
   void* memory = MAP_FAILED;
-  if (posix_fallocate(file, 0, sizeof(Ledger)) == 0) {
+  if (posix_fallocate(file, 0, sizeof(SharedCounters)) == 0) {
     // NOLINTNEXTLINE(bugprone-signed-bitwise)
-    memory = mmap(nullptr, sizeof(Ledger), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    memory = mmap(nullptr, sizeof(SharedCounters), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
   }
   close(file);
   if (memory == MAP_FAILED) {
     unlink(draft.data());
     return false;
   }
-  ledger = static_cast<Ledger*>(memory);
+  shared_counters = static_cast<SharedCounters*>(memory);
   describe_layout();
   return true;
 }
 
-void publish_ledger() {
+void publish_counters() {
   auto name = draft;
   std::memcpy(std::strrchr(name.data(), '.'), ".bin", sizeof(".bin"));
   std::rename(draft.data(), name.data());
