@@ -19,13 +19,13 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from synclab.profile.cpu import read_stat
+from synclab.profile.recording.process_tree import read_stat
 
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parent / "exec"))
 from measure import ENVIRONMENT, PROGRAMS, Process, command_of, context_of, open_gpu  # noqa: E402
 
-Row = dict[str, Any]
+Json = dict[str, Any]
 CpuUsed = dict[Process, float]
 SYNCLAB = [sys.executable, "-m", "synclab"]
 SOURCES = {"C++": "faults.cu", "PyTorch": "faults_pytorch.py", "CuPy": "faults_cupy.py"}
@@ -42,7 +42,7 @@ def profiled(folder: Path, command: list[str]) -> list[str]:
     return [*SYNCLAB, "profile", "--out", str(folder), "--", *command]
 
 
-def profile_in(folder: Path) -> Row:
+def profile_in(folder: Path) -> Json:
     return dict(json.loads((folder / "profile.json").read_text()))
 
 
@@ -78,7 +78,7 @@ def run_in_turn(commands: list[list[str]]) -> Iterator[list[float]]:
                 process.child.wait(60)  # The end of a context holds up the driver.
 
 
-def findings(keep: Path, scratch: Path, pattern: str, count: int) -> Iterator[Row]:
+def findings(keep: Path, scratch: Path, pattern: str, count: int) -> Iterator[Json]:
     for language, name in SOURCES.items():
         marks = marked_lines(HERE / name)
         start = start_of(HERE / name, scratch)
@@ -95,7 +95,7 @@ def findings(keep: Path, scratch: Path, pattern: str, count: int) -> Iterator[Ro
         printed = dict(zip(commands, list(run_in_turn([*commands.values()])), strict=True))
         for program in chosen:
             found = profile_in(keep / f"{Path(name).stem}-{program}-faulty")["findings"]
-            row: Row = {"language": language, "program": program, "lines": marks.get(program, [])}
+            row: Json = {"language": language, "program": program, "lines": marks.get(program, [])}
             row["findings"] = [
                 {key: finding[key] for key in ("kind", "share", "saves_time_at_most_s")}
                 | {"site": Path(finding["site"]).name}
@@ -111,7 +111,7 @@ def findings(keep: Path, scratch: Path, pattern: str, count: int) -> Iterator[Ro
             yield row
 
 
-def profiles_as_of_now(folders: list[Path]) -> list[Row]:
+def profiles_as_of_now(folders: list[Path]) -> list[Json]:
     """A profile is written again every so often while its program runs."""
     now, deadline = time.time(), time.monotonic() + 60
     for file in (folder / "profile.json" for folder in folders):
@@ -165,13 +165,13 @@ def paused(processes: list[Process]) -> Iterator[None]:
             process.child.send_signal(signal.SIGCONT)
 
 
-def predicted_pct(before: Row, after: Row, cpu_s: float, profiled_pct: float) -> float:
+def predicted_pct(before: Json, after: Json, cpu_s: float, profiled_pct: float) -> float:
     """Under exec, the profiler's own time would not be spent."""
     saved_s, own_s = (after[key] - before[key] for key in ("exec_saves_cpu_s", "own_time_s"))
     return float(100 * (cpu_s - own_s - saved_s) / (100 * cpu_s / profiled_pct - own_s))
 
 
-def costs(keep: Path, scratch: Path, pattern: str, count: int, gpu_gib: float) -> Iterator[Row]:
+def costs(keep: Path, scratch: Path, pattern: str, count: int, gpu_gib: float) -> Iterator[Json]:
     batches: list[list[str]] = []
     for name in sorted(PROGRAMS, key=lambda name: -PROGRAMS[name].gpu_gib):
         if re.search(pattern, name):
@@ -200,7 +200,7 @@ def costs(keep: Path, scratch: Path, pattern: str, count: int, gpu_gib: float) -
             for process in everyone:
                 process.finish()
             for name, group in groups.items():
-                row: Row = {"program": name}
+                row: Json = {"program": name}
                 for way, process in group:
                     step_us, cpu_pct = (
                         1e6 * process.wall_s / process.steps,
@@ -214,7 +214,7 @@ def costs(keep: Path, scratch: Path, pattern: str, count: int, gpu_gib: float) -
                 process.child.wait(60)
 
 
-def size(keep: Path, scratch: Path) -> Iterator[Row]:
+def size(keep: Path, scratch: Path) -> Iterator[Json]:
     start = [*start_of(HERE / "faults.cu", scratch), "many_calls"]
     (plain_kib, _), *_ = run_in_turn([[*start, "fixed"]])
     run = run_in_turn([profiled(keep / "many_calls", [*start, "faulty"])])
@@ -248,7 +248,7 @@ def main() -> None:
             "size": size(*places),
         }
         for part in options.parts.split():
-            rows: list[Row] = []
+            rows: list[Json] = []
             for row in parts[part]:
                 print(json.dumps(row), flush=True)
                 rows.append(row)

@@ -3,7 +3,7 @@
 import time
 
 import cupy
-from scenes import Step, run
+from workloads import Step, run
 
 relax = cupy.ElementwiseKernel("float32 x", "float32 y", "y = sinf(x)", "relax")
 

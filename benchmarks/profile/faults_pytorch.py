@@ -7,7 +7,7 @@ if sys.argv[1] == "thread_pool":
     os.environ.update(OMP_WAIT_POLICY="ACTIVE", OMP_NUM_THREADS="4")
 
 import torch
-from scenes import Step, run
+from workloads import Step, run
 
 
 def sleep_until_done() -> None:

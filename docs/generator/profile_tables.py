@@ -7,9 +7,10 @@ from statistics import mean
 from typing import Any
 
 from synclab.paths import EXAMPLES, RECORDED, ROOT
-from synclab.profile import before_after, screen
-from synclab.profile.analysis import analyse
-from synclab.profile.store import load_profile, load_recording
+from synclab.profile.analysis.analyse import analyse
+from synclab.profile.analysis.model import ProfileFinding
+from synclab.profile.folder import load_profile, load_recording
+from synclab.profile.showing import comparison, screen
 from synclab.profile.words import seconds
 
 RECORDINGS = ROOT / "tests/profile/recordings"
@@ -21,27 +22,25 @@ def measured(part: str) -> list[dict[str, Any]]:
     return list(json.loads((RECORDED / f"profile_{part}.json").read_text())[part])
 
 
-def findings_in(row: dict[str, Any], way: str) -> list[dict[str, Any]]:
+def findings_in(row: dict[str, Any], way: str) -> list[ProfileFinding]:
     file = RECORDINGS / f"{STEMS[row['language']]}-{row['program']}-{way}.json.gz"
-    return list(analyse(load_recording(file))["findings"])
+    return analyse(load_recording(file)).findings
 
 
 def findings() -> Table:
     def rows() -> Iterator[list[str]]:
         for row in measured("findings"):
-            first = (findings_in(row, "faulty") or [{}])[0]
+            first = next(iter(findings_in(row, "faulty")), None)
             cells = [
                 f"{row['language']}: `{row['program']}`",
-                f"`{first['kind']}`" if first else "none",
+                f"`{first.kind}`" if first else "none",
             ]
-            if row["lines"]:
-                is_gone = first["kind"] not in [
-                    after["kind"] for after in findings_in(row, "fixed")
-                ]
-                is_right = Path(first["site"]).name in row["lines"]
+            if first and row["lines"]:
+                is_gone = first.kind not in [after.kind for after in findings_in(row, "fixed")]
+                is_right = Path(first.site).name in row["lines"]
                 cells += ["yes" if holds else "**no**" for holds in (is_right, is_gone)]
                 if (saved_s := row["loop_s"][0] - row["loop_s"][1]) > 0:
-                    cells += [seconds(first["saves_time_at_most_s"]), seconds(saved_s)]
+                    cells += [seconds(first.saves_time_at_most_s), seconds(saved_s)]
             yield cells + [""] * (6 - len(cells))
 
     head = ["Program", "First finding", "Right line", "Gone once fixed", "Bound on time", "Saved"]
@@ -64,5 +63,5 @@ def costs(titles: dict[str, str]) -> Table:
 
 def example(names: str) -> str:
     profiles = [load_profile(EXAMPLES / name) for name in names.split()]
-    lines = screen.lines(*profiles) if len(profiles) == 1 else before_after.lines(*profiles)
+    lines = screen.lines(*profiles) if len(profiles) == 1 else comparison.lines(*profiles)
     return "\n".join(["```text", *lines, "```"])

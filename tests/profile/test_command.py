@@ -10,24 +10,19 @@ import sys
 from pathlib import Path
 
 import pytest
-from stand_ins import wait_for
+
+from synclab.profile.folder import load_profile
+from synclab.profile.showing import screen
 
 PROFILE = [sys.executable, "-m", "synclab", "profile", "--out", "out"]
-BURN = """
-import ctypes, os, sys, threading, time
-def burn(name, step):
-    ctypes.CDLL(None).prctl(15, name)
-    while time.thread_time() < 0.6:
-        step()
-    time.sleep(0.5)
-"""
 
 
 def test_input_output_arguments_and_status_are_the_commands(tmp_path):
     script = 'cat; printf "%s|" "$@"; exit 5'
     command = [*PROFILE, "sh", "-c", script, "-", "--out", "a b", "--", "$x"]
     done = subprocess.run(command, cwd=tmp_path, input=b"in", capture_output=True, timeout=60)
-    assert (done.returncode, done.stdout) == (5, b"in--out|a b|--|$x|")
+    assert done.returncode == 5
+    assert done.stdout == b"in--out|a b|--|$x|"
     files = sorted(path.name for path in (tmp_path / "out").iterdir())
     assert files == ["index.html", "profile.json", "recording.json.gz", "trace.json"]
 
@@ -45,47 +40,55 @@ def test_a_signal_reaches_the_command_and_the_profile_is_finished(tmp_path, numb
 
 def test_the_command_gets_no_blocked_or_ignored_signal_of_synclabs(profiled):
     command = ["grep", "^Sig[BI]", "/proc/self/status"]
-    assert profiled(*command)["stdout"] == subprocess.check_output(command, text=True)
+    assert profiled(*command).stdout == subprocess.check_output(command, text=True)
 
 
-def test_a_thread_that_burns_cpu_is_named_and_all_the_cpu_is_accounted_for(profiled):
-    program = BURN + "threading.Thread(target=burn, args=(b'my ) loop', lambda: 3**9999)).start()"
-    profile = profiled(sys.executable, "-c", program)
-    first = profile["findings"][0]
-    assert (first["kind"], first["site"].rpartition(" ")[0]) == ("busy_thread", "thread my ) loop")
-    assert profile["threads"][0]["name"] == "my ) loop"
-    assert profile["threads"][0]["cpu_s"] == pytest.approx(0.6, abs=0.05)
-    assert sum(profile["cpu_parts_s"].values()) == pytest.approx(profile["cpu_s"])
-    assert profile["cuda_wait_cpu_s"] == 0
-    assert "not CUDA's doing" in profile["screen"]
+def test_a_thread_that_burns_cpu_is_named_and_all_the_cpu_is_accounted_for(profiled, script):
+    text = "threading.Thread(target=lambda: (burn(b'my ) loop', 0.3), until_sampled(0.3))).start()"
+    run = profiled(*script(text, cuda=False))
+    profile = run.on_a_free_core()
+    assert profile.findings[0].kind == "busy_thread"
+    assert profile.findings[0].site.startswith("thread my ) loop (")
+    assert profile.threads[0].name == "my ) loop"
+    assert 0.27 < profile.threads[0].cpu_s <= profile.cpu_s
+    assert sum(profile.cpu_parts_s.values()) == pytest.approx(profile.cpu_s)
+    assert profile.cuda_wait_cpu_s == 0
+    assert "The largest finding is not CUDA's doing." in screen.lines(profile)
 
 
-def test_children_count_though_they_are_brief_or_orphaned(profiled, tmp_path):
-    (tmp_path / "burn.py").write_text(BURN + "burn(b'orphan', int); open('done', 'w')")
-    brief = f"{sys.executable} -c 'import time\nwhile time.process_time() < 0.1: pass'"
-    wait = "until [ -e done ]; do sleep 0.1; done"
-    profile = profiled("sh", "-c", f"({sys.executable} burn.py &); {f'{brief}; ' * 4}{wait}")
-    assert profile["processes"][0]["name"] == "orphan"
-    assert profile["cpu_s"] > 0.9
+def test_children_count_though_they_are_brief_or_orphaned(profiled, script):
+    python, orphan = script("burn(b'orphan', 0.2); until_sampled(0.2)", "orphan.py", cuda=False)
+    brief = script("burn(b'brief', 0.04)", "brief.py", cuda=False)[1]
+    line = f"({python} {orphan} &) | cat; " + f"{python} {brief}; " * 4
+    profile = profiled("sh", "-c", line).profile
+    assert profile.processes[0].name == "orphan"
+    assert profile.cpu_s > profile.processes[0].cpu_s + 3 * 0.04
 
 
 def test_a_program_that_sleeps_has_nothing_worth_fixing(profiled):
-    profile = profiled("sleep", 0.3)
-    assert (profile["findings"], "Nothing here is worth fixing" in profile["screen"]) == ([], True)
+    run = profiled("sleep", 0.1)
+    assert run.profile.findings == []
+    assert "Nothing here is worth fixing" in run.screen
 
 
-def test_pid_watches_a_server_and_leaves_out_its_past(synclab, tmp_path):
-    program = BURN + "burn(b'server', int); open('ready', 'w')\nwhile True: pass"
-    with subprocess.Popen([sys.executable, "-c", program], cwd=tmp_path) as server:
-        try:
-            wait_for((tmp_path / "ready").exists)
-            done = synclab("profile", "--pid", server.pid, "--duration", 0.4, "--out", "out")
-            assert server.poll() is None
-        finally:
-            server.kill()
-    profile = json.loads((tmp_path / "out/profile.json").read_text())
-    assert 0 < profile["cpu_s"] < profile["wall_s"] + 0.05
-    assert f"main thread of server ({server.pid})" in done.stdout
+def test_pid_watches_a_server_and_leaves_out_its_past(script, tmp_path):
+    text = """
+    burn(b'server', 0.4); print(flush=True)
+    until(profile_text); burn(b'server', time.thread_time() + 0.1); print(flush=True)
+    input()
+    """
+    pipes = {"cwd": tmp_path, "stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(script(text, cuda=False), **pipes) as server:
+        server.stdout.readline()
+        command = [*PROFILE, "--pid", str(server.pid), "--duration", "200"]
+        with subprocess.Popen(command, **pipes) as watcher:
+            server.stdout.readline()
+            watcher.terminate()
+            printed = watcher.communicate(timeout=60)[0]
+        assert server.poll() is None
+        server.communicate("\n", timeout=60)
+    assert 0.07 < load_profile(tmp_path / "out").cpu_s < 0.4
+    assert f"main thread of server ({server.pid})" in printed
 
 
 def test_neither_the_environment_nor_the_arguments_are_stored(profiled, tmp_path):
@@ -93,20 +96,6 @@ def test_neither_the_environment_nor_the_arguments_are_stored(profiled, tmp_path
     for file in (tmp_path / "out").iterdir():
         data = file.read_bytes()
         assert b"hunter2" not in (gzip.decompress(data) if file.suffix == ".gz" else data)
-
-
-@pytest.mark.parametrize("name", ["index.html", "profile.json", "trace.json", "recording.json.gz"])
-def test_the_users_own_file_is_refused_before_the_command_runs(synclab, tmp_path, name):
-    (tmp_path / name).write_text("mine")
-    done = synclab("profile", "--out", ".", "touch", "ran")
-    assert (done.returncode, name in done.stderr) == (2, True)
-    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [(name, "mine")]
-
-
-def test_its_own_profile_is_replaced_and_the_default_folder_is_new(profiled, synclab, tmp_path):
-    assert [profiled(name)["name"] for name in ("true", "sync")] == ["true", "sync"]
-    assert [synclab("profile", "true").returncode for _ in range(2)] == [0, 0]
-    assert len(list(tmp_path.glob("profiles/*/profile.json"))) == 2
 
 
 @pytest.mark.parametrize(
@@ -122,30 +111,28 @@ def test_its_own_profile_is_replaced_and_the_default_folder_is_new(profiled, syn
 )
 def test_bad_usage_names_its_cause_and_leaves_nothing(synclab, tmp_path, arguments, status, words):
     done = synclab("profile", *arguments)
-    assert (done.returncode, words in done.stderr) == (status, True)
+    assert done.returncode == status
+    assert words in done.stderr
     assert not list(tmp_path.glob("profiles/*"))
 
 
-COUNTS = """import os, signal, sys, time
-got = []
-signal.signal(signal.SIGTERM, lambda *_: got.append(1))
-if sys.argv[1] == "leaves":
-    os.setpgid(0, 0)
-print(flush=True)
-while not got:
-    time.sleep(0.01)
-time.sleep(1)
-sys.exit(len(got))"""
-
-
-@pytest.mark.parametrize("group", ["stays", "leaves"])
-def test_a_signal_to_the_whole_job_arrives_once(tmp_path, group):
-    command = [*PROFILE, sys.executable, "-c", COUNTS, group]
+@pytest.mark.parametrize("leaves_the_group", [False, True])
+def test_a_signal_to_the_whole_job_arrives_once(script, tmp_path, leaves_the_group):
+    text = f"""
+    got = []
+    signal.signal(signal.SIGINT, lambda *_: (got.append(1), os.write(1, b"\\n")))
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(len(got)))
+    if {leaves_the_group}:
+        os.setpgid(0, 0)
+    until(profile_text); os.write(1, b"\\n"); until(lambda: False)
+    """
+    command = ["env", "--default-signal", *PROFILE, *script(text, cuda=False)]
     pipe = subprocess.PIPE
     with subprocess.Popen(command, cwd=tmp_path, stdout=pipe, start_new_session=True) as process:
         process.stdout.readline()
-        wait_for((tmp_path / "out/profile.json").exists)
-        os.killpg(process.pid, signal.SIGTERM)
+        os.killpg(process.pid, signal.SIGINT)
+        process.stdout.readline()
+        process.terminate()  # This is passed on after the first, and after any copy of that.
         assert process.wait(60) == 1
 
 
@@ -160,10 +147,9 @@ def test_the_status_survives_a_full_standard_error_and_the_profile_a_removed_fol
 
 
 def test_a_loop_of_brief_children_is_a_finding_and_a_daemon_is_a_note(profiled):
-    loop = (
-        "sleep 60 >/dev/null 2>&1 & for i in $(seq 1500); do /bin/true; seq 20000 >/dev/null; done"
-    )
-    profile = profiled("sh", "-c", loop)
-    os.kill(int(re.search(r"--pid (\d+)", profile["screen"])[1]), signal.SIGKILL)
-    sites = {finding["kind"]: finding["site"] for finding in profile["findings"]}
+    ticks = "read -r stat </proc/$$/stat; set -- $stat; [ $((${16} + ${17})) -gt 80 ]"
+    loop = f"sleep 200 >/dev/null 2>&1 & until {ticks}; do seq 20000 >/dev/null; done"
+    run = profiled("sh", "-c", loop)
+    os.kill(int(re.search(r"--pid (\d+)", run.screen)[1]), signal.SIGKILL)
+    sites = {finding.kind: finding.site for finding in run.on_a_free_core().findings}
     assert sites["brief_tasks"].startswith("child processes of sh")

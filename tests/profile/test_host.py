@@ -4,9 +4,11 @@ import random
 
 import pytest
 
-from synclab.profile.cpu import MAX_THREADS, Thread, folded
-from synclab.profile.host_findings import quota_findings
-from synclab.profile.quota import find_quota
+from synclab.profile.analysis.host_findings import quota_findings
+from synclab.profile.analysis.model import ProfileThread
+from synclab.profile.recording.model import Thread, Throttling
+from synclab.profile.recording.process_tree import MAX_THREADS, folded
+from synclab.profile.recording.quota import find_quota
 
 V2 = {
     "proc/7/cgroup": "0::/pod/app\n",
@@ -33,7 +35,8 @@ def system(folder, files):
 @pytest.mark.parametrize("files", [V2, V1_IN_A_CONTAINER])
 def test_the_tightest_quota_is_found(tmp_path, files):
     quota = find_quota(7, system(tmp_path, files))
-    assert (quota.cores, quota.throttled()) == (1.5, (40, 2.5))
+    assert quota.cores == 1.5
+    assert quota.throttled() == (40, 2.5)
 
 
 def test_no_limit_is_no_quota(tmp_path):
@@ -42,14 +45,12 @@ def test_no_limit_is_no_quota(tmp_path):
 
 
 def test_throttling_names_the_busiest_thread_and_costs_no_more_than_the_run():
-    threads = [{"tid": 9, "pid": 7, "name": "worker"}]
-    (finding,) = quota_findings({"cores": 1.5, "throttled_s": 8}, threads, 5)
-    assert (finding.kind, finding.site, finding.saves_time_s) == (
-        "cpu_quota",
-        "thread worker (9)",
-        5,
-    )
-    assert not list(quota_findings({"cores": 1.5, "throttled_s": 0}, threads, 5))
+    threads = [ProfileThread("worker", tid=9, system_s=0, sleeps=0, pid=7, cpu_s=1, parts={})]
+    (finding,) = quota_findings(Throttling(1.5, throttled_s=8), threads, 5)
+    assert finding.kind == "cpu_quota"
+    assert finding.place.site == "thread worker (9)"
+    assert finding.saves_time_s == 5
+    assert not list(quota_findings(Throttling(1.5, throttled_s=0), threads, 5))
 
 
 def test_any_number_of_ended_threads_takes_bounded_room_and_loses_no_cpu():

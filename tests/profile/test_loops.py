@@ -1,26 +1,19 @@
 """Where the start-up ends."""
 
 import random
-from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
-from synclab.profile.analysis import analyse
-from synclab.profile.loops import loop_began_ns
-from synclab.profile.store import load_recording
-
-RECORDINGS = Path(__file__).with_name("recordings")
+from synclab.profile.analysis.loops import loop_began_ns
+from synclab.profile.recording.model import ByPhase
 
 
 def site(role, last_call, looping=0, rounds=0, calls=1, wall_ns=0, call="cuCall", how="plain"):
-    counts = {"calls": [0, calls, 0], "wall_ns": [0, wall_ns, 0], "rounds": rounds}
-    return counts | {
-        "role": role,
-        "call": call,
-        "how": how,
-        "looping": looping,
-        "last_call": last_call,
-    }
+    counts = {"calls": ByPhase(0, calls, 0), "wall_ns": ByPhase(0, wall_ns, 0), "rounds": rounds}
+    return SimpleNamespace(
+        role=role, call=call, how=how, looping=looping, last_call=last_call, **counts
+    )
 
 
 def loop(began, ended, rounds=200):
@@ -32,7 +25,7 @@ def loads(last_call, calls=50, **rest):
 
 
 def began(*sites):
-    return loop_began_ns({"sites": sites, "first_launch": 1})
+    return loop_began_ns(SimpleNamespace(sites=sites, first_launch=1))
 
 
 TUNING = loop(100, 1100), loads(1090)
@@ -73,7 +66,7 @@ def test_loads_never_end_the_start_up_sooner_nor_after_the_work():
         spans = (sorted(seeded.sample(range(2, 1000), 2)) for _ in range(seeded.randint(1, 4)))
         loops = [loop(*span) for span in spans]
         with_loads = began(*loops, *(loads(seeded.randrange(1000)) for _ in range(10)))
-        assert began(*loops) <= with_loads < max(each["last_call"] for each in loops)
+        assert began(*loops) <= with_loads < max(each.last_call for each in loops)
         moved += with_loads > began(*loops)
     assert moved > 20
 
@@ -86,8 +79,8 @@ def test_loads_never_end_the_start_up_sooner_nor_after_the_work():
         ("jax_convolutions", 35, [("full_queue", "p = step(p)")]),
     ],
 )
-def test_autotuning_on_an_h100_is_start_up_and_no_finding(tuner, start_up_s, findings):
+def test_autotuning_on_an_h100_is_start_up_and_no_finding(profile_of, tuner, start_up_s, findings):
     """ResNet-50's training with cudnn.benchmark, and two networks' with JAX's defaults."""
-    profile = analyse(load_recording(RECORDINGS / f"{tuner}_autotuning.json.gz"))
-    assert [(finding["kind"], finding["source"]) for finding in profile["findings"]] == findings
-    assert profile["cpu_parts_s"]["start_up"] > start_up_s
+    profile = profile_of(f"{tuner}_autotuning")
+    assert [(finding.kind, finding.source) for finding in profile.findings] == findings
+    assert profile.cpu_parts_s["start_up"] > start_up_s

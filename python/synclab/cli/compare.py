@@ -8,7 +8,6 @@ import typer
 from synclab import paths
 from synclab.console import say, say_where
 from synclab.errors import BadInput
-from synclab.profile.store import is_profile
 
 
 def compare(
@@ -20,8 +19,10 @@ def compare(
     ] = None,
 ) -> None:
     """Compare runs: overlaid for up to four, distributions for more. Or two profiles."""
+    from synclab.profile.folder import is_profile
+
     if any(map(is_profile, folders)):
-        from synclab.profile.before_after import compare_profiles
+        from synclab.profile.showing.comparison import compare_profiles
 
         compare_profiles(folders, out)
         return

@@ -3,7 +3,6 @@
 import errno
 import os
 import re
-import shutil
 import time
 from pathlib import Path
 from typing import Annotated
@@ -12,16 +11,12 @@ import typer
 
 from synclab.console import say
 from synclab.errors import BadInput
-from synclab.locks import locked
-from synclab.profile import program
-from synclab.profile.signals import Signals
-from synclab.profile.store import LEDGERS, SIGNATURES, new_folder, refuse_foreign_files
 
 ATTACHED_S = 10
 
 
 def name_of(command: list[str]) -> str:
-    """Its program and script. Other arguments may hold secrets, and are not stored."""
+    """Names only the program and its script, since other arguments may hold secrets."""
     scripts = [word for word in command[1:] if re.fullmatch(r"[^\s=]+\.(py|sh)", word)]
     return " ".join(Path(word).name for word in [command[0], *scripts[:1]])
 
@@ -29,7 +24,8 @@ def name_of(command: list[str]) -> str:
 def profile(
     command: Annotated[list[str] | None, typer.Argument(metavar="-- COMMAND...")] = None,
     out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="A new folder under profiles/ by default.")
+        Path | None,
+        typer.Option(metavar="DIR", help="A new or empty folder. One under profiles/ by default."),
     ] = None,
     skip: Annotated[
         float,
@@ -62,38 +58,32 @@ def profile(
         raise BadInput(f"{pid} is a thread. Name its process.")
     # For this process alone, which must have no threads yet.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    from synclab.profile.watch import Watch
+    from synclab.profile.folder import COUNTERS, claimed
+    from synclab.profile.recording import program
+    from synclab.profile.recording.signals import Signals
+    from synclab.profile.session import Session
 
     signals = Signals()
-    if out:
-        refuse_foreign_files(out)
-    folder = (out or new_folder()).resolve()
-    ledgers = folder / LEDGERS
-    folder.mkdir(parents=True, exist_ok=True)
-    with locked(folder, 0):
-        began_ns = time.monotonic_ns()
-        notes: list[str] = []
-        if command:
-            shutil.rmtree(ledgers, ignore_errors=True)
-            environment, notes = program.environment_for(ledgers, began_ns + int(1e9 * skip))
-            ledgers.mkdir()
-            try:
-                began_ns = time.monotonic_ns()
-                child = program.start(command, environment, signals)
-                pid = child.pid
-            except OSError as error:
-                signals.dismiss_witness()
-                shutil.rmtree(ledgers if out else folder)
-                say(f"synclab: {command[0]}: {error.strerror}", error=True)
-                raise typer.Exit(127 if error.errno == errno.ENOENT else 126) from error
-        else:
+    if pid:
+        with claimed(out) as folder:
             signals.end_on_any()
-        assert pid
-        for earlier in SIGNATURES:
-            (folder / earlier).unlink(missing_ok=True)
-        name = name_of(command) if command else f"process {pid}"
-        watch = Watch(pid, name, folder, bool(command), signals, notes)
-        watch.run(began_ns, skip, duration or (None if command else ATTACHED_S))
-    signals.dismiss_witness()
-    status = child.wait() if command else 0
+            session = Session(pid, f"process {pid}", folder, False, signals, [])
+            session.run(time.monotonic_ns(), skip, duration or ATTACHED_S)
+        return
+    assert command
+    with claimed(out) as folder:
+        from_ns = time.monotonic_ns() + int(1e9 * skip)
+        environment, notes = program.environment_for(folder / COUNTERS, from_ns)
+        began_ns = time.monotonic_ns()
+        try:
+            child = program.start(command, environment, signals)
+        except OSError as error:
+            signals.stop_group_listener()
+            say(f"synclab: {command[0]}: {error.strerror}", error=True)
+            raise typer.Exit(127 if error.errno == errno.ENOENT else 126) from error
+        session = Session(child.pid, name_of(command), folder, True, signals, notes)
+        session.run(began_ns, skip, duration)
+    session.wait_for_child()
+    signals.stop_group_listener()
+    status = child.wait()
     raise typer.Exit(status if status >= 0 else 128 - status)  # As a shell gives it.

@@ -8,7 +8,6 @@ import typer
 from synclab import paths
 from synclab.cli.options import RunFolder, load_and_warn
 from synclab.console import say_where
-from synclab.profile.store import is_profile
 
 
 def report(
@@ -19,8 +18,10 @@ def report(
     ] = None,
 ) -> None:
     """Draw a run (figures, traces, results.csv and index.html), or a profile."""
+    from synclab.profile.folder import is_profile
+
     if is_profile(folder):
-        from synclab.profile.show import show_again
+        from synclab.profile.showing.page import show_again
 
         show_again(folder, out)
         return

@@ -16,3 +16,9 @@ def percent(part: float, whole: float = 1) -> str:
 def counted(count: float, noun: str = "call") -> str:
     plural = "es" if noun.endswith(("ch", "ss")) else "s"
     return f"{round(count):,} {noun}{plural * (round(count) != 1)}"
+
+
+def thread_label(name: str, tid: int, pid: int) -> str:
+    if not tid:
+        return f"ended threads of {name}"
+    return f"main thread of {name} ({pid})" if tid == pid else f"thread {name} ({tid})"

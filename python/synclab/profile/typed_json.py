@@ -1,0 +1,105 @@
+"""Reads parsed JSON into dataclasses, and checks each value against its annotation."""
+
+from collections.abc import Callable
+from dataclasses import is_dataclass
+from functools import cache
+from types import UnionType
+from typing import Any, Literal, TypeVar, cast, get_args, get_origin, get_type_hints
+
+T = TypeVar("T")
+Reader = Callable[[Any], Any]
+LARGEST = 2**63
+NAMES = {int: "a whole number", float: "a number", str: "text", bool: "true or false"}
+
+
+class WrongField(ValueError):
+    """A value is missing or has the wrong type. `path` leads to it, as in `.sites[3].calls`."""
+
+    path = ""
+
+    def __str__(self) -> str:
+        return f"{self.path.lstrip('.')} {self.args[0]}"
+
+
+def from_json(kind: type[T], value: object) -> T:
+    """Keys that `kind` does not have are left out."""
+    return cast(T, reader_of(cast(Any, kind))(value))
+
+
+def expect(holds: bool, what: str) -> None:
+    if not holds:
+        raise WrongField(f"is not {what}")
+
+
+def inside(key: str | int, read: Reader, value: Any) -> Any:
+    try:
+        return read(value)
+    except WrongField as error:
+        error.path = (f".{key}" if isinstance(key, str) else f"[{key}]") + error.path
+        raise
+
+
+@cache
+def reader_of(kind: Any) -> Reader:
+    origin, arguments = get_origin(kind), get_args(kind)
+    if origin is UnionType:  # Only X | None.
+        read = reader_of(arguments[0])
+        return lambda value: None if value is None else read(value)
+    if origin is list:
+        return list_reader(reader_of(arguments[0]))
+    if origin is dict:
+        return dict_reader(int if arguments[0] is int else reader_of(arguments[0]), arguments[1])
+    if origin is Literal or kind in NAMES:
+        return scalar_reader(kind, arguments)
+    return (object_reader if is_dataclass(kind) else tuple_reader)(kind, get_type_hints(kind))
+
+
+def scalar_reader(kind: Any, choices: tuple[str, ...]) -> Reader:
+    types = (int, float) if kind is float else (str,) if choices else (kind,)
+    what = NAMES.get(kind) or f"one of {', '.join(choices)}"
+
+    def read(value: Any) -> Any:
+        expect(type(value) in types and (not choices or value in choices), what)
+        expect(isinstance(value, str) or abs(value) <= LARGEST, "in range")
+        return value
+
+    return read
+
+
+def list_reader(read_item: Reader) -> Reader:
+    def read(value: Any) -> Any:
+        expect(isinstance(value, list), "a list")
+        return [inside(index, read_item, item) for index, item in enumerate(value)]
+
+    return read
+
+
+def dict_reader(read_key: Reader, kind: Any) -> Reader:
+    def read(value: Any) -> Any:
+        expect(isinstance(value, dict), "an object")
+        return {inside(k, read_key, k): inside(k, reader_of(kind), v) for k, v in value.items()}
+
+    return read
+
+
+def object_reader(kind: Any, fields: dict[str, Any]) -> Reader:
+    def read(value: Any) -> Any:
+        expect(isinstance(value, dict), "an object")
+        values = (inside(name, reader_of(each), value.get(name)) for name, each in fields.items())
+        return kind(*values)
+
+    return read
+
+
+def tuple_reader(kind: Any, fields: dict[str, Any]) -> Reader:
+    """A NamedTuple is stored as a list."""
+    readers, size = [*map(reader_of, fields.values())], len(fields)
+    integers = [int] * size if set(fields.values()) == {int} else None
+
+    def read(value: Any) -> Any:
+        if isinstance(value, list) and [*map(type, value)] == integers:
+            return kind._make(value)  # Nearly all of a recording is such rows.
+        expect(isinstance(value, list) and len(value) == size, f"a list of {size}")
+        return kind._make(map(inside, range(size), readers, value))
+
+    return read
