@@ -1,4 +1,4 @@
-"""Regenerates the docs' figures, tables and quoted code from recorded/ and the source.
+"""Regenerates the docs' figures, tables, quoted code and step-throughs.
 
 Run it with: cmake --build --preset figures --target docs
 docs/developing.md describes the markers.
@@ -10,29 +10,32 @@ import re
 import shutil
 import sys
 import tempfile
-import textwrap
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
 
+import exec_tables
 import profile_tables
+import record_steps
 from PIL import Image
 
-from synclab.catalog import Target, duration
-from synclab.catalog.registry import lab_named, labs
-from synclab.claims.verdicts import judge_all
+from synclab.catalog import Target, labs, table
+from synclab.claims.verdicts import Verdict, judge_all
 from synclab.draw import sheets_of
 from synclab.draw.sheets import Sheet, save_all
-from synclab.errors import Missing, SynclabError
+from synclab.errors import SynclabError
+from synclab.lessons import blocks
+from synclab.lessons.steps import RECORDS, current_record, record_file
 from synclab.paths import RECORDED, ROOT
-from synclab.report.aims import targets, targets_of
+from synclab.report.aims import targets_of
 from synclab.results.estimates import number
 from synclab.results.loading import load_run
 from synclab.results.model import Run
 
 MARKER = re.compile(r"<!--=(?!-->)(.+?)-->.*?<!--=-->", re.DOTALL)
-FIGURE = re.compile(r"!\[[^\]]*\]\([^)]*figures/(\w+)\.png\)")
+FIGURE = re.compile(r"\]\([^)]*figures/(\w+)\.png\)")
+STEPS = re.compile(r"(?m)^<!--=steps (\S+)-->$")
 FIGURES = ROOT / "docs/figures"
 MAIN_RUN = "h100"
 
@@ -42,54 +45,14 @@ def recorded(name: str = MAIN_RUN) -> Run:
     return load_run(RECORDED / name)
 
 
-def table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    return "\n".join(f"| {' | '.join(row)} |" for row in [head, ["---"] * len(head), *rows])
-
-
-def code(words: str) -> str:
-    path, first, *last = (part.strip() for part in words.split(" | "))
-    lines = (ROOT / path).read_text(encoding="utf-8").splitlines()
-    starts = [index for index, line in enumerate(lines) if first in line]
-    if len(starts) != 1:
-        raise ValueError(f"{len(starts)} lines of {path} contain {first!r}")
-    begin = end = starts[0]
-
-    def depth(line: str) -> int:
-        return len(line) - len(line.lstrip())
-
-    if last:
-        end += 1
-        while not lines[end].lstrip().startswith(last[0]) or depth(lines[end]) > depth(
-            lines[begin]
-        ):
-            end += 1
-    language = {".py": "python", ".txt": "cmake"}.get(Path(path).suffix, "cpp")
-    return "\n".join([f"```{language}", textwrap.dedent("\n".join(lines[begin : end + 1])), "```"])
-
-
 def summary(words: str) -> str:
-    lab, *run = words.split()
-    name = lab_named(lab)
-    return "\n".join(f"- {line}" for line in labs()[name].summarize(recorded(*run).lab(name)))
+    choice, *run = words.split()
+    return blocks.summary(choice, recorded(*run))
 
 
-def claims(letter: str) -> str:
-    def row(index: int) -> list[str]:
-        found, other = verdicts[index], others[index]
-        lab = found.claim.lab
-        place = "../pytorch.md" if lab == "pytorch" else f"../../labs/{lab}/README.md"
-        differs = "" if other.verdict == found.verdict else f" ({other.verdict} on the H200)"
-        return [
-            found.claim.id,
-            found.claim.text,
-            f"**{found.verdict}**{differs}",
-            f"{found.why} {found.note}".strip(),
-            f"[{lab.partition('_')[0]}]({place})" if lab else "none",
-        ]
-
-    verdicts, others = judge_all(recorded()), judge_all(recorded("h200"))
-    wanted = (i for i, found in enumerate(verdicts) if found.claim.id.startswith(letter))
-    return table(["Id", "Claim", "Verdict", "Why", "Lab"], map(row, wanted))
+@cache
+def verdicts(name: str) -> list[Verdict]:
+    return judge_all(recorded(name))
 
 
 def aims(names: str) -> str:
@@ -107,44 +70,6 @@ def aims(names: str) -> str:
     return table(["Case", "Aim", *(f"recorded/{name}" for name in names.split())], rows)
 
 
-def exec_table(name: str) -> str:
-    module, run = import_module("synclab.lab_exec"), recorded(name)
-    lab = run.lab("exec")
-    missed = {(t.case, t.aim.split()[0]) for t in targets(run) if not t.met}
-
-    def row(program: str) -> Iterator[str]:
-        title = module.PROGRAMS[program][0]
-        yield title
-        yield duration(module.value(lab, program, "plain", "step_us").value)
-        for way in module.WAYS:
-            cells = {"CPU": number(module.value(lab, program, way, "cpu_pct").value)}
-            if way != "plain":
-                ratio = module.over_plain(lab, program, way)
-                low, high = ratio.interval
-                cells = {"time": f"{ratio.value:.3f} ± {(high - low) / 2:.3f}"} | cells
-            for kind, text in cells.items():
-                yield f"**{text}**" if way == "exec" and (title, kind) in missed else text
-
-    head = ["Program", "Plain step", "CPU", "BlockingSync's time", "CPU", "exec's time", "CPU"]
-    rows = ([*row(program)] for program in lab.values("steps", "program"))
-    return f"{table(head, rows)}\n\n{module.outputs(lab)}"
-
-
-def exec_headline(programs: str) -> str:
-    module, lab = import_module("synclab.lab_exec"), recorded().lab("exec")
-
-    def cell(program: str, way: str) -> str:
-        step, cpu = (module.value(lab, program, way, m).value for m in ("step_us", "cpu_pct"))
-        return f"{duration(step)}, {number(cpu)}%"
-
-    rows = (
-        [module.PROGRAMS[p][0], *(cell(p, way) for way in module.WAYS)] for p in programs.split()
-    )
-    return table(
-        ["A step, and CPU in % of a core", "Plain", "BlockingSync", "`synclab exec`"], rows
-    )
-
-
 def machines(names: str) -> str:
     keys = ("gpu_name", "driver", "runtime_cuda", "cpu_name", "usable_cores", "os_kernel", "date")
     runs = names.split()
@@ -159,25 +84,38 @@ def profile_table(which: str) -> str:
 
 
 BLOCKS: dict[str, Callable[[str], str]] = {
-    "code": code,
     "summary": summary,
-    "claims": claims,
     "aims": aims,
-    "exec": exec_table,
-    "exec_headline": exec_headline,
+    "exec": lambda name: exec_tables.results(recorded(name)),
+    "exec_headline": lambda names: exec_tables.markdown(
+        exec_tables.headline(recorded(), names.split())
+    ),
     "machines": machines,
     "accuracy": profile_table,
     "profile": profile_tables.example,
 }
 
 
-def filled(match: re.Match[str]) -> str:
-    kind, _, rest = match[1].partition(" ")
+def content_of(kind: str, words: str, page: Path) -> str:
+    if kind == "claims":
+        return blocks.claims(words, page, verdicts(MAIN_RUN), verdicts("h200"))
+    if kind in blocks.FROM_SOURCE:
+        return blocks.FROM_SOURCE[kind](words, page)
+    return BLOCKS[kind](words)
+
+
+def filled(page: Path, match: re.Match[str]) -> str:
+    kind, _, words = match[1].partition(" ")
     try:
-        content = BLOCKS[kind](rest)
-    except (SynclabError, Missing, LookupError, OSError, TypeError, ValueError) as error:
+        content = content_of(kind, words, page.resolve())
+    except blocks.CANNOT_FILL as error:
         raise SynclabError(f"cannot fill <!--={match[1]}-->: {error!r}") from error
     return f"<!--={match[1]}-->\n\n{content}\n\n<!--=-->"
+
+
+def stepped_through(pages: list[Path]) -> list[str]:
+    texts = (page.read_text(encoding="utf-8") for page in pages)
+    return sorted({source for text in texts for source in STEPS.findall(text)})
 
 
 def pages() -> list[Path]:
@@ -220,7 +158,7 @@ def main() -> int:
     for page in options.pages or pages():
         before = page.read_text(encoding="utf-8")
         try:
-            after = MARKER.sub(filled, before)
+            after = MARKER.sub(partial(filled, page), before)
         except SynclabError as error:
             problems.append(f"{os.path.relpath(page)}: {error}")
             continue
@@ -228,6 +166,18 @@ def main() -> int:
             problems.append(f"{os.path.relpath(page)} is stale")
         elif after != before:
             page.write_text(after, encoding="utf-8")
+
+    sources = stepped_through(options.pages or pages())
+    stale = [source for source in sources if not current_record(source)]
+    if options.check:
+        problems += [f"{record_file(source).name} is stale" for source in stale]
+    elif options.pages or options.no_figures:
+        for source in stale:
+            record_steps.write_record(source)
+    else:
+        shutil.rmtree(RECORDS, ignore_errors=True)
+        for source in sources:
+            record_steps.write_record(source)
 
     if options.check and not options.no_figures:
         problems += [

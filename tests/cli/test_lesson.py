@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from synclab import paths
-from synclab.lessons import number_links, show_lesson
+from synclab.lessons.terminal import number_links, show_lesson
 
 PAGES = [*sorted(paths.ROOT.glob("labs/*/README.md")), paths.ROOT / "docs/pytorch.md"]
 

@@ -28,7 +28,7 @@ from synclab.catalog.registry import (
     lab_named,
     labs,
 )
-from synclab.catalog.style import MODES, duration, size, words
+from synclab.catalog.style import MODES, duration, size, table, words
 
 __all__ = [
     "MODES",
@@ -58,5 +58,6 @@ __all__ = [
     "lab_named",
     "labs",
     "size",
+    "table",
     "words",
 ]

@@ -105,7 +105,7 @@ class Lab:
         return add
 
     def summary(self, sentence: Summary) -> Summary:
-        """A sentence that is computed from the lab's results."""
+        """A sentence or a small table, in Markdown, that is computed from the lab's results."""
         self.summaries.append(sentence)
         return sentence
 

@@ -1,5 +1,6 @@
 """One look for each thing, in every figure. Marker and dash keep them apart without colour."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -66,3 +67,11 @@ def duration(microseconds: float | str) -> str:
 
 def words(name: str) -> str:
     return name.replace("_", " ")
+
+
+def table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """Returns a table in Markdown, which a summary may hold."""
+    lines = (
+        [cell.replace("|", "\\|") for cell in row] for row in [head, ["---"] * len(head), *rows]
+    )
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
