@@ -9,7 +9,7 @@ nvcc itself says whether the source is valid.
 import re
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from synclab.gpuless import refusals
@@ -148,6 +148,8 @@ class Source:
 
     def build(self) -> Built:
         host, device = self.rewrite()
+        if host.has_launches and not self.kernels:  # They are in a header.
+            return replace(self, kernels=True).build()
         with ThreadPoolExecutor(1) as pool:
             asked = pool.submit(self.ask_nvcc, device)
             if not self.compiler.parallel:

@@ -32,7 +32,7 @@ class Rewriter:
         self.tokens = tokens = self.edits.tokens
         self.source = digest(source)
         self.host_only = host_only
-        self.has_device_code = False
+        self.has_device_code = self.has_launches = False
         self.has_stand_ins = False  # Whether a variable's name means another thing on the host.
         self.kernel_body = range(0)  # The latest.
         self.declared: set[int] = set()
@@ -43,6 +43,7 @@ class Rewriter:
             if index in self.edits.replaced:
                 continue
             if tokens.spell(index, "<", "<", "<") and tokens[index - 1].text != "operator":
+                self.has_launches = True
                 rewrite_launch(self.edits, index)
             elif token.text in calls:
                 self.call(index, in_c)
