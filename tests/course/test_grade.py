@@ -243,10 +243,10 @@ def test_a_class_gets_a_table_and_feedback(tmp_path, capsys):
     assert {name: list(row.values())[1:7] for name, row in rows.items()} == {
         "'=1+1": ["1", "0", "2", "gpu-less", "pass", "fail"],
         "Zoë Ñ": ["1", "1", "2", "gpu-less", "pass", "unsupported"],
-        "broken\x1b": ["0", "2", "2", "gpu-less", "unreadable", "unreadable"],
+        "broken?": ["0", "2", "2", "gpu-less", "unreadable", "unreadable"],
         long_name: ["1", "0", "2", "gpu-less", "pass", "missing"],
     }
-    assert "is damaged" in rows["broken\x1b"]["to_review"]
+    assert "is damaged" in rows["broken?"]["to_review"]
     said = capsys.readouterr().out
     assert "2 of 4 need your review" in said
     assert "\x1b" not in said
