@@ -16,7 +16,7 @@ from synclab.gpuless import refusals
 from synclab.gpuless.nvcc import ARCHITECTURE, NOT_FOUND, CannotJudge, Nvcc
 from synclab.gpuless.removed import with_successors
 from synclab.gpuless.rewrite import MANAGED, Rewriter
-from synclab.gpuless.tokens import Tokens
+from synclab.gpuless.tokens import Token, Tokens
 from synclab.toolchain.compilers import Command, Rejected, Run
 
 TWO_COPIES = ["-fno-gnu-unique", "-fdata-sections"]  # So that objcopy can hide or share a symbol.
@@ -123,7 +123,7 @@ class Source:
             refusals.refuse_as_asked(str(errors))
             refusals.refuse_includes(Tokens(expanded.read_text("utf-8", "replace")).directives)
             refusals.refuse_missing_header(str(errors))
-            raise Rejected(with_successors(str(errors))) from errors
+            raise
         return expanded.read_text("utf-8", "surrogateescape")
 
     def translate(self, rewriter: Rewriter, suffix: str, only_device: bool = False) -> Path:
@@ -147,11 +147,14 @@ class Source:
         return device if text == on_device else Rewriter(text, name, host_only=True), device
 
     def build(self) -> Built:
-        host, device = self.rewrite()
+        try:
+            host, device = self.rewrite()
+        except Rejected as errors:
+            raise self.explained(str(errors), []) from errors
         if host.has_launches and not self.kernels:  # They are in a header.
             return replace(self, kernels=True).build()
         with ThreadPoolExecutor(1) as pool:
-            asked = pool.submit(self.ask_nvcc, device)
+            asked = pool.submit(self.ask_nvcc, device.tokens.directives)
             if not self.compiler.parallel:
                 asked.result()
             try:
@@ -159,12 +162,13 @@ class Source:
                 if device is not host:
                     for_device = self.translate(device, ".device.o", only_device=True)
             except Rejected as errors:
-                raise self.explained(str(errors), device, unchecked=asked.result()) from errors
+                asked.result()  # If nvcc refuses it too, its reasons are the ones to give.
+                raise self.explained(str(errors), device.tokens.directives) from errors
         unchecked = asked.result() * device.has_device_code
         needs_copy = device is not host or device.has_stand_ins
         return Built(for_host, for_device if self.kernels else None, needs_copy, unchecked)
 
-    def ask_nvcc(self, rewriter: Rewriter, wholly: bool = False) -> str:
+    def ask_nvcc(self, directives: list[Token], wholly: bool = False) -> str:
         """Raises Rejected if nvcc refuses the source. Returns why it could not be asked."""
         if not self.kernels or not self.compiler.nvcc:
             return NOT_FOUND
@@ -178,27 +182,23 @@ class Source:
                 command.append(word)
         nvcc = Nvcc(command, self.file, self.stem.with_suffix(".nvcc"), self.run)
         try:
-            nvcc.check(rewriter.tokens.directives, wholly)
+            nvcc.check(directives, wholly)
         except CannotJudge as why:
             return str(why)
         except Rejected as errors:
             raise Rejected(with_successors(str(errors))) from errors
         return ""
 
-    def explained(self, errors: str, rewriter: Rewriter, unchecked: str) -> Exception:
+    def explained(self, errors: str, directives: list[Token]) -> Exception:
         """What g++ refuses and nvcc accepts is a limit of ours, and no mistake of the user's."""
         refusals.refuse_undeclared(errors, self.compiler.headers)
-        if errors and not unchecked and not self.ask_nvcc(rewriter, wholly=True):
+        if errors and not self.ask_nvcc(directives, wholly=True):
             refusals.refuse_first_error(errors)
         return Rejected(with_successors(errors))
 
 
 def has_destructor(tokens: Tokens) -> bool:
     return any(
-        tokens.spell(at + 2, "(")
-        and tokens[at + 3].text in (")", "void")
-        and tokens[at - 1].text
-        in (";", "{", "}", ":", "::", "virtual", "inline", "__host__", "__device__")
-        for at, token in enumerate(tokens.all)
-        if token.text == "~"
+        tokens.spell(at, "~") and tokens.spell(at + 2, "(") and tokens[at + 3].text in (")", "void")
+        for at in range(len(tokens.all))
     )

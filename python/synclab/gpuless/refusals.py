@@ -24,6 +24,11 @@ LIBRARIES = {
     "the algorithms of cooperative groups": r"cooperative_groups/(?!reduce\.h).+",
     "graphics interoperability": r"cuda_\w+_interop\.h",
 }
+PACKAGES = {
+    "nv/target": "nvidia-cuda-cccl",
+    r"cuda_profiler_api\.h": "nvidia-cuda-profiler-api",
+    r"nvtx3/\S+": "nvidia-nvtx",
+}
 DEVICE_HEADERS = ("crt/*.h", "sm_*.h", "device_*.h", "texture_*.h", "surface_*.h", "cooperative*.h")
 
 
@@ -48,16 +53,19 @@ def refuse_includes(directives: list[Token]) -> None:
 
 
 def refuse_missing_header(errors: str) -> None:
-    """cuda_fp16.h includes a header that NVIDIA ships in another package."""
-    if "nv/target: No such file" in errors:
-        why = "half and bfloat16 need another package: pip install 'nvidia-cuda-cccl==13.*'"
-        raise Unsupported("nv/target", "", why)
+    """A toolkit has these headers, and on PyPI each is in a package of its own."""
+    for header, package in PACKAGES.items():
+        if found := re.search(rf"(?m)^(.+?:\d+):\d+: fatal error: ({header}): No such", errors):
+            why = f"{found[2]} is not among CUDA's headers here: pip install '{package}==13.*'"
+            raise Unsupported(found[2], found[1], why)
 
 
 def refuse_first_error(errors: str) -> None:
     """Raises for valid CUDA that g++ cannot compile, with the first line that is the user's."""
-    if first := re.search(r"(?m)^(.+?:\d+):\d+: error: (.*)", errors):
-        callers = re.findall(r"(?m)^(.+?:\d+):\d+: +required from here", errors[: first.start()])
+    if first := re.search(r"(?m)^(.+?:\d+):\d+: (?:fatal )?error: (.*)", errors):
+        before = errors[: first.start()]
+        callers = re.findall(r"(?m)^(.+?:\d+):\d+: +required from here", before)
+        callers = callers or re.findall(r"from (.+?:\d+):\n", before)
         place = callers[-1] if callers and re.search("/dialect/|/include/", first[1]) else first[1]
         why = f"nvcc accepts this line, but the GPU-less runtime cannot compile it: {first[2]}"
         raise Unsupported(first[2], place, why)

@@ -28,6 +28,7 @@ REMOVED_IN_13 = {
     "cudaCGScopeMultiGrid": ON_EACH_DEVICE,
     "cudaDevAttrCooperativeMultiDeviceLaunch": "cudaDevAttrCooperativeLaunch",
     "cudaDevAttrMaxTimelineSemaphoreInteropSupported": "the name without Max",
+    r"nvToolsExt\w*\.h": "the header of that name in nvtx3/",
     r"cuda\w+_v\d": "the name without its version",
     r"(?:cuda_(?:surface|texture)_types|(?:surface|texture_fetch)_functions)\.h": "cuda_runtime.h",
 }

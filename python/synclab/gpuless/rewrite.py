@@ -84,13 +84,11 @@ class Rewriter:
     def body(self, index: int) -> range:
         """The body of the device function that `index` qualifies, without its braces."""
         tokens = self.tokens
-        opening = tokens.seek(index, "{", ";")
-        while (
-            tokens[tokens.after(opening)].text in (",", "{")
-            and tokens[opening - 1].text.isidentifier()
-            and ":" in self.declaration(index)
-        ):
-            opening = tokens.seek(tokens.after(opening), "{", ";")  # A member's initializer.
+        opening = tokens.seek(index, "{", ";", ":")
+        if tokens.spell(opening, ":"):  # In a constructor, a brace after a name sets a member.
+            opening = tokens.seek(opening, "{")
+            while tokens[opening - 1].text not in (")", "}", ".") and tokens.spell(opening, "{"):
+                opening = tokens.seek(tokens.after(opening), "{")
         body = range(opening + 1, tokens[opening].partner if tokens.spell(opening, "{") else 0)
         for at in body:
             if tokens[at].text in ASM and not self.host_only:

@@ -94,17 +94,30 @@ GPULESS(double, __dsub_rn, (double x, double y), x - y)
 GPULESS(double, __dmul_rn, (double x, double y), x* y)
 GPULESS(double, __ddiv_rn, (double x, double y), x / y)
 GPULESS(double, __fma_rn, (double x, double y, double z), fma(x, y, z))
+GPULESS(double, __drcp_rn, (double x), 1 / x)
 GPULESS(double, __dsqrt_rn, (double x), sqrt(x))
 
 GPULESS_ROUNDED(int, __float2int, float)
 GPULESS_ROUNDED(unsigned, __float2uint, float)
 GPULESS_ROUNDED(long long, __float2ll, float)
+GPULESS_ROUNDED(unsigned long long, __float2ull, float)
+GPULESS_ROUNDED(unsigned, __double2uint, double)
+GPULESS_ROUNDED(unsigned long long, __double2ull, double)
 GPULESS_ROUNDED(int, __double2int, double)
 GPULESS_ROUNDED(long long, __double2ll, double)
 GPULESS(float, __int2float_rn, (int x), x)
 GPULESS(float, __uint2float_rn, (unsigned x), x)
 GPULESS(float, __double2float_rn, (double x), x)
 GPULESS(double, __int2double_rn, (int x), x)
+GPULESS(float, __ll2float_rn, (long long x), x)
+GPULESS(float, __ull2float_rn, (unsigned long long x), x)
+GPULESS(double, __uint2double_rn, (unsigned x), x)
+GPULESS(double, __ll2double_rn, (long long x), x)
+GPULESS(double, __ull2double_rn, (unsigned long long x), x)
+GPULESS(int, __double2hiint, (double x), gpuless::same_bits<long long>(x) >> 32)
+GPULESS(int, __double2loint, (double x), gpuless::same_bits<long long>(x))
+GPULESS(double, __hiloint2double, (int high, int low),
+        gpuless::same_bits<double>((unsigned long long)high << 32 | unsigned(low)))
 GPULESS(int, __float_as_int, (float x), gpuless::same_bits<int>(x))
 GPULESS(unsigned, __float_as_uint, (float x), gpuless::same_bits<unsigned>(x))
 GPULESS(float, __int_as_float, (int x), gpuless::same_bits<float>(x))
@@ -124,6 +137,7 @@ GPULESS(int, __mulhi, (int x, int y), (long long)x* y >> 32)
 GPULESS(unsigned, __umulhi, (unsigned x, unsigned y), (unsigned long long)x* y >> 32)
 GPULESS(unsigned long long, __umul64hi, (unsigned long long x, unsigned long long y),
         (unsigned __int128)x* y >> 64)
+GPULESS(long long, __mul64hi, (long long x, long long y), (__int128)x* y >> 64)
 GPULESS(int, __hadd, (int x, int y), ((long long)x + y) >> 1)
 GPULESS(unsigned, __sad, (int x, int y, unsigned z), llabs((long long)x - y) + z)
 GPULESS(unsigned, __usad, (unsigned x, unsigned y, unsigned z), llabs((long long)x - y) + z)
@@ -157,7 +171,34 @@ inline unsigned __byte_perm(unsigned x, unsigned y, unsigned choices) {
   return chosen;
 }
 
-template <typename T>
-T __ldg(const T* at) {
-  return *at;
+inline int __dp4a(int x, int y, int sum) {
+  for (int bit = 0; bit < 32; bit += 8) {
+    sum += (signed char)(x >> bit) * (signed char)(y >> bit);
+  }
+  return sum;
 }
+inline unsigned __dp4a(unsigned x, unsigned y, unsigned sum) {
+  for (int bit = 0; bit < 32; bit += 8) {
+    sum += (x >> bit & 255) * (y >> bit & 255);
+  }
+  return sum;
+}
+
+// A hint to the caches changes only speed.
+#define GPULESS_HINTED(load, store)              \
+  template <typename T>                          \
+  T load(const T* at) {                          \
+    return *at;                                  \
+  }                                              \
+  template <typename T>                          \
+  void store(T* at, std::remove_cv_t<T> value) { \
+    *at = value;                                 \
+  }
+GPULESS_HINTED(__ldg, __stwb)
+GPULESS_HINTED(__ldca, __stwt)
+GPULESS_HINTED(__ldcg, __stcg)
+GPULESS_HINTED(__ldcs, __stcs)
+#undef GPULESS_HINTED
+#define __ldlu __ldcs
+#define __ldcv __ldcg
+#define __builtin_assume(condition) ((void)0)

@@ -38,6 +38,7 @@ __global__ void round_short(float tie) {
   EXPECT(__half_as_ushort(__float2half_ru(tie)) == 0x6801 && __half_as_ushort(6e-8f) == 1);
   EXPECT(__bfloat16_as_ushort(__float2bfloat16(1.00390625f)) == 0x3f80);
   EXPECT(__half2int_rn(half(2.5f)) == 2 && __bfloat162uint_ru(__nv_bfloat16(-3.f)) == 0);
+  EXPECT(__dp4a(0x01ff0203, 0x04050607, 1) == 33 && __hiloint2double(__double2hiint(-2.), 0) == -2);
   // The product is a tie, which the tiny addend breaks.
   EXPECT(float(__hfma(__nv_bfloat16(7.f), __nv_bfloat16(37.f), __nv_bfloat16(-1e-30f))) == 258);
 }
