@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from synclab.gpuless import refusals
-from synclab.gpuless.nvcc import ARCHITECTURE, NOT_FOUND, CannotJudge, Nvcc
+from synclab.gpuless.nvcc import ARCHITECTURE, NOT_FOUND, CannotJudge, Nvcc, nvcc_for_checking
 from synclab.gpuless.removed import with_successors
 from synclab.gpuless.rewrite import MANAGED, Rewriter
 from synclab.gpuless.tokens import Token, Tokens
@@ -106,7 +106,7 @@ class Source:
     def gxx(self) -> Command:
         """The dialect is C++17, and nvcc sees to it that the source keeps to an older standard."""
         runtime = self.compiler.runtime
-        dropped = r"-std=.*" if self.in_c else r"-std=c\+\+(03|11|14)"
+        dropped = "--expt-.*|-std=" + (".*" if self.in_c else r"c\+\+(03|11|14)")
         own = [word for word in self.cxx[1:] if not re.fullmatch(dropped, str(word))]
         return [self.cxx[0], f"@{runtime}/compile.flags", "-isystem", runtime / "dialect", *own]
 
@@ -172,14 +172,7 @@ class Source:
         """Raises Rejected if nvcc refuses the source. Returns why it could not be asked."""
         if not self.kernels or not self.compiler.nvcc:
             return NOT_FOUND
-        words = iter(self.cxx[1:])
-        command: Command = [self.compiler.nvcc, "-ccbin", self.cxx[0], f"-arch=sm_{ARCHITECTURE}"]
-        command += ["-w", "--extended-lambda", "-allow-unsupported-compiler", "-x", "cu"]
-        for word in map(str, words):
-            if word in ("-I", "-D"):
-                command += [word, next(words)]
-            elif word.startswith(("-I", "-D", "-std=")):
-                command.append(word)
+        command = nvcc_for_checking(self.compiler.nvcc, self.cxx)
         nvcc = Nvcc(command, self.file, self.stem.with_suffix(".nvcc"), self.run)
         try:
             nvcc.check(directives, wholly)

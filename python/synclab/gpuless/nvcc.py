@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 from synclab.gpuless.tokens import Token, Tokens
@@ -16,6 +17,18 @@ BUILT_IN = "__device_builtin_variable_"  # What nvcc calls threadIdx and its kin
 
 class CannotJudge(Exception):
     """The message says why nvcc's refusal is no fault of the source."""
+
+
+def nvcc_for_checking(nvcc: str, cxx: Command) -> Command:
+    """The command for nvcc that has the user's flags out of a command for g++."""
+    command: Command = [nvcc, "-ccbin", cxx[0], f"-arch=sm_{ARCHITECTURE}", "-x", "cu", "-w"]
+    command += ["--extended-lambda", "-allow-unsupported-compiler"]
+    words = list(map(str, cxx))
+    for before, word in pairwise(words):
+        if before in ("-I", "-D") or word.startswith(("-I", "-D", "--expt-")):
+            command.append(word)
+    standards = [word for word in words if word.startswith("-std=")]
+    return [*command, *standards[-1:]]
 
 
 @dataclass(frozen=True)

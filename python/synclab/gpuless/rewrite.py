@@ -36,7 +36,7 @@ class Rewriter:
         self.has_stand_ins = False  # Whether a variable's name means another thing on the host.
         self.kernel_body = range(0)  # The latest.
         self.declared: set[int] = set()
-        self.bounds: dict[str, str] = {}  # Each kernel's __launch_bounds__.
+        self.bounds: dict[str, str] = {}  # Of the kernels that are declared and not yet defined.
         refuse_includes(tokens.directives)
         calls = set(re.findall(r"cudaError_t +(cuda\w+)\(", text)) - ERROR_READERS
         for index, token in enumerate(tokens.all):
@@ -106,17 +106,14 @@ class Rewriter:
         self.edits.erase(index, tokens.after(opening))
 
     def kernel(self, index: int) -> None:
+        """The function enrols itself, and a call of it queues its body as a lambda."""
         tokens, edits, words = self.tokens, self.edits, self.declaration(index)
-        head = range(index, tokens.seek(index, "{", ";"))
-        name = tokens[tokens[head.stop - 1].partner - 1].text
-        bounds = "" if "template" in words else self.bounds.get(name, "")
-        if at := words.get("__launch_bounds__"):
-            bounds = ", " + tokens.text(at + 2, tokens[at + 1].partner)
-        if tokens[head.stop].partner < 0:
-            self.bounds[name] = bounds
+        opening = tokens.seek(index, "{", ";")
+        bounds = self.launch_bounds(opening, words)
+        if tokens[opening].partner < 0:
             return
         types, names, references = [], [], ""
-        for number, parameter in enumerate(parameters(tokens, index, head.stop)):
+        for number, parameter in enumerate(parameters(tokens, index, opening)):
             own, dots = parameter.name or f"gpuless_{number}", "..." * parameter.is_pack
             if not parameter.name:
                 edits.before(parameter.at, f" {own} ")
@@ -128,7 +125,7 @@ class Rewriter:
             edits.erase(body.start, body.stop)
         described = f"{self.key('gpuless_tag')}, gpuless_name, gpuless_inside{bounds}"
         edits.replace(
-            head.stop,
+            opening,
             "{ static void* const gpuless_inside = &&gpuless_label;"
             " static const char* const gpuless_name = __func__;"
             f" using gpuless_type = void({', '.join(types)});"
@@ -139,6 +136,17 @@ class Rewriter:
             f" gpuless_kernel{{{', '.join(names)}}} = [={references}]() mutable -> void {{",
         )
         edits.replace(body.stop, "}; }")
+
+    def launch_bounds(self, end: int, words: dict[str, int]) -> str:
+        """They may be on an earlier declaration only. `end` is the token after the parameters."""
+        tokens = self.tokens
+        name = tokens[tokens[end - 1].partner - 1].text
+        if at := words.get("__launch_bounds__"):
+            bounds = ", " + tokens.text(at + 2, tokens[at + 1].partner)
+            if tokens.spell(end, ";") and "template" not in words:
+                self.bounds[name] = bounds
+            return bounds
+        return self.bounds.pop(name, "") if tokens.spell(end, "{") else ""
 
     def key(self, tag: str) -> str:
         return f'{{"{self.source}", typeid({tag})}}'
@@ -185,10 +193,9 @@ class Rewriter:
                 self.variable(variable, words)
 
     def is_lambda(self, index: int) -> bool:
-        before = index - 1 - (self.tokens[index - 1].text == "__host__")
-        return self.tokens.spell(before, "]") and not self.tokens.spell(
-            self.tokens[before].partner, "[", "["
-        )
+        tokens = self.tokens
+        before = index - 1 - tokens.spell(index - 1, "__host__")
+        return tokens.spell(before, "]") and not tokens.spell(tokens[before].partner, "[", "[")
 
     def variable(self, variable: Variable, words: dict[str, int]) -> None:
         tokens, name = self.tokens, variable.name
@@ -203,14 +210,10 @@ class Rewriter:
         if managed and spaces is not None:
             private = "static" in words or "" in spaces
             label = MANAGED + ".".join([self.source] * private + spaces + name.split("::"))
-            attribute = tokens.seek(variable.at, "__attribute__", tokens[variable.end].text)
-            self.edits.before(
-                attribute if tokens[attribute].start < tokens[variable.end].start else variable.end,
-                f' __asm__("{label}") ',
-            )
-            self.edits.after(
-                tokens.seek(variable.end, ";"), f' __asm__(".weak {label}");' * defined
-            )
+            end = min(tokens.seek(variable.at, "__attribute__", ";"), variable.end)
+            self.edits.before(end, f' __asm__("{label}") ')
+            if defined:  # Of the two copies, the linker keeps one.
+                self.edits.after(tokens.seek(end, ";"), f' __asm__(".weak {label}");')
         if defined:
             self.has_stand_ins |= not managed and spaces is not None
             self.enrol(variable, "enrol_variable", f"&{name}, sizeof {name}, {int(managed)}")

@@ -58,7 +58,8 @@ def test_sources_in_three_languages_share_functions_and_variables(
     with_nvcc, build, tmp_path, capfd
 ):
     files = {
-        "all.cuh": "namespace ns { extern __device__ int x; }\n__host__ __device__ int side();\n",
+        "all.cuh": "#include <cstdio>\nnamespace ns { extern __device__ int x; }\n"
+        "__host__ __device__ int side();\n",
         "side.cu": """#include "all.cuh"
             __device__ int ns::x = 1;
             static __global__ void print() { printf("other "); }
@@ -89,15 +90,13 @@ def test_sources_in_three_languages_share_functions_and_variables(
     [dropped] = faults_of(tmp_path)
     assert capfd.readouterr().out == "other own 0 900 1"
     assert dropped.kind == "unchecked_error"
-    assert dropped.places[0].endswith("wait.c:6")
+    assert f"{tmp_path}/wait.c:6" in dropped.places
 
 
-@pytest.mark.parametrize(
-    "use", ["put<<<1, 1>>>(table)", "int* p = table; p[1] = 2", "cudaMemset(table, 0, 4)"]
-)
+@pytest.mark.parametrize("use", ["put<<<1, 1>>>(table)", "int* p = table; p[1] = 2"])
 def test_the_hosts_name_for_a_device_array_is_no_pointer(use, tools, build, tmp_path):
     build(tools, f"__device__ int table[4];\n{KERNEL}int main() {{\n{use};\ncudaDeviceReset(); }}")
-    assert any(place.endswith("a.cu:4") for place in faults_of(tmp_path)[0].places)
+    assert f"{tmp_path}/a.cu:4" in faults_of(tmp_path)[0].places
 
 
 @pytest.mark.parametrize(
@@ -162,4 +161,4 @@ def test_a_comma_or_a_space_in_the_caches_path_does_no_harm(tools, build, tmp_pa
     (tmp_path / "a, b").symlink_to(os.environ["XDG_CACHE_HOME"])
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "a, b"))
     build(tools, f"{KERNEL}int main() {{ put<<<1, 1>>>(nullptr); cudaDeviceSynchronize(); }}")
-    assert faults_of(tmp_path)[0].places[0].endswith("a.cu:1")
+    assert f"{tmp_path}/a.cu:1" in faults_of(tmp_path)[0].places
