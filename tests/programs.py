@@ -55,8 +55,8 @@ class Case:
         done = subprocess.run(command, capture_output=True, text=True, timeout=200)
         outcome = Outcome.read(report, done.returncode)
         status = verdict.of_gpu_less(outcome).status
-        found = {(finding.severity, finding.kind) for finding in outcome.findings}
-        named = {Path(place).name for finding in outcome.findings for place in finding.places}
+        found = {(problem.severity, problem.kind) for problem in outcome.problems}
+        named = {Path(place).name for problem in outcome.problems for place in problem.places}
         if self.kind == "clean":
             right = status == 0 and not found and done.stdout.endswith("ok\n")
         elif self.kind == "warning":
@@ -66,7 +66,7 @@ class Case:
             right = status == 1 and ("fault", kind) in found
         if right and (self.kind == "clean" or self.marked() <= named):
             return ""
-        return f"{self}: status {status}, {done.stdout[-200:]!r}, {outcome.findings}"
+        return f"{self}: status {status}, {done.stdout[-200:]!r}, {outcome.problems}"
 
 
 def cases(*kinds):

@@ -7,6 +7,7 @@
 #include <exception>
 
 #include "gate.hpp"
+#include "order.hpp"
 #include "verdict.hpp"
 
 namespace harness {
@@ -28,6 +29,13 @@ void check_cuda(cudaError_t status, const char* call) {
 void set_time_limit(int seconds) { g_time_limit = seconds; }
 int time_limit_seconds() { return g_time_limit; }
 int stall_seconds() { return g_time_limit * kGateSeconds / kHangSeconds; }
+
+void excuse_if_slow() {
+  if (is_advancing()) {
+    inconclusive("slow",
+                 "Its kernels were still advancing at the time limit, which the course can raise.");
+  }
+}
 
 double now_ms() {
   timespec time{};
@@ -109,6 +117,7 @@ void Call::finish() {
   const double deadline = now_ms() + time_limit_seconds() * 1e3;
   while (!returned_) {
     if (now_ms() > deadline) {
+      excuse_if_slow();
       fail("hangs", "Your function had not returned %d s after the GPU was free to finish.",
            time_limit_seconds());
     }

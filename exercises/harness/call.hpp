@@ -28,6 +28,9 @@ int time_limit_seconds();
 // How long the checks wait for progress, and a gate without a GPU for the checks.
 int stall_seconds();
 
+// At a time limit: ends the run as inconclusive if the answer's work is only slow.
+void excuse_if_slow();
+
 double now_ms();
 void sleep_ms(double length);
 

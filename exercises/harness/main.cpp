@@ -67,6 +67,7 @@ void* watchdog(void* /*unused*/) {
   if (!g_cuda_started) {
     inconclusive("stalled", "CUDA did not start in time.");
   }
+  excuse_if_slow();
   fail("hangs", "After %d s the checks were still waiting for %s.", seconds,
        Call::running() ? "your function to return" : "work that your function queued");
 }

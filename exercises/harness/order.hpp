@@ -14,10 +14,13 @@ void caller_reads(const void* data, std::size_t bytes);
 // Gives queued work up to two seconds to end. A race is found only when both sides have run.
 void let_races_show();
 
+// At a time limit: whether queued work is slow, and not stuck. It takes up to two seconds.
+bool is_advancing();
+
 // Fails the answer if a CUDA call failed, and nothing looked at the error.
 void expect_errors_checked();
 
-// A sentence that names the answer's last wait or CUDA call, or empty.
+// Names the answer's last wait or CUDA call, or says why that call was refused. It may be empty.
 std::string whereabouts();
 
 }  // namespace harness

@@ -9,7 +9,7 @@ from synclab import paths
 from synclab.toolchain.compilers import find_toolchain
 from synclab.try_ import runs, verdict
 from synclab.try_.build import Program, build_gpu_less
-from synclab.try_.outcome import Finding, Outcome
+from synclab.try_.outcome import Problem, Outcome
 
 pytestmark = pytest.mark.usefixtures("toy", "built_once")
 
@@ -207,8 +207,8 @@ def test_with_a_gpu_a_program_prints_and_writes_once(tmp_path, kernel, words):
     assert (tmp_path / "log.txt").read_text() == "12"
 
 
-def outcome(*findings, status=0):
-    return Outcome(status, True, True, [Finding(*finding.split(), "") for finding in findings])
+def outcome(*problems, status=0):
+    return Outcome(status, True, True, [Problem(*problem.split(), "") for problem in problems])
 
 
 @pytest.mark.parametrize(

@@ -53,7 +53,7 @@ def test_a_race_is_reported_exactly_when_no_wait_orders_two_accesses(tmp_path):
         with script.open("rb") as given:
             outcome = run_gpu_less([program], 60, tmp_path, given)
         assert outcome.ended
-        assert {finding.kind for finding in outcome.findings} == (
+        assert {problem.kind for problem in outcome.problems} == (
             {"race"} if has_race(steps) else set()
         ), steps
         racy += has_race(steps)

@@ -47,6 +47,7 @@ const char* runtime_name() { return "gpu"; }
 
 void caller_reads(const void* /*data*/, std::size_t /*bytes*/) {}
 void let_races_show() {}
+bool is_advancing() { return false; }
 void expect_errors_checked() {}
 std::string whereabouts() { return ""; }
 AccessCounts accesses_so_far() { return {}; }

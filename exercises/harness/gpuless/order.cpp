@@ -5,6 +5,8 @@
 #include "checker/shadow.hpp"
 #include "runtime/call_log.hpp"
 #include "runtime/errors.hpp"
+#include "runtime/lessons.hpp"
+#include "runtime/progress.hpp"
 #include "verdict.hpp"
 
 namespace gpuless {
@@ -45,7 +47,12 @@ void deliver(const Problem& problem) {
       return;
     default:
       if (harness::judging() || problem.severity == Severity::fatal) {
-        harness::fail_with_lesson(problem.lesson, problem.kind, text_of(problem).c_str());
+        const Passage passage = passage_for(problem);
+        if (*passage.lesson == 0) {
+          harness::fail(problem.kind, "%s", text_of(problem).c_str());
+        }
+        const std::string why = std::string("\nIn the lesson, see \"") + passage.heading + "\".";
+        harness::fail_with_lesson(passage.lesson, problem.kind, (text_of(problem) + why).c_str());
       }
   }
 }
@@ -71,6 +78,8 @@ void let_races_show() {
   }
 }
 
+bool is_advancing() { return gpu_is_advancing(); }
+
 void expect_errors_checked() { report_unchecked_errors(); }
 
 std::string whereabouts() {
@@ -79,6 +88,9 @@ std::string whereabouts() {
   inspect([&] { log = the<CallLog>(); });
   // The newest thread that ran the answer.
   for (auto thread = log.latest.rbegin(); thread != log.latest.rend(); ++thread) {
+    if (const auto& why_refused = thread->second.explanation) {
+      return text_of(*why_refused);
+    }
     const auto waited = log.latest_wait.find(thread->first);
     if (waited != log.latest_wait.end() && !place_of(waited->second.site).empty()) {
       return "It last waited in " + std::string(waited->second.name) + ", at " +

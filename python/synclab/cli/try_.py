@@ -1,5 +1,6 @@
 """`synclab try`."""
 
+from dataclasses import replace
 from enum import Enum
 from pathlib import Path
 from typing import Annotated, Any
@@ -50,9 +51,11 @@ class WithArguments(TyperCommand):
 
 def without_gpu(program: Program, tools: Toolchain, arguments: list[str], limit: int) -> Result:
     with scratch_folder() as scratch:
-        build_gpu_less(program, tools, scratch / "program")
+        unchecked = build_gpu_less(program, tools, scratch / "program")
         outcome = run_gpu_less([scratch / "program", *arguments], limit)
-    return verdicts.of_gpu_less(outcome), outcome
+    verdict = verdicts.of_gpu_less(outcome)
+    note = f" Not checked for what nvcc refuses: {unchecked}." if unchecked else ""
+    return Verdict(verdict.status, verdict.text + note), outcome
 
 
 def why_no_order(program: Program, tools: Toolchain, target: Path) -> str:
@@ -60,7 +63,7 @@ def why_no_order(program: Program, tools: Toolchain, target: Path) -> str:
     if not (sandbox := find_sandbox()).confines:
         return f"that needs a sandbox, and there is {sandbox.describe()}. {HOW_TO_GET_ONE}"
     try:
-        build_gpu_less(program, tools, target)
+        build_gpu_less(program, replace(tools, nvcc=None), target)  # nvcc has just built it.
     except Unsupported as error:
         return str(error)
     except Rejected as errors:
@@ -77,7 +80,7 @@ def with_gpu(program: Program, tools: Toolchain, arguments: list[str], limit: in
             return verdicts.of_gpu_alone(run_on_gpu(on_gpu, limit), why), None
         status, order, why = run_both(on_gpu, [scratch / "model", *arguments], limit)
     launches = any(b"<<<" in file.read_bytes() for file in program.files)
-    if launches and not order.left_out and not any(call["queued"] for call in order.calls):
+    if launches and not order.left_out and not any(call.queued for call in order.calls):
         why = why or "it queued no work"
     verdict = verdicts.of_both(status, order)
     if why and verdict.status != 1 and not order.having("unsupported"):

@@ -18,7 +18,6 @@ SPACES = ("__device__", "__constant__", "__managed__")
 ASM = ("asm", "__asm", "__asm__")
 ERROR_READERS = {"cudaGetLastError", "cudaPeekAtLastError"}
 MANAGED = "gpuless_managed."  # Begins the symbols that both copies of a source share.
-VOID_CASTS = ("( void * )", "( const void * )", "reinterpret_cast < void * >")
 
 
 class Rewriter:
@@ -46,18 +45,12 @@ class Rewriter:
                 self.has_launches = True
                 rewrite_launch(self.edits, index)
             elif token.text in calls:
-                self.call(index, in_c)
+                mark_if_dropped(self.edits, index, in_c)
             elif token.text.startswith("__"):
                 self.keyword(index, token.text)
 
     def rewritten(self) -> str:
         return self.edits.applied()
-
-    def call(self, index: int, in_c: bool) -> None:
-        for cast in map(str.split, VOID_CASTS):  # The kernel's type says what its arguments are.
-            if self.tokens.spell(index, "cudaLaunchKernel", "(", *cast):
-                self.edits.erase(index + 2, index + 2 + len(cast))
-        mark_if_dropped(self.edits, index, in_c)
 
     def keyword(self, index: int, word: str) -> None:
         if word in ("__global__", "__host__", *SPACES):

@@ -6,7 +6,7 @@ from pathlib import Path
 from textwrap import wrap
 
 from synclab.templating import write_index
-from synclab.try_.outcome import Call, Outcome
+from synclab.try_.outcome import Call, Outcome, QueuedWork
 from synclab.try_.screen import wait_text
 from synclab.try_.verdict import Verdict
 
@@ -22,11 +22,11 @@ class Box:
     name: str
     place: str
     note: str = ""
-    findings: list[int] = field(default_factory=list)
+    problems: list[int] = field(default_factory=list)
 
     @property
     def lines(self) -> list[str]:
-        found = f"Finding {', '.join(map(str, self.findings))}" if self.findings else ""
+        found = f"Problem {', '.join(map(str, self.problems))}" if self.problems else ""
         return [Path(self.place).name[-LETTERS:], *wrap(self.note or found, LETTERS)]
 
 
@@ -50,30 +50,28 @@ class Timeline:
     def known(self, serials: list[int]) -> list[Box]:
         return [self.work[serial] for serial in serials if serial in self.work]
 
-    def add_work(self, work: Call, earliest: int) -> None:
-        after = self.known(work["after"])
-        begin = max(earliest, self.free_at[work["lane"]], *(box.end for box in after))
-        marker = "Event" in work["name"] or "raph" in work["name"]
-        kind, steps = (
-            ("kernel", 3) if work["is_kernel"] else ("marker", 1) if marker else ("work", 2)
-        )
-        box = Box(work["lane"], begin, begin + steps, kind, work["name"], work["place"])
-        self.work[work["serial"]] = self.place(box)
+    def add_work(self, work: QueuedWork, earliest: int) -> None:
+        after = self.known(work.after)
+        begin = max(earliest, self.free_at[work.lane], *(box.end for box in after))
+        marker = any(word in work.name for word in ("Event", "Empty", "Child", "Launch", "graph"))
+        kind, steps = ("kernel", 3) if work.is_kernel else ("marker", 1) if marker else ("work", 2)
+        box = Box(work.lane, begin, begin + steps, kind, work.name, work.place)
+        self.work[work.serial] = self.place(box)
         for earlier in after:
             told = any(one is earlier and other.lane == box.lane for one, other in self.arrows)
             if earlier.lane != box.lane and not told:
                 self.arrows.append((earlier, box))
 
     def add_call(self, call: Call) -> None:
-        begin = self.free_at[call["lane"]]
-        earlier = max((box.end for box in self.known(call["awaited"])), default=begin)
-        for work in call["queued"]:
+        begin = self.free_at[call.lane]
+        earlier = max((box.end for box in self.known(call.awaited)), default=begin)
+        for work in call.queued:
             self.add_work(work, max(begin, earlier))
-        name = call["name"]
-        if name == "the launch" and call["queued"]:
-            name = f"{call['queued'][0]['name']}<<<>>>"
-        box = Box(call["lane"], begin, begin + 1, "call", name, call["place"])
-        if awaited := self.known(call["awaited"]):
+        name = call.name
+        if name == "the launch" and call.queued:
+            name = f"{call.queued[0].name}<<<>>>"
+        box = Box(call.lane, begin, begin + 1, "call", name, call.place)
+        if awaited := self.known(call.awaited):
             box.kind, box.note = "wait", wait_text(call)
             box.end = max(begin + 1 + len(box.lines) // 2, *(work.end for work in awaited))
             self.arrows += [(work, box) for work in awaited]
@@ -84,9 +82,9 @@ def lay_out(outcome: Outcome) -> Timeline:
     timeline = Timeline()
     for call in outcome.calls:
         timeline.add_call(call)
-    for number, finding in enumerate(outcome.findings, 1):
-        for box in timeline.known(list(set(finding.serials))):
-            box.findings.append(number)
+    for number, problem in enumerate(outcome.problems, 1):
+        for box in timeline.known(list(set(problem.serials))):
+            box.problems.append(number)
     return timeline
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from synclab.try_.outcome import Outcome
 
 LIMIT = "Races inside one kernel are not checked."
+STOPPED_ON_GPU = "Inconclusive: on the GPU it had not ended at --time-limit."
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,10 @@ def of_gpu_less(outcome: Outcome) -> Verdict:
         return Verdict(1, f"Failed: {counted(len(faults), 'fault')}.")
     if outcome.having("unsupported"):
         return Verdict(2, "Unsupported: this program needs a GPU.")
+    if outcome.has_kind("slow"):
+        return Verdict(
+            2, "Inconclusive: it was still advancing, with no fault so far. Raise --time-limit."
+        )
     if outcome.having("inconclusive") or not outcome.started:
         return Verdict(
             2, "Inconclusive: the checker could not run, so nothing is known of the order."
@@ -47,24 +52,28 @@ def of_gpu_less(outcome: Outcome) -> Verdict:
 
 
 def of_gpu_alone(status: int | None, why_unchecked: str) -> Verdict:
+    """Judges a run whose order is unknown. A status of None means that it was stopped."""
     unchecked = f"Not checked for order: {why_unchecked}"
     if status is None:
-        return Verdict(1, f"Failed: on the GPU it had not ended at --time-limit. {unchecked}")
+        return Verdict(2, f"{STOPPED_ON_GPU} {unchecked}")
     if status:
         return Verdict(1, f"Failed: on the GPU it {ending(status)}. {unchecked}")
-    return Verdict(0, f"It ran on the GPU. {unchecked}")
+    return Verdict(2, f"It ran on the GPU. {unchecked}")
 
 
 def of_both(status: int | None, order: Outcome) -> Verdict:
     """Only a race or a misuse overrules the GPU: the model is slower, and lacks some of CUDA."""
-    if any(finding.kind not in ("hang", "crash") for finding in order.having("fault")):
+    only_model = ("crash",) if status is None else ("crash", "hang")
+    if any(problem.kind not in only_model for problem in order.having("fault")):
         return of_gpu_less(order)
+    if order.has_kind("slow"):
+        return of_gpu_alone(status, "the model was still advancing at --time-limit. Raise it.")
     if stops := order.having("fault", "unsupported"):
         return of_gpu_alone(
-            status, f"finding {order.findings.index(stops[0]) + 1} stopped the model."
+            status, f"problem {order.problems.index(stops[0]) + 1} stopped the model."
         )
     if status is None:
-        return Verdict(1, "Failed: on the GPU it had not ended at --time-limit. No race was found.")
+        return Verdict(2, f"{STOPPED_ON_GPU} No race was found.")
     if status:
         return Verdict(1, f"Failed: on the GPU it {ending(status)}. No race was found.")
     if order.status and order.ended:

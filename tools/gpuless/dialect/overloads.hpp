@@ -74,12 +74,3 @@ template <typename T>
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, T* kernel) {
   return cudaFuncGetAttributes(attributes, (const void*)kernel);
 }
-
-// Only with the kernel's own type. Cast to void*, it no longer says what its arguments are.
-template <typename... Parameters>
-cudaError_t cudaLaunchKernel(void (*kernel)(Parameters...), dim3 grid, dim3 block, void** arguments,
-                             size_t shared = 0, cudaStream_t stream = nullptr) {
-  const gpuless::Launch launch(grid, block, shared, stream);
-  gpuless::Signature<Parameters...>::call((void*)kernel, arguments);
-  return cudaPeekAtLastError();
-}

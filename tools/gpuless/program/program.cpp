@@ -12,71 +12,51 @@
 #include "../runtime/blocks.hpp"
 #include "../runtime/call_log.hpp"
 #include "../runtime/errors.hpp"
+#include "../runtime/kernel_output.hpp"
+#include "../runtime/lessons.hpp"
+#include "../runtime/progress.hpp"
+#include "../shared/json.hpp"
 
 namespace gpuless {
 namespace {
 
-constexpr int kMaxFindings = 100;
+using json::number;
+
+constexpr int kMaxProblems = 100;
 constexpr int kProgressSeconds = 5;
 
 std::FILE* g_report = nullptr;
 pid_t g_process = 0;
 
-std::string quoted(const std::string& text) {
-  std::string json = "\"";
-  for (const char letter : text) {
-    json += letter == '"' || letter == '\\' ? "\\" : "";
-    json += static_cast<unsigned char>(letter) < ' ' ? '?' : letter;
-  }
-  return json + '"';
-}
+std::string line_of(Site site) { return json::text(lines_of({site})[0]); }
 
-template <typename Items, typename Write>
-std::string list_of(const Items& items, Write write) {
-  std::string json = "[";
-  for (const auto& item : items) {
-    json += (json.size() > 1 ? "," : "") + write(item);
-  }
-  return json + "]";
-}
-
-std::string object(std::initializer_list<std::pair<const char*, std::string>> members) {
-  std::string json =
-      list_of(members, [](const auto& one) { return quoted(one.first) + ":" + one.second; });
-  json.front() = '{';
-  json.back() = '}';
-  return json;
-}
-
-std::string number(std::uint64_t value) { return std::to_string(value); }
-std::string line_of(Site site) { return quoted(lines_of({site})[0]); }
-
-void write(const char* name, const std::string& json) {
+void write(const char* name, const std::string& value) {
   if (g_report != nullptr) {
-    std::fprintf(g_report, "{\"%s\":%s}\n", name, json.c_str());
+    std::fprintf(g_report, "{\"%s\":%s}\n", name, value.c_str());
     std::fflush(g_report);
   }
 }
 
 std::string json_of(const Queued& queued) {
   const Task& task = queued.task;
-  return object({{"serial", number(task.serial)},
-                 {"name", quoted(task.role == Role::host_function ? "host function" : task.name)},
-                 {"is_kernel", number(task.role == Role::kernel ? 1 : 0)},
-                 {"lane", quoted(name_of(queued.actor))},
-                 {"place", line_of(task.site)},
-                 {"after", list_of(queued.after, number)}});
+  return json::object(
+      {{"serial", number(task.serial)},
+       {"name", json::text(task.role == Role::host_function ? "host function" : task.name)},
+       {"is_kernel", json::boolean(task.role == Role::kernel)},
+       {"lane", json::text(name_of(queued.actor))},
+       {"place", line_of(task.site)},
+       {"after", json::list(queued.after, number)}});
 }
 
 std::string json_of(const Entry& call) {
-  return object(
-      {{"name", quoted(call.name)},
-       {"lane", quoted(name_of(call.thread))},
+  return json::object(
+      {{"name", json::text(call.name)},
+       {"lane", json::text(name_of(call.thread))},
        {"place", line_of(call.site)},
-       {"queued", list_of(call.queued, [](const Queued& one) { return json_of(one); })},
-       {"awaited", list_of(call.awaited, [](const Task& one) { return number(one.serial); })},
-       {"why", quoted(call.why != nullptr ? call.why : "")},
-       {"promised", number(call.promise == Promise::documented ? 1 : 0)}});
+       {"queued", json::list(call.queued, [](const Queued& one) { return json_of(one); })},
+       {"awaited", json::list(call.awaited, [](const Task& one) { return number(one.serial); })},
+       {"why", json::text(call.why != nullptr ? call.why : "")},
+       {"promised", json::boolean(call.promise == Promise::documented)}});
 }
 
 void write_calls(const CallLog& log) {
@@ -94,22 +74,50 @@ void write_calls(const CallLog& log) {
     }
   }
   lines_of(sites);  // All in one run of addr2line.
-  write("calls", list_of(calls, [](const Entry& call) { return json_of(call); }));
+  write("calls", json::list(calls, [](const Entry& call) { return json_of(call); }));
   write("left_out", number(log.left_out));
 }
 
-void conclude() {
+void conclude(bool has_failed) {
   report_unchecked_errors();
+  report_checked_errors(has_failed);
   inspect([] { write_calls(the<CallLog>()); });
 }
 
-[[noreturn]] void end_now() {
+[[noreturn]] void end_now(bool has_failed) {
   static std::mutex first;
   first.lock();
   std::fflush(stdout);
   alarm(10);  // A thread that crashed may hold a lock.
-  conclude();
+  conclude(has_failed);
   _exit(1);
+}
+
+std::string how_far() {
+  const Progress now = progress();
+  return now.blocks == 0 ? ""
+                         : std::string("The latest kernel, ") + now.kernel + ", has begun block " +
+                               number(now.block) + " of " + number(now.blocks) + ". ";
+}
+
+Problem at_time_limit(long seconds) {
+  const std::string limit = number(seconds) + " s";
+  Problem problem{Severity::fatal,
+                  "hang",
+                  "It hangs: after " + limit + " nothing advances",
+                  {},
+                  "Each thread sleeps, or only repeats itself. If it is meant to wait for longer, "
+                  "raise --time-limit."};
+  if (program_is_advancing()) {
+    problem = {Severity::inconclusive,
+               "slow",
+               "It was still advancing after " + limit,
+               {},
+               how_far() + number(jobs_done()) +
+                   " kernels and copies have ended. Raise --time-limit, or give it less work."};
+  }
+  inspect([&] { problem.mentions = who_waits_for_what(); });
+  return problem;
 }
 
 void* keep_time(void* /*unused*/) {
@@ -117,23 +125,12 @@ void* keep_time(void* /*unused*/) {
   const long seconds = setting != nullptr ? std::strtol(setting, nullptr, 10) : INT32_MAX;
   for (long second = 1; second <= seconds; ++second) {
     sleep(1);
-    if (const Progress now = progress(); second % kProgressSeconds == 0 && second < seconds) {
-      const std::string kernel = now.blocks == 0
-                                     ? ""
-                                     : std::string(" The latest kernel, ") + now.kernel +
-                                           ", has begun block " + number(now.block) + " of " +
-                                           number(now.blocks) + ".";
-      std::fprintf(stderr, "synclab: %ld s of at most %ld.%s\n", second, seconds, kernel.c_str());
+    if (second % kProgressSeconds == 0 && second < seconds) {
+      std::fprintf(stderr, "synclab: %ld s of at most %ld. %s\n", second, seconds,
+                   how_far().c_str());
     }
   }
-  Finding hang{Severity::fatal,
-               "hang",
-               "It had not ended after " + number(seconds) + " s",
-               {},
-               "If it is only slow, give it less work or raise --time-limit. Blocks run one after "
-               "another here, so one that waits for a later block never ends."};
-  inspect([&] { hang.mentions = who_waits_for_what(); });
-  report(hang);
+  report(at_time_limit(seconds));
   return nullptr;
 }
 
@@ -143,13 +140,11 @@ void on_crash(int signal) {
   report({Severity::fatal,
           "crash",
           std::string("It crashed: ") + strsignal(signal),
-          {{here(), "here"}},
-          "",
-          ""});
+          {{here(), "here"}}});
 }
 
 // Work that nothing waited for may still race, so it is run to its end.
-void finish() {
+void finish(int status, void* /*unused*/) {
   t_watched = nullptr;
   if (getpid() != g_process) {
     return;
@@ -159,7 +154,7 @@ void finish() {
     usleep(1000);
   }
   report_lost_output();
-  conclude();
+  conclude(status != 0);
   write("ended", "true");
 }
 
@@ -180,34 +175,37 @@ void finish() {
   for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT}) {
     std::signal(signal, on_crash);
   }
-  std::atexit(finish);
+  on_exit(finish, nullptr);
   write("started", "true");
 }
 
 }  // namespace
 
-void deliver(const Finding& finding) {
+void deliver(const Problem& problem) {
   static std::atomic<int> count = 0;
-  if (++count <= kMaxFindings || finding.severity >= Severity::fatal) {
+  if (++count <= kMaxProblems || problem.severity >= Severity::fatal) {
     constexpr const char* kSeverities[] = {"warning", "fault", "fault", "unsupported",
                                            "inconclusive"};
-    const Buffer& buffer = finding.buffer;
-    write("finding", object({{"severity", quoted(kSeverities[static_cast<int>(finding.severity)])},
-                             {"kind", quoted(finding.kind)},
-                             {"title", quoted(finding.title)},
-                             {"mentions", list_of(finding.mentions,
-                                                  [](const Mention& one) {
-                                                    return object({{"place", line_of(one.site)},
-                                                                   {"what", quoted(one.what)}});
-                                                  })},
-                             {"buffer", quoted(buffer.range.length != 0 ? buffer.text() : "")},
-                             {"allocated", line_of(buffer.site)},
-                             {"fix", quoted(finding.fix)},
-                             {"lesson", quoted(finding.lesson)},
-                             {"serials", list_of(finding.serials, number)}}));
+    const Buffer& buffer = problem.buffer;
+    write("problem",
+          json::object({{"severity", json::text(kSeverities[static_cast<int>(problem.severity)])},
+                        {"kind", json::text(problem.kind)},
+                        {"title", json::text(problem.title)},
+                        {"mentions", json::list(problem.mentions,
+                                                [](const Mention& one) {
+                                                  return json::object(
+                                                      {{"place", line_of(one.site)},
+                                                       {"what", json::text(one.what)}});
+                                                })},
+                        {"buffer", json::text(buffer.range.length != 0 ? buffer.text() : "")},
+                        {"allocated", line_of(buffer.site)},
+                        {"fix", json::text(problem.fix)},
+                        {"lesson", json::text(passage_for(problem).lesson)},
+                        {"heading", json::text(passage_for(problem).heading)},
+                        {"serials", json::list(problem.serials, number)}}));
   }
-  if (finding.severity >= Severity::fatal) {
-    end_now();
+  if (problem.severity >= Severity::fatal) {
+    end_now(problem.severity == Severity::fatal);
   }
 }
 

@@ -6,8 +6,10 @@
 #include "../checker/shadow.hpp"
 #include "../dialect/launch.hpp"
 #include "call_log.hpp"
+#include "capture.hpp"
 #include "errors.hpp"
 #include "limits.hpp"
+#include "registry.hpp"
 
 using namespace gpuless;
 
@@ -61,6 +63,7 @@ void wipe(const Buffer& buffer, bool checked) {
 // The part that happens in the call. `op` is the other, if that is still to come.
 void write_off(Buffer buffer, std::shared_ptr<Op> op = nullptr) {
   if (buffer.of_graph) {
+    unfreed_graph_memory().erase(pointer_to(buffer.range.begin));
     return;
   }
   auto& heap = the<Heap>();
@@ -116,59 +119,72 @@ Buffer to_be_freed(const void* pointer, std::initializer_list<Memory> kinds) {
   const Buffer buffer = any_buffer_at(address_of(pointer));
   if (std::count(kinds.begin(), kinds.end(), buffer.kind) == 0 || buffer.freed ||
       buffer.symbol != nullptr || buffer.range.begin != address_of(pointer)) {
-    const Entry& call = current_call();
-    report({Severity::fault,
-            "wrong_free",
-            std::string(call.name) + " cannot free this memory",
-            {{call.site, "it is called here"}},
-            advice_for(buffer, pointer),
-            "01_memcpy",
-            buffer});
-    excuse_error();
-    refuse(cudaErrorInvalidValue);
+    refuse_misuse(fault_of_call("wrong_free",
+                                current_call().name + std::string(" cannot free this memory"),
+                                "it is called here", advice_for(buffer, pointer), buffer));
   }
   return buffer;
 }
 
 void wait_before_freeing() {
+  forbid_unsafe_call();
   wait(everything(), "for every stream, as an H100 does before it frees", Promise::seen);
 }
 
 void allocate_in_turn(void** pointer, std::size_t length, cudaStream_t handle) {
   Stream& stream = find_stream(handle);
-  const Buffer buffer =
-      allocate(pointer, length, Memory::pooled, stream.captured.capture != nullptr);
-  enqueue(stream, job_of_call(unless_faulted([=] { renew(buffer.range, Use::allocate, true); })));
+  submit(stream, allocation_node(pointer, length, stream.captured.capture != nullptr));
 }
 
 }  // namespace
 
 namespace gpuless {
 
+Node allocation_node(void** pointer, std::size_t length, bool of_graph) {
+  const Buffer buffer = allocate(pointer, length, Memory::pooled, of_graph);
+  return {cudaGraphNodeTypeMemAlloc,
+          job_of_call(unless_faulted([=] { renew(buffer.range, Use::allocate, true); })), *pointer};
+}
+
+Node free_node(void* pointer, bool of_graph) {
+  const Buffer buffer = to_be_freed(pointer, {Memory::device, Memory::pooled});
+  if (of_graph && !buffer.of_graph) {
+    refuse(cudaErrorInvalidValue, "a graph can free only memory that a graph allocated",
+           {{buffer.site, "this is allocated outside the capture"}});
+  }
+  return {cudaGraphNodeTypeMemFree, job_of_call(unless_faulted([=] { wipe(buffer, true); })),
+          pointer};
+}
+
+std::set<void*>& unfreed_graph_memory() { return the<std::set<void*>>(); }
+
 Buffer locate(const void* pointer, std::size_t length) {
   require(pointer != nullptr);
-  const Buffer buffer = buffer_at(address_of(pointer));
-  if (buffer.kind != Memory::pageable && !buffer.range.holds(address_of(pointer), length)) {
-    const Entry& call = current_call();
-    const std::string from = std::to_string(address_of(pointer) - buffer.range.begin);
-    report({Severity::fault,
-            "out_of_bounds",
-            std::string(call.name) + " goes out of bounds",
-            {{call.site, "it is given " + std::to_string(length) + " bytes from byte " + from}},
-            "Check the size, which is in bytes, and the offset.",
-            "01_memcpy",
-            buffer});
-    excuse_error();
-    refuse(cudaErrorInvalidValue);
+  const Address at = address_of(pointer);
+  if (const DeviceVariable* variable = variable_named_at(at)) {
+    refuse_misuse(fault_of_call("symbol_as_pointer",
+                                "In host code, the name of a device variable is no device pointer",
+                                current_call().name + std::string(" is given ") + variable->name,
+                                "Use cudaMemcpyToSymbol or cudaMemcpyFromSymbol, or ask "
+                                "cudaGetSymbolAddress for its address."));
+  }
+  const Buffer buffer = buffer_at(at);
+  if (buffer.kind != Memory::pageable && !buffer.range.holds(at, length)) {
+    refuse_misuse(fault_of_call("out_of_bounds",
+                                current_call().name + std::string(" goes out of bounds"),
+                                "it is given " + std::to_string(length) + " bytes from byte " +
+                                    std::to_string(at - buffer.range.begin),
+                                "Check the size, which is in bytes, and the offset.", buffer));
   }
   return buffer;
 }
 
-void free_everything() {
+// Stream-ordered memory outlives a reset.
+void reset_memory() {
   for (const Buffer& buffer : cuda_buffers()) {
     if (buffer.kind == Memory::registered) {
       drop(buffer);
-    } else if (!buffer.freed && buffer.symbol == nullptr) {
+    } else if (!buffer.freed && buffer.symbol == nullptr && buffer.kind != Memory::pooled) {
       free_now(buffer, false);
     }
   }
@@ -186,7 +202,7 @@ Symbol::Symbol(const volatile void* variable, std::size_t length, const char* na
 
 cudaError_t cudaMalloc(void** pointer, std::size_t length) {
   return api([&] {
-    forbid_any_capture();
+    forbid_unsafe_call();
     allocate(pointer, length, Memory::device);
   });
 }
@@ -195,7 +211,7 @@ cudaError_t cudaMallocPitch(void** pointer, std::size_t* pitch, std::size_t widt
                             std::size_t height) {
   return api([&] {
     require(pitch != nullptr && width <= kDeviceBytes && height <= INT32_MAX);
-    forbid_any_capture();
+    forbid_unsafe_call();
     *pitch = (width + kPitch - 1) / kPitch * kPitch;
     allocate(pointer, *pitch * height, Memory::device);
   });
@@ -203,7 +219,7 @@ cudaError_t cudaMallocPitch(void** pointer, std::size_t* pitch, std::size_t widt
 
 cudaError_t cudaMallocManaged(void** pointer, std::size_t length, unsigned /*flags*/) {
   return api([&] {
-    forbid_any_capture();
+    forbid_unsafe_call();
     allocate(pointer, length, Memory::managed);
   });
 }
@@ -233,9 +249,10 @@ cudaError_t cudaMallocFromPoolAsync(void** pointer, std::size_t length, cudaMemP
 cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
   return api([&] {
     if (pointer != nullptr) {
-      const Buffer buffer = to_be_freed(pointer, {Memory::device, Memory::pooled});
-      write_off(buffer, enqueue(find_stream(stream),
-                                job_of_call(unless_faulted([=] { wipe(buffer, true); }))));
+      Stream& in = find_stream(stream);
+      if (const auto op = submit(in, free_node(pointer, in.captured.capture != nullptr))) {
+        write_off(buffer_at(address_of(pointer)), op);
+      }
     }
   });
 }
@@ -244,7 +261,7 @@ cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
 cudaError_t cudaHostAlloc(void** pointer, std::size_t length, unsigned flags) {
   return api([&] {
     require(flags <= (cudaHostAllocPortable | cudaHostAllocMapped | cudaHostAllocWriteCombined));
-    forbid_any_capture();
+    forbid_unsafe_call();
     allocate(pointer, length, Memory::pinned);
   });
 }

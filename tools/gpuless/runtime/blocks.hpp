@@ -16,6 +16,7 @@ struct Grid {
   std::size_t shared;
   void (*body)(void*);
   std::vector<Address> closure;
+  bool cooperative = false;
 };
 
 // False if it was abandoned.

@@ -42,9 +42,18 @@ Calling::~Calling() {
   }
 }
 
-void note_queued(const Op& op) {
-  Queued& queued = current_call().queued.emplace_back(Queued{op.task, op.actor, {}});
-  for (const auto& earlier : op.after) {
+void note_queued(const std::shared_ptr<Op>& op) {
+  if (self().task.role != Role::host) {  // A conditional node queues its body.
+    return;
+  }
+  if (auto& recent = the<CallLog>().recent_work; op->work) {
+    recent.push_back(op);
+    if (recent.size() > kMaxRecentWork) {
+      recent.pop_front();
+    }
+  }
+  Queued& queued = current_call().queued.emplace_back(Queued{op->task, op->actor, {}});
+  for (const auto& earlier : op->after) {
     if (is_news(*earlier)) {
       queued.after.push_back(earlier->task.serial);
     }
@@ -68,6 +77,7 @@ void note_wait(const Ops& ops, const char* why, Promise promise) {
 void note_not_ready(const Ops& ops) {
   note_wait(ops, "in a loop of queries", Promise::none);
   current_call().not_ready = true;
+  ++the<CallLog>().not_ready;
 }
 
 std::vector<Mention> who_waits_for_what() {
@@ -84,9 +94,9 @@ std::vector<Mention> who_waits_for_what() {
     }
     mentions.push_back({call.site, what});
   }
-  for (const Stream* stream : all_streams()) {
-    if (!stream->queue.empty()) {
-      const Op& op = *stream->queue.front();
+  for (const Stream& stream : all_streams()) {
+    if (!stream.queue.empty()) {
+      const Op& op = *stream.queue.front();
       const auto busy = std::find_if(op.after.begin(), op.after.end(),
                                      [](const auto& earlier) { return !earlier->done; });
       mentions.push_back(

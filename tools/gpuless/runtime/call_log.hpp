@@ -4,9 +4,11 @@
 
 #include <map>
 
-#include "device.hpp"
+#include "waits.hpp"
 
 namespace gpuless {
+
+inline constexpr std::size_t kMaxRecentWork = 256;
 
 struct Queued {
   Task task;
@@ -25,7 +27,9 @@ struct Entry {
   Promise promise = Promise::none;
   bool not_ready = false;
   bool under_way = false;
-  std::function<void()> if_ignored{};  // For when nothing looks at what it returns.
+  std::function<void()> if_ignored{};    // For when nothing looks at what it returns.
+  std::optional<Problem> explanation{};  // Of its error.
+  bool is_reported = false;              // Its error needs no further report.
 };
 
 struct CallLog {
@@ -33,6 +37,8 @@ struct CallLog {
   std::size_t left_out = 0;
   std::map<std::uint32_t, Entry> latest;  // Each thread's.
   std::map<std::uint32_t, Entry> latest_wait;
+  std::deque<std::shared_ptr<Op>> recent_work;  // The latest that was queued, but for markers.
+  std::uint64_t not_ready = 0;                  // How often a query was answered so.
 };
 
 // Lasts for one call.
@@ -46,7 +52,7 @@ Entry& current_call();
 // Whether the calling thread does not yet know that it is done.
 bool is_news(const Op& op);
 
-void note_queued(const Op& op);
+void note_queued(const std::shared_ptr<Op>& op);
 void note_wait(const Ops& ops, const char* why, Promise promise);
 void note_not_ready(const Ops& ops);
 

@@ -1,10 +1,13 @@
 // Copies and memset, which of them make the host wait, and which of those waits are promised. The
 // rules are those of "API synchronization behavior" in the runtime's reference.
+#include "copies.hpp"
+
 #include <cstring>
 
 #include "../checker/shadow.hpp"
 #include "allocation.hpp"
 #include "call_log.hpp"
+#include "capture.hpp"
 #include "errors.hpp"
 #include "registry.hpp"
 
@@ -14,41 +17,6 @@ namespace {
 
 // The largest copy from pageable memory that lab 01 saw an H100 stage without waiting.
 constexpr std::size_t kMaxStaged = std::size_t{2} << 20U;
-
-// A plain copy has one row.
-struct Rows {
-  char* first;
-  std::size_t pitch;
-  std::size_t width;
-  std::size_t height;
-
-  Rows(const void* pointer, std::size_t length) : Rows(pointer, length, length, 1) {}
-  Rows(const void* pointer, std::size_t its_pitch, std::size_t its_width, std::size_t its_height)
-      : first(static_cast<char*>(const_cast<void*>(pointer))),
-        pitch(its_pitch),
-        width(its_width),
-        height(its_height) {}
-
-  [[nodiscard]] char* row(std::size_t index) const { return first + index * pitch; }
-
-  [[nodiscard]] Buffer buffer() const {
-    require(width <= pitch, cudaErrorInvalidPitchValue);
-    return locate(first, (height - 1) * pitch + width);
-  }
-
-  void note(Use use) const {
-    const std::size_t pieces = pitch == width ? 1 : height;
-    for (std::size_t i = 0; i < pieces; ++i) {
-      touch({address_of(row(i)), width * height / pieces}, use);
-    }
-  }
-
-  void take(const Rows& source) const {
-    for (std::size_t i = 0; i < height; ++i) {
-      std::memmove(row(i), source.row(i), width);
-    }
-  }
-};
 
 void check_direction(cudaMemcpyKind kind, const Buffer& to, const Buffer& from) {
   require(kind >= cudaMemcpyHostToHost && kind <= cudaMemcpyDefault,
@@ -66,23 +34,29 @@ void check_direction(cudaMemcpyKind kind, const Buffer& to, const Buffer& from) 
   const auto name = [&](bool source, bool target) {
     return "cudaMemcpy" + side(source) + "To" + side(target);
   };
-  report({Severity::fault,
-          "wrong_direction",
-          "A copy's direction disagrees with its pointers",
-          {{current_call().site, "it is given " + name(from_device, to_device)}},
-          "The target comes first. These pointers need " + name(from.on_device(), to.on_device()) +
-              ", or cudaMemcpyDefault.",
-          "01_memcpy",
-          to.on_device() ? to : from});
-  excuse_error();
+  report(fault_of_call("wrong_direction", "A copy's direction disagrees with its pointers",
+                       "it is given " + name(from_device, to_device),
+                       "The target comes first. These pointers need " +
+                           name(from.on_device(), to.on_device()) + ", or cudaMemcpyDefault.",
+                       to.on_device() ? to : from));
+  current_call().is_reported = true;
   require(!unreachable);
 }
 
-// The host's own read of a pageable source, during the call.
-void read_in_call(const Rows& source) {
-  self().task.site = current_call().site;
-  source.note(Use::read);
-  self().task.site = 0;
+cudaMemcpy3DParms copy_of(const Rows& to, const Rows& from, cudaMemcpyKind kind) {
+  cudaMemcpy3DParms copy{};
+  copy.dstPtr = {to.first, to.pitch, to.width, to.height};
+  copy.srcPtr = {from.first, from.pitch, from.width, from.height};
+  copy.extent = {to.width, to.height, 1};
+  copy.kind = kind;
+  return copy;
+}
+
+Rows slice_of(const cudaPitchedPtr& side, cudaPos at, cudaExtent extent, std::size_t slice) {
+  const std::size_t offset = ((at.z + slice) * side.ysize + at.y) * side.pitch + at.x;
+  const bool is_one_row = extent.height == 1 && side.pitch == 0;
+  return {static_cast<char*>(side.ptr) + offset, is_one_row ? extent.width : side.pitch,
+          extent.width, extent.height};
 }
 
 // The source is read during the call, and the data arrives in its turn.
@@ -91,60 +65,49 @@ void upload_staged(const Rows& to, const Rows& from, Stream& stream, bool async)
     wait(ahead_in(stream), "for the stream's earlier work, but not for the data to arrive",
          Promise::documented, stream.policy);
   }
-  const auto stage = std::make_shared<std::vector<char>>(from.width * from.height);
-  const Rows staged(stage->data(), from.width, from.width, from.height);
-  read_in_call(from);
-  staged.take(from);
-  Job job = job_of_call(unless_faulted([to, from, staged, stage, async] {
+  Job job = job_of_call(unless_faulted([to, from, staged = Staged(from), async] {
     if (async) {
       from.note(Use::staged_read);
     }
     to.note(Use::write);
-    to.take(staged);
+    to.take(staged.rows);
   }));
-  job.roams = async;
-  enqueue(stream, std::move(job));
+  job.uses_host_memory = async;
+  submit(stream, {cudaGraphNodeTypeMemcpy, std::move(job)});
 }
 
 void copy(const Rows& to, const Rows& from, cudaMemcpyKind kind, Stream& stream, bool async) {
   if (to.width == 0 || to.height == 0) {
     return;
   }
-  const Buffer target = to.buffer();
-  const Buffer source = from.buffer();
-  check_direction(kind, target, source);
-
-  const auto host_side = [](const Buffer& buffer) {
-    return !buffer.on_device() && buffer.kind != Memory::managed;
-  };
-  const bool pageable = target.kind == Memory::pageable || source.kind == Memory::pageable;
-  const bool captured = stream.captured.capture != nullptr;
-  if (source.kind == Memory::pageable && target.on_device() &&
-      (!async || (!captured && to.width * to.height <= kMaxStaged))) {
-    upload_staged(to, from, stream, async);
-    return;
-  }
+  Node node = copy_node(copy_of(to, from, kind));
   if (!async) {
     forbid_capture(stream);
   }
-  Job job = job_of_call(unless_faulted([=] {
-    from.note(Use::read);
-    to.note(Use::write);
-    to.take(from);
-  }));
-  job.roams = pageable;
-  const auto op = enqueue(stream, std::move(job));
-  if (captured) {
+  const Buffer target = to.buffer();
+  const Buffer source = from.buffer();
+  if (source.kind == Memory::pageable && target.on_device() && !stream.captured.capture &&
+      (!async || to.width * to.height <= kMaxStaged)) {
+    upload_staged(to, from, stream, async);
     return;
   }
+  const auto op = submit(stream, std::move(node));
+  if (!op) {
+    return;
+  }
+  const auto host_side = [](const Buffer& buffer) {
+    return !buffer.on_device() && buffer.kind != Memory::managed;
+  };
   if (host_side(target) && host_side(source)) {
     wait({op}, "for the copy, as any copy within the host does", Promise::documented,
          stream.policy);
   } else if (!async && !(target.on_device() && source.on_device())) {
     wait({op}, "for the copy, and so for the stream's earlier work", Promise::documented,
          stream.policy);
-  } else if (pageable) {
-    wait({op}, "for the copy, because the host's memory is pageable", Promise::seen, stream.policy);
+  } else if (target.kind == Memory::pageable || source.kind == Memory::pageable) {
+    // On a GH200 a download does not wait, so here its wait gives no order at all.
+    wait({op}, "for the copy, because the host's memory is pageable",
+         target.kind == Memory::pageable ? Promise::none : Promise::seen, stream.policy);
   }
 }
 
@@ -152,35 +115,118 @@ void set(const Rows& to, int value, Stream& stream, bool async) {
   if (to.width == 0 || to.height == 0) {
     return;
   }
-  const Buffer target = to.buffer();
-  require(target.kind != Memory::pageable);
-  const auto op = enqueue(stream, job_of_call(unless_faulted([=] {
-                            to.note(Use::write);
-                            for (std::size_t i = 0; i < to.height; ++i) {
-                              std::memset(to.row(i), value, to.width);
-                            }
-                          })));
-  if (op && !async && !target.on_device()) {
+  const auto byte = static_cast<unsigned char>(value);
+  const auto op = submit(stream, memset_node({to.first, to.pitch, byte, 1, to.width, to.height}));
+  if (op && !async && !to.buffer().on_device()) {
     wait({op}, "for the memset, because the host can reach its target");
   }
 }
 
 Buffer symbol_at(const void* symbol) {
-  const Buffer buffer = buffer_at(address_of(symbol));
-  require(buffer.symbol != nullptr && buffer.range.begin == address_of(symbol),
-          cudaErrorInvalidSymbol);
+  Address at = address_of(symbol);
+  if (const DeviceVariable* variable = variable_named_at(at)) {
+    at += variable->on_device.begin - variable->host_name;
+  }
+  const Buffer buffer = buffer_at(at);
+  require(buffer.symbol != nullptr && buffer.range.begin == at, cudaErrorInvalidSymbol);
   return buffer;
 }
 
 Rows within(const void* symbol, std::size_t offset, std::size_t length) {
-  require(offset < symbol_at(symbol).range.length || length == 0);
-  if (const DeviceVariable* variable = variable_named_at(address_of(symbol))) {
-    offset += variable->on_device.begin - variable->host_name;
-  }
-  return {static_cast<const char*>(symbol) + offset, length};
+  return {within_symbol(symbol, offset, length), length};
 }
 
 }  // namespace
+
+namespace gpuless {
+
+Buffer Rows::buffer() const {
+  require(width <= pitch, cudaErrorInvalidPitchValue);
+  return locate(first, (height - 1) * pitch + width);
+}
+
+void Rows::note(Use use) const {
+  const std::size_t pieces = pitch == width ? 1 : height;
+  for (std::size_t i = 0; i < pieces; ++i) {
+    touch({address_of(row(i)), width * height / pieces}, use);
+  }
+}
+
+void Rows::take(const Rows& source) const {
+  for (std::size_t i = 0; i < height; ++i) {
+    std::memmove(row(i), source.row(i), width);
+  }
+}
+
+Staged::Staged(const Rows& source)
+    : data(std::make_shared<std::vector<char>>(source.width * source.height)),
+      rows(data->data(), source.width, source.width, source.height) {
+  self().task.site = current_call().site;
+  source.note(Use::read);
+  self().task.site = 0;
+  rows.take(source);
+}
+
+cudaMemcpy3DParms plain_copy(void* to, const void* from, std::size_t length, cudaMemcpyKind kind) {
+  return copy_of({to, length}, {from, length}, kind);
+}
+
+void* within_symbol(const void* symbol, std::size_t offset, std::size_t length) {
+  const Range range = symbol_at(symbol).range;
+  require(offset < range.length || length == 0);
+  return reinterpret_cast<void*>(range.begin + offset);  // NOLINT(performance-no-int-to-ptr)
+}
+
+Node copy_node(const cudaMemcpy3DParms& copy) {
+  if (copy.srcArray != nullptr || copy.dstArray != nullptr) {
+    unsupported("a copy to or from a CUDA array");
+  }
+  require(copy.extent.width != 0 && copy.extent.height != 0 && copy.extent.depth != 0);
+  Node node{cudaGraphNodeTypeMemcpy, job_of_call(), copy};
+  std::vector<std::pair<Rows, Rows>> slices;
+  for (std::size_t slice = 0; slice < copy.extent.depth; ++slice) {
+    const Rows to = slice_of(copy.dstPtr, copy.dstPos, copy.extent, slice);
+    const Rows from = slice_of(copy.srcPtr, copy.srcPos, copy.extent, slice);
+    const Buffer target = to.buffer();
+    check_direction(copy.kind, target, from.buffer());
+    for (const Rows& side : {to, from}) {
+      const Memory kind = side.buffer().kind;
+      if (kind == Memory::pageable || kind == Memory::registered) {
+        node.host_pointers.push_back(side.first);
+      }
+      node.job.uses_host_memory = node.job.uses_host_memory || kind == Memory::pageable;
+    }
+    slices.emplace_back(to, from);
+  }
+  node.job.work = unless_faulted([slices] {
+    for (const auto& [to, from] : slices) {
+      from.note(Use::read);
+      to.note(Use::write);
+      to.take(from);
+    }
+  });
+  return node;
+}
+
+Node memset_node(const cudaMemsetParams& memset) {
+  const std::size_t size = memset.elementSize;
+  require((size == 1 || size == 2 || size == 4) && memset.width != 0 && memset.height != 0);
+  const std::size_t width = memset.width * size;
+  const Rows to(memset.dst, memset.height == 1 ? width : memset.pitch, width, memset.height);
+  require(to.buffer().kind != Memory::pageable);
+  return {cudaGraphNodeTypeMemset, job_of_call(unless_faulted([to, size, value = memset.value] {
+            to.note(Use::write);
+            for (std::size_t i = 0; i < to.height; ++i) {
+              std::memcpy(to.row(i), &value, size);
+              for (std::size_t done = size; done < to.width; done *= 2) {
+                std::memcpy(to.row(i) + done, to.row(i), std::min(done, to.width - done));
+              }
+            }
+          })),
+          memset};
+}
+
+}  // namespace gpuless
 
 cudaError_t cudaMemcpy(void* to, const void* from, std::size_t length, cudaMemcpyKind kind) {
   return api([&] { copy({to, length}, {from, length}, kind, find_stream(nullptr), false); });
@@ -239,7 +285,7 @@ cudaError_t cudaMemcpyFromSymbolAsync(void* to, const void* symbol, std::size_t 
 cudaError_t cudaGetSymbolAddress(void** address, const void* symbol) {
   return api([&] {
     require(address != nullptr);
-    *address = within(symbol, 0, 1).first;
+    *address = within_symbol(symbol, 0, 1);
   });
 }
 

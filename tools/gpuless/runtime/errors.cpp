@@ -1,6 +1,6 @@
-// Errors: their names, the last of each thread, and those that nobody looked at.
 #include "errors.hpp"
 
+#include <string_view>
 #include <utility>
 
 #include "../dialect/launch.hpp"
@@ -28,6 +28,7 @@ constexpr Error kErrors[] = {
     ERROR(cudaErrorInvalidPitchValue, "invalid pitch argument"),
     ERROR(cudaErrorInvalidSymbol, "invalid device symbol"),
     ERROR(cudaErrorInvalidMemcpyDirection, "no such kind of copy"),
+    ERROR(cudaErrorInvalidDeviceFunction, "the function is no kernel"),
     ERROR(cudaErrorInvalidDevice, "no such device"),
     ERROR(cudaErrorInvalidResourceHandle, "unusable stream or event"),
     ERROR(cudaErrorIllegalState, "the stream is in the wrong state"),
@@ -35,9 +36,16 @@ constexpr Error kErrors[] = {
     ERROR(cudaErrorIllegalAddress, "a kernel used memory out of its reach"),
     ERROR(cudaErrorHostMemoryAlreadyRegistered, "the memory is pinned already"),
     ERROR(cudaErrorHostMemoryNotRegistered, "the memory was not registered"),
+    ERROR(cudaErrorMisalignedAddress, "a kernel used a misaligned address"),
+    ERROR(cudaErrorLaunchFailure, "a kernel trapped"),
+    ERROR(cudaErrorCooperativeLaunchTooLarge, "too many blocks for a cooperative launch"),
+    ERROR(cudaErrorNotSupported, "operation not supported"),
+#if CUDART_VERSION >= 12030
+    ERROR(cudaErrorLossyQuery, "the answer would leave out an edge's data"),
+#endif
     ERROR(cudaErrorNotPermitted, "a host function may not call CUDA"),
     ERROR(cudaErrorStreamCaptureUnsupported, "not allowed during a capture"),
-    ERROR(cudaErrorStreamCaptureInvalidated, "an earlier error spoilt the capture"),
+    ERROR(cudaErrorStreamCaptureInvalidated, "an earlier error invalidated the capture"),
     ERROR(cudaErrorStreamCaptureMerge, "two captures would become one"),
     ERROR(cudaErrorStreamCaptureUnmatched, "the capture began in another stream"),
     ERROR(cudaErrorStreamCaptureUnjoined, "a stream that the capture forked has not joined it"),
@@ -59,8 +67,20 @@ Error describe(cudaError_t code) {
 }
 
 // The first of each thread, since the later ones mostly follow from it.
-auto& unchecked() { return the<std::map<const void*, Finding>>(); }
-auto& excused() { return the<std::map<const void*, Site>>(); }
+auto& unchecked() { return the<std::map<const void*, Problem>>(); }
+
+// By the place of the call.
+auto& explained() { return the<std::map<Site, Problem>>(); }
+
+Problem refusal(cudaError_t error, const std::string& cause) {
+  return fault_of_call(
+      "refused_call", "CUDA refuses a call",
+      current_call().name + std::string(" fails with ") + describe(error).name + ": " + cause, "");
+}
+
+bool breaks_capture(const Problem& problem) {
+  return std::string_view(problem.kind) == "broken_capture";
+}
 
 cudaError_t checked() {
   if (last_error() != cudaSuccess) {
@@ -78,27 +98,47 @@ cudaError_t& last_error() {
   return error;
 }
 
-void excuse_error() { excused()[&self()] = current_call().site; }
+void refuse(cudaError_t error, const std::string& cause, std::vector<Mention> related) {
+  Problem problem = refusal(error, cause);
+  std::move(related.begin(), related.end(), std::back_inserter(problem.mentions));
+  explain_error(problem);
+  refuse(error);
+}
 
-void leave_unchecked(cudaError_t error, const std::string& cause) {
+void explain_error(const Problem& problem) {
+  current_call().explanation = problem;
+  explained().try_emplace(current_call().site, problem);
+}
+
+void refuse_misuse(const Problem& problem) {
+  report(problem);
+  current_call().is_reported = true;
+  refuse(cudaErrorInvalidValue);
+}
+
+void refuse_if_reset(const char* what, std::optional<Site> reset) {
+  if (reset) {
+    refuse(cudaErrorInvalidResourceHandle, std::string("its ") + what + " no longer exists",
+           {{*reset, "cudaDeviceReset destroyed it"}});
+  }
+}
+
+void leave_unchecked(cudaError_t error) {
   if (error == cudaSuccess || error == cudaErrorNotReady || error == cudaErrorNotPermitted) {
     return;
   }
   inspect([&] {
     const Entry& call = current_call();
-    if (has_faulted() || excused()[&self()] == call.site) {
+    if (device().fault != cudaSuccess || call.is_reported) {
       return;
     }
-    const std::string why = cause.empty() ? describe(error).text : cause;
-    unchecked().try_emplace(
-        &self(),
-        Finding{Severity::fault,
-                "unchecked_error",
-                "An error that nobody checked",
-                {{call.site,
-                  std::string(call.name) + " fails with " + describe(error).name + ": " + why}},
-                "Check what each call returns, and call cudaGetLastError after each launch.",
-                "05_launch_overhead"});
+    Problem problem = call.explanation.value_or(refusal(error, describe(error).text));
+    if (!breaks_capture(problem)) {
+      problem.kind = "unchecked_error";
+      problem.title = "An error that nobody checked";
+      problem.fix = "Check what each call returns, and call cudaGetLastError after each launch.";
+    }
+    unchecked().try_emplace(&self(), problem);
   });
 }
 
@@ -114,10 +154,27 @@ void operator,(cudaError_t error, Discarded /*unused*/) {
 
 void report_unchecked_errors() {
   const Watching runtime(nullptr);
-  std::map<const void*, Finding> all;
-  inspect([&] { all.swap(unchecked()); });
+  std::map<const void*, Problem> all;
+  inspect([&] {
+    all.swap(unchecked());
+    for (const auto& entry : all) {
+      explained().erase(entry.second.mentions[0].site);
+    }
+  });
   for (const auto& entry : all) {
     report(entry.second);
+  }
+}
+
+void report_checked_errors(bool has_failed) {
+  const Watching runtime(nullptr);
+  std::map<Site, Problem> all;
+  inspect([&] { all.swap(explained()); });
+  for (auto& [site, problem] : all) {
+    problem.severity = has_failed ? Severity::fault : Severity::warning;
+    if (has_failed || breaks_capture(problem)) {
+      report(problem);
+    }
   }
 }
 

@@ -1,4 +1,5 @@
-// What kernels print. CUDA holds it back until the host next waits.
+#include "kernel_output.hpp"
+
 #include <printf.h>
 
 #include <cstdarg>
@@ -7,7 +8,7 @@
 #include <mutex>
 
 #include "../checker/hooks.hpp"
-#include "device.hpp"
+#include "../checker/problems.hpp"
 
 namespace gpuless {
 namespace {
@@ -50,8 +51,7 @@ void report_lost_output() {
             "lost_output",
             "What a kernel printed never appears",
             {{printed.launch, "it is launched here, and nothing waits for it"}},
-            "CUDA prints it when the host next waits. Call cudaDeviceSynchronize before the end.",
-            "05_launch_overhead"});
+            "CUDA prints it when the host next waits. Call cudaDeviceSynchronize before the end."});
   }
 }
 

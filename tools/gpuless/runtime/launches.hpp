@@ -1,10 +1,13 @@
 #pragma once
 
-#include "device.hpp"
+#include "queues.hpp"
 
 namespace gpuless {
 
-// Queues a kernel's work. It is called inside api().
+// Queues work that stands for a kernel.
 void launch(cudaStream_t stream, const char* name, Work work);
+
+// What cudaDeviceReset does to cudaFuncSetAttribute's settings.
+void reset_kernel_attributes();
 
 }  // namespace gpuless

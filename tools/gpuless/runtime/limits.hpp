@@ -7,6 +7,8 @@
 namespace gpuless {
 
 inline constexpr int kWarp = 32;
+inline constexpr int kMultiprocessors = 4;  // Few, because programs size their grids by it.
+inline constexpr int kLargestGpuMultiprocessors = 192;
 inline constexpr int kMaxThreads = 1024;
 inline constexpr int kMaxBlock[] = {1024, 1024, 64};
 inline constexpr int kMaxGrid[] = {INT32_MAX, 65535, 65535};

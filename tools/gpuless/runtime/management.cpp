@@ -3,14 +3,17 @@
 #include <map>
 
 #include "allocation.hpp"
-#include "device.hpp"
+#include "call_log.hpp"
+#include "capture.hpp"
+#include "events.hpp"
+#include "launches.hpp"
 #include "limits.hpp"
 
 using namespace gpuless;
 
 namespace {
 
-// An H100's limits, on fewer multiprocessors: programs size their grids by that count.
+// An H100's limits, on fewer multiprocessors.
 cudaDeviceProp properties() {
   cudaDeviceProp gpu{};
   std::snprintf(gpu.name, sizeof gpu.name, "synclab's GPU-less model");
@@ -27,7 +30,8 @@ cudaDeviceProp properties() {
   gpu.maxBlocksPerMultiProcessor = 32;
   std::copy_n(kMaxBlock, 3, gpu.maxThreadsDim);
   std::copy_n(kMaxGrid, 3, gpu.maxGridSize);
-  gpu.multiProcessorCount = 4;
+  gpu.multiProcessorCount = kMultiprocessors;
+  gpu.cooperativeLaunch = 1;
   gpu.textureAlignment = kPitch;
   gpu.asyncEngineCount = 2;
   gpu.canMapHostMemory = gpu.concurrentKernels = gpu.unifiedAddressing = gpu.managedMemory = 1;
@@ -65,6 +69,7 @@ int attribute_of(cudaDeviceAttr attribute) {
       {cudaDevAttrAsyncEngineCount, gpu.asyncEngineCount},
       {cudaDevAttrClockRate, kClockKhz},
       {cudaDevAttrGpuOverlap, 1},
+      {cudaDevAttrCooperativeLaunch, 1},
       {cudaDevAttrCanMapHostMemory, 1},
       {cudaDevAttrConcurrentKernels, 1},
       {cudaDevAttrUnifiedAddressing, 1},
@@ -123,11 +128,8 @@ cudaError_t cudaSetDevice(int device) {
 
 cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
   return api([&] {
-    for (int* priority : {least, greatest}) {
-      if (priority != nullptr) {
-        *priority = 0;
-      }
-    }
+    answer_if_asked(least, 0);
+    answer_if_asked(greatest, 0);
   });
 }
 
@@ -135,14 +137,14 @@ cudaError_t cudaSetDeviceFlags(unsigned flags) {
   return api([&] {
     const unsigned mode = flags & cudaDeviceScheduleMask;
     require(flags <= cudaDeviceMask && (mode & (mode - 1)) == 0);  // At most one mode.
-    device_flags() = flags;
+    device().flags = flags;
   });
 }
 
 cudaError_t cudaGetDeviceFlags(unsigned* flags) {
   return api([&] {
     require(flags != nullptr);
-    *flags = device_flags() | cudaDeviceMapHost;
+    *flags = device().flags | cudaDeviceMapHost;
   });
 }
 
@@ -169,15 +171,26 @@ extern "C" cudaError_t cudaProfilerStop() {
 }
 
 cudaError_t cudaDeviceSynchronize() {
-  return api([] { wait(everything(), "for every stream"); });
+  return api([] {
+    for (const Stream& stream : all_streams()) {
+      forbid_capture(stream);
+    }
+    wait(everything(), "for every stream");
+  });
 }
 
 cudaError_t cudaDeviceReset() {
   api([] { wait(everything(), "for every stream, before it frees everything", Promise::seen); },
       "cudaDeviceReset");
-  inspect(clear_fault);
+  inspect([] { device().fault = cudaSuccess; });
   return api([] {
-    free_everything();
-    device_flags() = cudaDeviceScheduleAuto;
+    reset_memory();
+    reset_events();
+    reset_kernel_attributes();
+    for (Stream& stream : all_streams()) {
+      stream.captured = {};
+      stream.reset = stream.reset.value_or(current_call().site);
+    }
+    device().flags = cudaDeviceScheduleAuto;
   });
 }

@@ -1,6 +1,6 @@
 // Calls that choose where memory lies, or which pool it comes from. They change only speed.
 #include "allocation.hpp"
-#include "device.hpp"
+#include "nodes.hpp"
 
 using namespace gpuless;
 
@@ -11,7 +11,7 @@ cudaError_t take_turn(const void* managed, std::size_t length, cudaStream_t stre
   return api(
       [&] {
         require(locate(managed, length).kind == Memory::managed);
-        enqueue(find_stream(stream), job_of_call());
+        submit(find_stream(stream), {cudaGraphNodeTypeEmpty, job_of_call()});
       },
       name);
 }

@@ -1,0 +1,19 @@
+// How the host waits for work, or asks about it, and what it knows afterwards.
+#pragma once
+
+#include "queues.hpp"
+
+namespace gpuless {
+
+// Whether CUDA's documents promise a wait, an H100 only happens to make it, or it orders nothing.
+enum class Promise : std::uint8_t { documented, seen, none };
+
+// Waits without the lock. `why` ends the sentence "It waits". With no policy, the device's mode
+// decides.
+void wait(const Ops& ops, const char* why, Promise promise = Promise::documented,
+          std::optional<cudaSynchronizationPolicy> chosen = std::nullopt);
+
+// A query: it is not ready, or else the caller now knows that they are done.
+void require_done(const Ops& ops);
+
+}  // namespace gpuless
