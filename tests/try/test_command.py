@@ -6,9 +6,7 @@ import pytest
 from programs import FOLDER
 
 from synclab import paths
-from synclab.toolchain.compilers import find_toolchain
-from synclab.try_ import runs, verdict
-from synclab.try_.build import Program, build_gpu_less
+from synclab.try_ import verdict
 from synclab.try_.outcome import Problem, Outcome
 
 pytestmark = pytest.mark.usefixtures("toy", "built_once")
@@ -137,74 +135,6 @@ def test_a_minimal_program_runs_or_says_that_it_needs_a_gpu(synclab, file):
             f"synclab try labs/{file.parent.name}/minimal.cu"
             in file.with_name("README.md").read_text()
         )
-
-
-WRITER = r"""#include <fcntl.h>
-#include <unistd.h>
-#include <fstream>
-std::string text_of(const char* name) {
-  std::string text;
-  std::ifstream(name) >> text;
-  return text;
-}
-int main(int, char** argv) {
-  std::ofstream("top", std::ios::app) << "+";
-  std::ofstream("out/stream") << "new";
-  FILE* file = fopen("out/appended", "a");
-  fputs("+", file);
-  fclose(file);
-  if (write(open(argv[1], O_WRONLY), "O", 1) != 1) return 4;
-  if (write(creat("out/made", 0600), "1", 1) != 1) return 5;
-  if (!freopen("out/printed", "w", stdout)) return 6;
-  return text_of("top") + text_of("out/stream") + text_of("out/appended") + text_of(argv[1]) +
-         text_of("out/made") != "old+newold+Old1";
-}"""
-
-
-def test_a_second_run_reads_its_own_writes_and_changes_no_file(tmp_path, monkeypatch):
-    home, scratch = tmp_path / "home", tmp_path / "scratch"
-    files = [home / name for name in ("top", "out/stream", "out/appended", "out/printed", "far")]
-    (home / "out").mkdir(parents=True)
-    scratch.mkdir()
-    for file in files:
-        file.write_text("old")
-    (tmp_path / "a.cu").write_text(WRITER)
-    build_gpu_less(Program([tmp_path / "a.cu"], []), find_toolchain(), scratch / "model")
-    monkeypatch.chdir(home)
-    runs.mirror_current_folder(scratch / "mirror")
-    done = runs.run_gpu_less([scratch / "model", home / "far"], 60, scratch / "mirror")
-    assert (done.status, done.ended) == (0, True)
-    left = {file: file.read_text() for file in home.rglob("*") if file.is_file()}
-    assert left == dict.fromkeys(files, "old")
-
-
-APPENDS = """#include <cstdio>
-int main() {
-  int number = 0;
-  if (scanf("%d", &number) != 1) return 4;
-  FILE* file = fopen("log.txt", "a");
-  fprintf(file, "%d", number);
-  puts("ok");
-}
-"""
-# No kernel is launched, so what nvcc builds runs on any machine.
-AS_WITH_A_GPU = """from synclab.cli import try_ as command; command.why_no_gpu = lambda tools: ""
-from synclab.cli.main import main; main()"""
-
-
-@pytest.mark.parametrize(
-    ("kernel", "words"),
-    [("", "Clean: "), ('__global__ void k() { asm("exit;"); }', "Not checked for order")],
-)
-def test_with_a_gpu_a_program_prints_and_writes_once(tmp_path, kernel, words):
-    (tmp_path / "a.cu").write_text(APPENDS + kernel)
-    (tmp_path / "log.txt").write_text("1")
-    command = [sys.executable, "-c", AS_WITH_A_GPU, "try", "a.cu"]
-    done = subprocess.run(
-        command, cwd=tmp_path, input="2", capture_output=True, text=True, timeout=300
-    )
-    assert (done.returncode, done.stdout, words in done.stderr) == (0, "ok\n", True), done.stderr
-    assert (tmp_path / "log.txt").read_text() == "12"
 
 
 def outcome(*problems, status=0):

@@ -11,6 +11,26 @@ struct Refusal : std::exception {
   cudaError_t error;
 };
 
+// A problem that ends the program may be found inside a call, and its report needs the lock too.
+class Locked {
+ public:
+  Locked() {
+    if (t_depth++ == 0) {
+      device().mutex.lock();
+    }
+  }
+  ~Locked() {
+    if (--t_depth == 0) {
+      device().mutex.unlock();
+    }
+  }
+  Locked(const Locked&) = delete;
+  Locked& operator=(const Locked&) = delete;
+
+ private:
+  static inline thread_local int t_depth = 0;
+};
+
 }  // namespace
 
 cudaError_t api(const std::function<void()>& body, const char* name) {
@@ -28,7 +48,7 @@ cudaError_t api(const std::function<void()>& body, const char* name) {
             "CUDA forbids that. Have it wake a host thread, which makes the call."});
     return last_error() = cudaErrorNotPermitted;
   }
-  const std::scoped_lock lock(device().mutex);
+  const Locked locked;
   const Calling call(name, site);
   try {
     self().settle();
@@ -45,7 +65,7 @@ cudaError_t api(const std::function<void()>& body, const char* name) {
 
 void inspect(const std::function<void()>& body) {
   const Watching runtime(nullptr);
-  const std::scoped_lock lock(device().mutex);
+  const Locked locked;
   body();
 }
 
