@@ -4,7 +4,6 @@ from pathlib import Path
 
 from synclab import paths
 from synclab.errors import BadInput
-from synclab.exec.inherited import first_environment as first_environment
 
 LAUNCHER = "synclab-exec"
 
