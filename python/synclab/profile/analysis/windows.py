@@ -1,7 +1,7 @@
 """What the GPU did in the traced windows: when it stood idle, and which call that goes with."""
 
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 
@@ -104,11 +104,21 @@ class Gaps:
         return sum(length for length in lengths if length < STARVED_NS)
 
 
+def on_busiest_gpu(window: Window) -> Window:
+    """No run is shorter than its busiest GPU's work, so that GPU's idle time is what counts."""
+    busy_ns: Counter[int] = Counter()
+    for work in window.work:
+        busy_ns[work.device] += work.end - work.begin
+    ((busiest, _),) = busy_ns.most_common(1)
+    return Window(window.calls, [work for work in window.work if work.device == busiest])
+
+
 def count_waits(window: Window, sites: list[Site], gpu: GpuTime) -> None:
-    gaps = Gaps(window)
+    busiest = on_busiest_gpu(window)
+    gaps = Gaps(busiest)
     ends = sorted(work.end for work in window.work)
     own_work = {work.correlation: work for work in window.work}
-    first, last = window.work[0].begin, ends[-1]
+    first, last = busiest.work[0].begin, max(work.end for work in busiest.work)
     busy_before = 0
     for call in window.calls:
         site = sites[call.site]
