@@ -1,3 +1,5 @@
+import os
+import subprocess
 import sys
 import textwrap
 from dataclasses import dataclass
@@ -32,6 +34,15 @@ def until_sampled(seconds):
         return thread["tid"] == threading.get_native_id() and thread["cpu_s"] > seconds - 0.03
     until(lambda: any(map(is_seen, json.loads(profile_text() or "{}").get("threads", []))))
 """
+# Loading the other commands and parsing the options would take longer than most of these programs.
+DIRECT = """
+import pathlib, sys, typer
+from synclab.cli.profile import profile
+try:
+    profile(sys.argv[1:], pathlib.Path("out"))
+except typer.Exit as end:
+    sys.exit(end.exit_code)
+"""
 
 
 @dataclass
@@ -64,11 +75,19 @@ def cupti(toy, monkeypatch):
 
 
 @pytest.fixture
-def profiled(synclab, tmp_path):
+def profiled(tmp_path):
     """Profiles a command into out/."""
 
     def run(*command, flags=(), status=0, **environment):
-        done = synclab("profile", "--out", "out", *flags, "--", *command, **environment)
+        start = ["-m", "synclab", "profile", "--out", "out", *flags] if flags else ["-c", DIRECT]
+        done = subprocess.run(
+            [sys.executable, *map(str, [*start, *command])],
+            cwd=tmp_path,
+            env=os.environ | environment,
+            capture_output=True,
+            text=True,
+            timeout=500,
+        )
         assert done.returncode == status, done.stderr
         assert "not finished" not in done.stderr
         out = tmp_path / "out"

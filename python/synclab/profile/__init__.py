@@ -2,6 +2,6 @@
 
     recording/ --Recording--> analysis/ --Profile--> showing/
 
-Each part imports only the `model` of the one before it. `folder` stores a recording and a profile,
+Each part imports only the types of the one before it. `folder` stores a recording and a profile,
 and `session` drives all three parts while a program runs.
 """
