@@ -11,7 +11,7 @@ repos:
         # Pinned, because each release has new opinions. One list gives all hooks one environment.
         additional_dependencies: &linters
           [clang-format==23.1.*, clang-tidy==23.1.*, ruff==0.17.*, mypy==2.5.*,
-           matplotlib==3.11.*, scipy, scipy-stubs, jinja2, typer, rich]
+           matplotlib==3.11.*, scipy, scipy-stubs, jinja2, typer, rich, python-pptx, types-pygments]
       - id: ruff-format
         name: ruff format
         entry: ruff format --check

@@ -16,5 +16,5 @@ set(litter PATTERN __pycache__ EXCLUDE PATTERN .mypy_cache EXCLUDE)
 install(DIRECTORY benchmarks labs plots common docs examples exercises recipes slurm tools wait
         DESTINATION synclab/share ${litter})
 install(DIRECTORY recorded DESTINATION synclab/share
-        REGEX "/(figures|traces|index\\.html|results\\.csv)$" EXCLUDE)
+        REGEX "/(figures|traces|lessons|slides|index\\.html|results\\.csv)$" EXCLUDE)
 install(FILES README.md LICENSE DESTINATION synclab/share)

@@ -14,7 +14,12 @@ if sys.version_info >= (3, 11):
 else:  # Nothing can be installed before this list is read, so take the reader that pip carries.
     from pip._vendor import tomli as tomllib
 
-MODULES = {"pillow": "PIL", "pytest-xdist": "xdist"}
+MODULES = {
+    "pillow": "PIL",
+    "markdown-it-py": "markdown_it",
+    "python-pptx": "pptx",
+    "pytest-xdist": "xdist",
+}
 
 
 def is_met(text: str) -> bool:

@@ -14,7 +14,11 @@ from pathlib import Path
 
 from limits_table import show
 
+from synclab.lessons.readings import Readings
+from synclab.lessons.site import site_files
 from synclab.paths import RECORDED
+from synclab.report import section_of
+from synclab.results.loading import load_run
 
 DEADLINE_S = 1200
 
@@ -30,6 +34,15 @@ def measure(*arguments: object) -> tuple[float, float]:
     return time.monotonic() - begin, usage.ru_maxrss / 1024
 
 
+def lessons_seconds() -> float:
+    """With a run other than the H100's, whose pages show both."""
+    run = load_run(RECORDED / "h200")
+    sheets = {sheet.name: sheet for name in run.labs for sheet in section_of(run, name).sheets}
+    begin = time.monotonic()
+    site_files(Readings(run, sheets))
+    return time.monotonic() - begin
+
+
 def main() -> int:
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
     with tempfile.TemporaryDirectory() as name:
@@ -37,6 +50,7 @@ def main() -> int:
         seconds, _ = measure("report", RECORDED / "h100", "--out", folder / "report")
         page_mb = (folder / "report/index.html").stat().st_size / 1e6
         rows = [("report, s", seconds, 30.0), ("report's page, MB", page_mb, 5.0)]
+        rows.append(("a report's lessons, s", lessons_seconds(), 10.0))
 
         runs = [folder / f"run{index}" for index in range(300)]
         for index, run in enumerate(runs):

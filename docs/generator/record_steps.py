@@ -16,7 +16,7 @@ from synclab.lessons.steps import digest_of, record_file
 from synclab.paths import ROOT
 from synclab.toolchain.compilers import find_toolchain
 from synclab.try_.build import Program
-from synclab.try_.outcome import Call, Outcome
+from synclab.try_.outcome import Call, Outcome, QueuedWork
 from synclab.try_.screen import wait_text
 
 LONGEST_LOOP = 12  # In calls.
@@ -35,10 +35,10 @@ def finishing_calls(calls: list[Call]) -> dict[int, int]:
     last: dict[str, list[int]] = {}
     finished: dict[int, int] = {}
     for index, call in enumerate(calls):
-        for work in call["queued"]:
-            before[work["serial"]] = [*work["after"], *last.get(work["lane"], [])]
-            last[work["lane"]] = [work["serial"]]
-        ended = list(call["awaited"])
+        for work in call.queued:
+            before[work.serial] = [*work.after, *last.get(work.lane, [])]
+            last[work.lane] = [work.serial]
+        ended = list(call.awaited)
         while ended:
             if (serial := ended.pop()) not in finished:
                 finished[serial] = index
@@ -48,7 +48,7 @@ def finishing_calls(calls: list[Call]) -> dict[int, int]:
 
 def grouped(calls: list[Call]) -> list[tuple[range, int]]:
     """The calls of each step, and how many rounds of a loop it stands for. A single call has 0."""
-    keys = [(c["lane"], c["place"], c["name"], c["why"], bool(c["awaited"])) for c in calls]
+    keys = [(c.lane, c.place, c.name, c.why, bool(c.awaited)) for c in calls]
 
     def rounds(at: int, length: int) -> int:
         count, first = 1, keys[at : at + length]
@@ -70,20 +70,20 @@ def grouped(calls: list[Call]) -> list[tuple[range, int]]:
 
 def step_of(calls: list[Call], rounds: int, source: str) -> Item:
     call = calls[-1]
-    name = call["name"]
+    name = call.name
     if name == "the launch":
-        name = f"{call['queued'][0]['name'] if call['queued'] else 'kernel'}<<<>>>"
+        name = f"{call.queued[0].name if call.queued else 'kernel'}<<<>>>"
     if rounds:  # How often a loop polls depends on the machine, so that count is left out.
-        counted = any(one["queued"] for one in calls)
+        counted = any(one.queued for one in calls)
         name, says = "The loop", f"goes round {rounds:,} more times" if counted else "goes on"
-    elif call["awaited"]:
+    elif call.awaited:
         says = wait_text(call)
-    elif call["queued"]:
-        says = f"queues work in {call['queued'][0]['lane']}, and returns without waiting for it"
+    elif call.queued:
+        says = f"queues work in {call.queued[0].lane}, and returns without waiting for it"
     else:
         says = "has nothing left to wait for" if "Synchronize" in name else "returns at once"
-    waits = any(one["awaited"] and one["why"] for one in calls)
-    place = {"line": line_of(call["place"], source), "lane": call["lane"]}
+    waits = any(one.awaited and one.why for one in calls)
+    place = {"line": line_of(call.place, source), "lane": call.lane}
     return place | {"name": name, "says": f"{name} {says}.", "waits": waits}
 
 
@@ -92,25 +92,25 @@ def record_of(outcome: Outcome, source: str) -> Item:
     groups = grouped(calls)
     step_at = {index: step for step, (group, _) in enumerate(groups) for index in group}
     faults = outcome.having("fault")
-    racing = {serial for finding in faults for serial in finding.serials}
-    queued = {work["serial"]: work for call in calls for work in call["queued"]}
+    racing = {serial for problem in faults for serial in problem.serials}
+    queued = {work.serial: work for call in calls for work in call.queued}
 
-    def key(step: int, work: Call) -> tuple[Any, ...]:
-        others = (queued[serial]["lane"] for serial in work["after"] if serial in queued)
-        after = " and ".join(sorted(set(others) - {work["lane"]}))
-        ended = step_at.get(finished.get(work["serial"], -1))
-        is_racing = work["serial"] in racing
-        return work["lane"], work["name"], bool(work["is_kernel"]), after, step, ended, is_racing
+    def key(step: int, work: QueuedWork) -> tuple[Any, ...]:
+        others = (queued[serial].lane for serial in work.after if serial in queued)
+        after = " and ".join(sorted(set(others) - {work.lane}))
+        ended = step_at.get(finished.get(work.serial, -1))
+        is_racing = work.serial in racing
+        return work.lane, work.name, bool(work.is_kernel), after, step, ended, is_racing
 
     fields = "lane", "name", "kernel", "after", "queued", "ended", "fault", "count"
     alike = Counter(
-        key(step_at[index], work) for index, call in enumerate(calls) for work in call["queued"]
+        key(step_at[index], work) for index, call in enumerate(calls) for work in call.queued
     )
     steps = [step_of([calls[i] for i in group], rounds, source) for group, rounds in groups]
     steps += [
-        {"line": line_of(place, source), "says": f"{finding.title.rstrip('.')}: {what}."}
-        for finding in faults
-        for place, what in finding.mentions
+        {"line": line_of(place, source), "says": f"{problem.title.rstrip('.')}: {what}."}
+        for problem in faults
+        for place, what in problem.mentions
     ]
     if outcome.left_out:
         steps.append({"line": 0, "says": "The record ends here, but the program goes on."})

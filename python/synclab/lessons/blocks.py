@@ -1,6 +1,7 @@
 """What stands between the markers <!--=KIND WORDS--> and <!--=--> of a Markdown file."""
 
 import os
+import re
 import textwrap
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -17,6 +18,11 @@ CANNOT_FILL = (SynclabError, Missing, LookupError, OSError, TypeError, ValueErro
 
 def link(words: str, target: Path, page: Path) -> str:
     return f"[{words}]({os.path.relpath(target, page.parent)})"
+
+
+def literal(text: str) -> str:
+    """Escapes text that may come from a run, so that Markdown shows it as it is, on one line."""
+    return re.sub(r"[\\`*\[<&~]", r"\\\g<0>", " ".join(text.split()))
 
 
 def code(words: str, _: Path) -> str:
@@ -66,7 +72,7 @@ def claims(letter: str, page: Path, verdicts: list[Verdict], h200: Sequence[Verd
             found.claim.id,
             found.claim.text,
             f"**{found.verdict}**{differs}",
-            f"{found.why} {found.note}".strip(),
+            literal(f"{found.why} {found.note}"),
             link(lab.partition("_")[0], files.get(lab, ROOT / f"docs/{lab}.md"), page)
             if lab
             else "none",

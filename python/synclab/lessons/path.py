@@ -30,7 +30,7 @@ def stated(file: Path, label: str) -> str:
     return " ".join(found[1].split()) if found else ""
 
 
-@dataclass
+@dataclass(eq=False)
 class Lesson:
     name: str  # 01_memcpy, or for a side trip, kernels
     file: Path
@@ -52,6 +52,11 @@ class Lesson:
     def takes(self) -> str:
         found = re.search(r"\d+(?: to \d+)? (?:minute|hour)s?", stated(self.file, "Takes"))
         return found[0] if found else ""
+
+    @property
+    def deck(self) -> str:
+        """Its slides' name in a report's folder."""
+        return f"slides/{self.name}.pptx"
 
     @property
     def part(self) -> str:

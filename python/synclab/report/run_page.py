@@ -1,4 +1,4 @@
-"""Draws a run: its figures, traces and tidy CSV, and one page that holds it all."""
+"""Draws a run: its figures, traces and tidy CSV, one page that holds it all, and the lessons."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,7 +9,13 @@ from synclab.claims.threads import THREADS
 from synclab.claims.verdicts import judge_all, tally
 from synclab.draw import sheets_of, traces
 from synclab.draw.sheets import Sheet, refuse_foreign_figures, save_all
-from synclab.files import refuse_foreign
+from synclab.files import atomic_write, refuse_foreign
+from synclab.lessons.blocks import joined
+from synclab.lessons.links import place_of
+from synclab.lessons.markup import computed_html
+from synclab.lessons.path import lessons
+from synclab.lessons.readings import Readings
+from synclab.lessons.site import SIGNATURES, site_files
 from synclab.report import advice
 from synclab.report.aims import targets_of
 from synclab.report.edits import keeping_edits
@@ -30,6 +36,10 @@ class Section:
     spoiled: str = ""  # Why its times or CPU costs cannot be trusted.
     unmeasured: list[str] = field(default_factory=list)  # The titles of figures with no data.
 
+    @property
+    def summary_html(self) -> str:
+        return computed_html(joined(self.summaries))
+
 
 def section_of(run: Run, name: str) -> Section:
     lab = labs().get(name) or Lab(name, "A lab that this version of synclab does not know")
@@ -42,17 +52,29 @@ def section_of(run: Run, name: str) -> Section:
     return Section(lab, summaries, sheets, experiment_tables(result), targets, spoiled, unmeasured)
 
 
-def write_report(run: Run, out: Path) -> Path:
+def write_report(run: Run, out: Path, slides: bool = False) -> Path:
     refuse_foreign(out / "index.html", PAGE)
     refuse_foreign(out / "results.csv", TIDY_CSV)
     traces.refuse_foreign_traces(run, out / "traces")
     sections = [section_of(run, name) for name in run.labs]
     sheets = [sheet for section in sections for sheet in section.sheets]
     refuse_foreign_figures(sheets, out / "figures")
-    with keeping_edits(out, ["index.html", "results.csv", *figure_files(sheets)]):
+    readings = Readings(run, {sheet.name: sheet for sheet in sheets})
+    pages = site_files(readings, slides)
+    decks = [lesson.deck for lesson in lessons() if slides]
+    for name in [*pages, *decks]:
+        refuse_foreign(out / name, SIGNATURES.get(Path(name).suffix, b""))
+    with keeping_edits(out, ["index.html", "results.csv", *figure_files(sheets), *pages, *decks]):
         save_all(sheets, out / "figures")
         traces.write_traces(run, out / "traces")
         write_tidy_csv(run, out / "results.csv")
+        for name, content in pages.items():
+            with atomic_write(out / name) as draft:
+                draft.write_bytes(content)
+        if slides:
+            from synclab.lessons.slides import write_decks  # python-pptx is optional.
+
+            write_decks(readings, out)
         return write_run_page(run, sections, out)
 
 
@@ -69,6 +91,7 @@ def write_run_page(run: Run, sections: list[Section], out: Path) -> Path:
         tips=advice.tips(run),
         sections=sections,
         absent=[name for name, lab in labs().items() if lab.by_default and name not in run.labs],
+        lessons={lesson.name: f"lessons/{place_of(lesson.file)}" for lesson in lessons()},
         threads=THREADS,
         verdicts=verdicts,
         tally=tally(verdicts),

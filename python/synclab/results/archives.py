@@ -13,6 +13,7 @@ from synclab.errors import BadInput
 LARGEST_ZIP_MIB = 512  # Of the results in it, unpacked.
 MAX_MEMBERS = 10_000
 RESULTS = (".json", ".csv", ".failed.txt", ".plan")
+REPORT_FOLDERS = ("figures", "traces", "lessons", "slides", "replaced")
 
 
 def shown(folder: Path, pattern: str) -> list[Path]:
@@ -40,7 +41,7 @@ def unwrapped(folder: Path) -> Path:
             break
         inner = [path for path in shown(folder, "*") if path.is_dir() and not path.is_symlink()]
         if (folder / "index.html").exists():
-            inner = [path for path in inner if path.name not in ("figures", "traces", "replaced")]
+            inner = [path for path in inner if path.name not in REPORT_FOLDERS]
         inner = [path for path in inner if not is_only_output(path)]
         if not inner:
             break

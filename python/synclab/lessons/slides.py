@@ -1,0 +1,152 @@
+"""A lesson as a deck. What can be shown gets a slide, and the prose goes to the notes."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from synclab.files import atomic_write
+from synclab.lessons.deck import RECORDED, YOURS, Deck, Label, Line
+from synclab.lessons.document import (
+    COMPUTED,
+    MEASURED,
+    PREDICT,
+    Block,
+    Fold,
+    Item,
+    Node,
+    Picture,
+    Section,
+    figure_name,
+    file_at,
+    is_a,
+    parse,
+    plain,
+    predictions_in,
+    prose_of,
+    sections_of,
+)
+from synclab.lessons.path import Lesson, lessons
+from synclab.lessons.readings import RECORDED_H100, Readings, lab_of_figure, lab_of_summary
+
+LISTS = "bullet_list", "ordered_list"
+
+
+def lines_of(items: list[Item], depth: int = -1) -> Iterator[Line]:
+    for item in items:
+        if isinstance(item, Node) and item.type == "paragraph":
+            yield depth, item
+        elif isinstance(item, Node) and item.type in LISTS:
+            for entry in item.children:
+                yield from lines_of(list(entry.children), depth + 1)
+
+
+def notes_of(items: list[Item]) -> list[str]:
+    return prose_of([text for _, text in lines_of(items) if isinstance(text, Node)])
+
+
+@dataclass
+class Slides:
+    lesson: Lesson
+    readings: Readings
+    out: Path  # The report's folder, which holds the run's figures.
+    deck: Deck
+
+    def label(self, lab: str, is_measured: bool) -> Label:
+        if self.readings.is_the_recording:
+            return RECORDED_H100, RECORDED
+        if not is_measured:
+            return f"{RECORDED_H100}. {self.readings.why_absent(lab)}", RECORDED
+        words = f"{self.readings.label.replace('Your run:', 'Measured on')}. "
+        return words + self.readings.spoiled(lab), RECORDED if self.readings.run.recorded else YOURS
+
+    def picture(self, title: str, picture: Picture, notes: list[str]) -> None:
+        file, alt, label = file_at(picture.target, self.lesson.file), picture.alt, None
+        if lab := lab_of_figure(name := figure_name(picture.target)):
+            label = self.label(lab, name in self.readings.sheets)
+            if sheet := self.readings.sheets.get(name):
+                file, alt = self.out / f"figures/{name}.png", sheet.alt
+        if file.is_file() and file.suffix in (".svg", ".png", ".jpg", ".jpeg", ".gif"):
+            self.deck.picture(title, file, alt, notes, label)
+
+    def block(self, title: str, lead: list[Item], block: Block, notes: list[str]) -> None:
+        if block.kind == "summary":
+            ours = self.readings.summary(block.words)
+            label = self.label(lab_of_summary(block.words), bool(ours))
+            self.show(title, parse(ours, COMPUTED) if ours else block.items, notes, label, True)
+        elif block.kind in ("code", "next"):
+            self.show(title, [*lead, *block.items], notes, None)
+        elif block.kind != "steps":
+            self.show(title, block.items, notes, ("Recorded by the project", RECORDED))
+
+    def show(
+        self,
+        title: str,
+        items: list[Item],
+        notes: list[str],
+        label: Label | None,
+        with_prose: bool = False,
+    ) -> None:
+        """A paragraph leads in the code or table after it, or asks what a fold after it answers."""
+        prose: list[Item] = []
+        for item in items:
+            lead = prose[-1] if prose and isinstance(prose[-1], Node) else None
+            if isinstance(item, Picture):
+                self.picture(title, item, notes)
+            elif isinstance(item, Block):
+                self.block(title, prose[-1:], item, notes)
+            elif isinstance(item, Fold):
+                if lead:
+                    self.deck.text(title, [(-1, lead)], [item.title, *prose_of(item.items)], label)
+            elif item.type in ("fence", "table"):
+                draw = self.deck.code if item.type == "fence" else self.deck.table
+                draw(title, lead, item, notes, label)
+                prose = prose[:-1]
+            elif item.type in LISTS:
+                self.deck.text(title, list(lines_of([item])), notes, label)
+            elif item.type == "heading":
+                title = plain(item)
+            if is_a(item, "paragraph"):
+                prose.append(item)
+            elif not with_prose:
+                prose = []
+        if with_prose and prose:
+            self.deck.text(title, list(lines_of(prose, 0)), notes, label)
+
+    def section(self, section: Section) -> None:
+        before, notes, label = len(self.deck.file.slides), notes_of(section.items), None
+        if section.anchor == MEASURED:
+            notes, label = notes and ["About the recorded H100:", *notes], (RECORDED_H100, RECORDED)
+        numbered = [i for i in section.items if isinstance(i, Node) and is_a(i, "ordered_list")]
+        if section.anchor == PREDICT and numbered:
+            questions = [question for one in numbered for question in predictions_in(one)]
+            for number, question in enumerate(questions, 1):
+                answer = ["Answer", *prose_of(question.answer)] if question.answer else []
+                title = f"{section.title} ({number} of {len(questions)})"
+                self.deck.text(title, list(lines_of(question.asked)) or [(-1, "")], answer)
+            return
+        self.show(section.title, section.items, notes, label)
+        if len(self.deck.file.slides) == before and notes:  # Prose alone gives its first sentences.
+            firsts = (re.split(r"(?<=[.?])\s", text)[0] for text in notes_of(section.items))
+            self.deck.text(section.title, [(0, text) for text in firsts], notes, label)
+
+    def fill(self) -> None:
+        opening, *sections = sections_of(self.lesson.file)
+        goals = [item for item in opening.items if is_a(item, *LISTS)][:1]
+        rest = [item for item in opening.items if item not in goals]
+        lines = [self.deck.foot, self.readings.run.caption_of(self.lesson.name)]
+        is_measured = self.lesson.name in self.readings.run.labs
+        self.deck.cover(self.lesson.title, lines[: 1 + is_measured], notes_of(rest))
+        self.show("Goals", goals, [], None)
+        self.show("Background", rest, notes_of(rest), None)
+        for section in sections:
+            self.section(section)
+
+
+def write_decks(readings: Readings, out: Path) -> None:
+    for lesson in lessons():
+        foot = "A side trip" if lesson.is_side_trip else f"Lesson {lesson.key}"
+        deck = Deck(f"synclab · {foot}")
+        Slides(lesson, readings, out, deck).fill()
+        with atomic_write(out / lesson.deck) as draft:
+            deck.file.save(str(draft))
