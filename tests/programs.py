@@ -11,7 +11,7 @@ import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from exercises.tally import busy_cores
@@ -21,9 +21,62 @@ from synclab.toolchain.limits import scratch_folder
 from synclab.toolchain.parallel import cores
 from synclab.try_ import verdict
 from synclab.try_.build import Program, build_for_gpu, build_gpu_less, runtime_for
-from synclab.try_.outcome import Outcome
+from synclab.try_.outcome import Outcome, shown
+from synclab.try_.runs import environment_for
 
 FOLDER = Path(__file__).resolve().parent / "try/programs"
+SCENARIOS = FOLDER.with_name("scenarios")
+REPORT_SCENARIOS = [SCENARIOS / "graphs.cu", SCENARIOS / "streams.cu"]
+
+
+def quick_tools():
+    """Leaves out nvcc, whose judgement of each program would take longer than the rest."""
+    return replace(find_toolchain(), nvcc=None)
+
+
+def build_quickly(source, folder):
+    build_gpu_less(Program([source], []), quick_tools(), folder / "program")
+    return folder / "program"
+
+
+def run_once(executable, *arguments, seconds=120, given="", runner=()):
+    """Returns its outcome, and what it printed."""
+    report = executable.with_name("report.jsonl")
+    done = subprocess.run(
+        [*runner, executable, *arguments],
+        env=environment_for(report, seconds),
+        input=given,
+        capture_output=True,
+        text=True,
+        timeout=200,
+    )
+    return Outcome.read(report, done.returncode), done.stdout
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """One of the programs in a file that includes gpuless/scenarios.cuh."""
+
+    file: Path
+    name: str
+    expected: set  # A severity and a kind, or nothing.
+    marked: set
+
+    def __str__(self):
+        return self.name
+
+
+def scenarios_in(file):
+    scenarios = []
+    for number, line in enumerate(file.read_text().splitlines(), 1):
+        if found := re.match(r"SCENARIO\((\w+)(?:, (\w+) (\w+))?\)", line):
+            expected = {(found[2], found[3])} if found[2] else set()
+            scenarios.append(Scenario(file, found[1], expected, set()))
+        elif line.startswith("SCENARIO"):
+            raise ValueError(f"{file}:{number} is not a whole SCENARIO(...)")
+        elif line.endswith("// HERE"):
+            scenarios[-1].marked.add(shown(f"{file}:{number}"))
+    return scenarios
 
 
 @dataclass(frozen=True)
@@ -49,16 +102,12 @@ class Case:
 
     def complaint(self, executable, runner=()):
         """Runs it once. Empty if the report is right."""
-        report = executable.with_name("report.jsonl")
-        report.write_text("")
-        command = [*runner, "env", f"SYNCLAB_REPORT={report}", "SYNCLAB_SECONDS=120", executable]
-        done = subprocess.run(command, capture_output=True, text=True, timeout=200)
-        outcome = Outcome.read(report, done.returncode)
+        outcome, printed = run_once(executable, runner=runner)
         status = verdict.of_gpu_less(outcome).status
         found = {(problem.severity, problem.kind) for problem in outcome.problems}
         named = {Path(place).name for problem in outcome.problems for place in problem.places}
         if self.kind == "clean":
-            right = status == 0 and not found and done.stdout.endswith("ok\n")
+            right = status == 0 and not found and printed.endswith("ok\n")
         elif self.kind == "warning":
             right = status == 0 and found == {("warning", "unpromised_wait")}
         else:
@@ -66,7 +115,7 @@ class Case:
             right = status == 1 and ("fault", kind) in found
         if right and (self.kind == "clean" or self.marked() <= named):
             return ""
-        return f"{self}: status {status}, {done.stdout[-200:]!r}, {outcome.problems}"
+        return f"{self}: status {status}, {printed[-200:]!r}, {outcome.problems}"
 
 
 def cases(*kinds):
@@ -112,7 +161,7 @@ def main():
     def tally(case):
         with scratch_folder() as scratch:
             try:
-                build_gpu_less(case.program, tools, scratch / "program")
+                build_gpu_less(case.program, quick_tools(), scratch / "program")
             except Rejected as error:
                 print(f"{case} was not built: {error}", flush=True)
                 return options.runs

@@ -8,7 +8,8 @@ file(GLOB sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/tools/gpuless/program
 add_library(gpuless_program OBJECT ${sources})
 target_link_libraries(gpuless_program PRIVATE exercise_headers)
 
-add_library(contract OBJECT contract_fixture.cpp contract_test.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
+add_library(contract OBJECT contract_fixture.cpp ${sources})
 target_link_libraries(contract PUBLIC exercise_harness GTest::gtest)
 foreach(runtime IN ITEMS gpuless gpu)
   add_executable(contract_${runtime})

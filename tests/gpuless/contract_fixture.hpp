@@ -1,3 +1,5 @@
+// What the exercises and `synclab try` rely on a CUDA runtime to do. The same objects are linked
+// with the real runtime and with the GPU-less one.
 #pragma once
 
 #include <gtest/gtest.h>

@@ -3,13 +3,15 @@ import subprocess
 import sys
 
 import pytest
-from programs import FOLDER
+from programs import FOLDER, quick_tools
 
 from synclab import paths
+from synclab.cli.try_ import without_gpu
 from synclab.try_ import verdict
+from synclab.try_.build import Program
 from synclab.try_.outcome import Problem, Outcome
 
-pytestmark = pytest.mark.usefixtures("toy", "built_once")
+pytestmark = pytest.mark.usefixtures("can_compile")
 
 
 @pytest.fixture
@@ -32,7 +34,8 @@ def test_a_race_is_reported_with_its_lines_buffer_fix_and_lesson(attempt, tmp_pa
         }"""
     saved = b"\xef\xbb\xbf// caf\xe9\r\n" + source.replace("\n", "\r\n").encode()
     done = attempt(saved, name="my <b> é.cu")
-    assert (done.returncode, done.stdout) == (1, "0\n")
+    assert done.returncode == 1
+    assert done.stdout == "0\n"
     for words in (
         "1. Race between the default stream and the host",
         "   my <b> é.cu:2: the kernel set writes it",
@@ -40,7 +43,7 @@ def test_a_race_is_reported_with_its_lines_buffer_fix_and_lesson(attempt, tmp_pa
         "   my <b> é.cu:7: the host reads it",
         "4 bytes of pinned memory, allocated at my <b> é.cu:5.",
         "cudaStreamSynchronize on that stream",
-        "synclab lesson 06_hidden_syncs",
+        'synclab lesson 06_hidden_syncs, under "Missing waits"',
         "my <b> é.cu:8: cudaDeviceSynchronize waits for every stream",
     ):
         assert words in done.stderr
@@ -68,8 +71,9 @@ def test_it_takes_files_flags_arguments_and_input(tmp_path):
     done = subprocess.run(
         command, cwd=tmp_path, input="5", capture_output=True, text=True, timeout=500
     )
-    assert (done.returncode, done.stdout) == (0, "3 5 --out\n"), done.stderr
-    assert done.stderr.endswith("Races inside one kernel are not checked.\n")
+    assert done.returncode == 0, done.stderr
+    assert done.stdout == "3 5 --out\n"
+    assert done.stderr.splitlines()[-1].startswith("Clean: no race and no misuse.")
 
 
 @pytest.mark.parametrize(
@@ -101,36 +105,48 @@ def test_a_hang_is_reported_with_what_waits_for_what(attempt):
           poll<<<1, 1>>>(flag);
           cudaDeviceSynchronize();
         }"""
-    done = attempt(source, "--time-limit", "2")
+    done = attempt(source, "--time-limit", "1")
     assert done.returncode == 1
     assert "a.cu:6: the host waits in cudaDeviceSynchronize for the kernel poll" in done.stderr
     assert "a.cu:5: the kernel poll in the default stream is still running" in done.stderr
     assert "--time-limit" in done.stderr
 
 
+def test_the_last_line_says_when_nvcc_was_not_asked(tmp_path):
+    (tmp_path / "a.cu").write_text("__global__ void k() {}\nint main() {}")
+    found, _ = without_gpu(Program([tmp_path / "a.cu"], []), quick_tools(), [], 60)
+    assert found.status == 0
+    assert "Not checked for what nvcc refuses" in found.text
+
+
 def test_a_page_of_the_users_is_never_replaced(attempt, tmp_path):
     assert [attempt("int main() {}").returncode for _ in range(2)] == [0, 0]
     (tmp_path / "out/index.html").write_text("mine")
     done = attempt("int main() {}")
-    assert (done.returncode, (tmp_path / "out/index.html").read_text()) == (2, "mine")
+    assert done.returncode == 2
+    assert (tmp_path / "out/index.html").read_text() == "mine"
     assert "index.html is not a file that synclab wrote" in done.stderr
 
 
 def test_per_thread_default_streams_do_not_wait_for_blocking_ones(synclab):
     arguments = ["try", FOLDER / "clean-default-stream-order.cu", "--runtime", "gpu-less"]
     done = synclab(*arguments, "--default-stream", "per-thread")
-    assert (done.returncode, "and per-thread stream 1" in done.stderr) == (1, True)
+    assert done.returncode == 1
+    assert "and per-thread stream 1" in done.stderr
 
 
+@pytest.mark.corpus
 @pytest.mark.parametrize(
     "file", sorted(paths.ROOT.glob("labs/*/minimal.cu")), ids=lambda f: f.parent.name
 )
 def test_a_minimal_program_runs_or_says_that_it_needs_a_gpu(synclab, file):
     done = synclab("try", file, "--runtime", "gpu-less")
     if "SYNCLAB_GPULESS" in file.read_text():
-        assert (done.returncode, "Its point is a speed" in done.stderr) == (2, True)
+        assert done.returncode == 2
+        assert "Its point is a speed" in done.stderr
     else:
-        assert (done.returncode, done.stdout.count("\n") >= 2) == (0, True), done.stderr
+        assert done.returncode == 0, done.stderr
+        assert done.stdout.count("\n") >= 2
         assert (
             f"synclab try labs/{file.parent.name}/minimal.cu"
             in file.with_name("README.md").read_text()
@@ -147,12 +163,17 @@ def outcome(*problems, status=0):
         (0, outcome(), 0, "Clean"),
         (0, outcome("fault race"), 1, "1 fault"),
         (3, outcome(), 1, "on the GPU it exited with status 3"),
-        (None, outcome(), 1, "--time-limit"),
-        (0, outcome("unsupported unsupported", status=1), 0, "Not checked for order"),
-        (0, outcome("fault hang", status=1), 0, "Not checked for order"),
+        (None, outcome(), 2, "--time-limit"),
+        (None, outcome("fault hang", status=1), 1, "1 fault"),
+        (None, outcome("inconclusive slow", status=1), 2, "Not checked for order"),
+        (0, outcome("unsupported unsupported", status=1), 2, "Not checked for order"),
+        (0, outcome("fault hang", status=1), 2, "Not checked for order"),
+        (0, outcome("inconclusive slow", status=1), 2, "--time-limit"),
+        (0, outcome("fault race", "inconclusive slow", status=1), 1, "1 fault"),
         (0, Outcome(127), 2, "Inconclusive"),
     ],
 )
 def test_only_a_race_or_a_misuse_overrules_the_gpu(on_gpu, order, status, words):
     found = verdict.of_both(on_gpu, order)
-    assert (found.status, words in found.text) == (status, True)
+    assert found.status == status
+    assert words in found.text

@@ -1,4 +1,4 @@
-// cudaMemcpyAsync to pageable memory is seen to block, and the host reads with no other wait.
+// cudaMemcpyAsync to pageable memory blocks on an H100, but not on a GH200.
 #include <cstdio>
 #include <vector>
 
@@ -12,8 +12,11 @@ int main() {
   cudaStreamCreate(&stream);
   cudaMalloc(&device, bytes);
   count<<<1, 64, 0, stream>>>(device);
-  cudaMemcpyAsync(host.data(), device, bytes, cudaMemcpyDeviceToHost, stream);  // WARNING
-  bool ok = host[63] == 63;                                                     // WARNING
+  cudaMemcpyAsync(host.data(), device, bytes, cudaMemcpyDeviceToHost, stream);  // RACE
+#ifdef FIXED
+  cudaStreamSynchronize(stream);
+#endif
+  bool ok = host[63] == 63;  // RACE
   cudaStreamSynchronize(stream);
   std::puts(ok ? "ok" : "bad");
   return !ok;
