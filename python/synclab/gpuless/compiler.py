@@ -108,7 +108,11 @@ class Source:
         runtime = self.compiler.runtime
         dropped = "--expt-.*|-std=" + (".*" if self.in_c else r"c\+\+(03|11|14)")
         own = [word for word in self.cxx[1:] if not re.fullmatch(dropped, str(word))]
-        return [self.cxx[0], f"@{runtime}/compile.flags", "-isystem", runtime / "dialect", *own]
+        flags: Command = [f"@{runtime}/compile.flags", "-isystem", runtime / "dialect"]
+        # A report passes over the lines in /usr/include, to name the user's.
+        for folder in (runtime, self.compiler.headers):
+            flags.append(f"-fdebug-prefix-map={folder}/=/usr/include/")
+        return [self.cxx[0], *flags, *own]
 
     def preprocess(self, *flags: str) -> str:
         prelude = "dialect.hpp" if self.kernels else "launch.hpp"

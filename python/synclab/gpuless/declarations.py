@@ -29,6 +29,14 @@ class Parameter:
     is_reference: bool
 
 
+def opens_arguments(tokens: Tokens, index: int, end: int) -> bool:
+    """Tells the `<` of a template from a comparison or a shift."""
+    if not tokens[index - 1].text.isidentifier() or tokens[index + 1].text in ("<", "="):
+        return False
+    closing = tokens.seek(index, ">", ";", "{")
+    return closing < end and tokens.spell(closing, ">")
+
+
 def outermost(tokens: Tokens, index: int, end: int) -> Iterator[int]:
     """The tokens that are in no brackets, attribute or template's arguments. An opener counts."""
     angles = 0
@@ -36,7 +44,7 @@ def outermost(tokens: Tokens, index: int, end: int) -> Iterator[int]:
         text = tokens[index].text
         if text in SPECIFIERS and tokens.spell(index + 1, "("):
             index += 1
-        elif text == "<" or (text == ">" and angles):
+        elif (text == "<" and opens_arguments(tokens, index, end)) or (text == ">" and angles):
             angles += 1 if text == "<" else -1
         elif not angles and not tokens.spell(index, "[", "["):
             yield index
@@ -70,6 +78,17 @@ def is_declarator(tokens: Tokens, opening: int) -> bool:
     return inner and tokens[tokens.after(opening)].text in ("(", "[")
 
 
+def is_value(tokens: Tokens, index: int) -> bool:
+    """Whether an argument begins here, as in `int size(4)`, and not a function's parameter."""
+    text = tokens[index].text
+    if not text.isidentifier():
+        return text not in (")", ".", "::", "[")
+    constants = (at for at in range(index) if tokens[at].text in ("const", "constexpr"))
+    is_short = tokens[index + 1].text in (",", ")")  # Spares most functions the search.
+    is_constant = is_short and any(tokens.spell(at + 2, text, "=") for at in constants)
+    return is_constant or text in ("true", "false", "nullptr", "sizeof")
+
+
 def variables(tokens: Tokens, index: int) -> list[Variable]:
     """Those that are declared from here to the semicolon. A function gives none."""
     found: list[Variable] = []
@@ -89,10 +108,7 @@ def variables(tokens: Tokens, index: int) -> list[Variable]:
             if tokens[name + 1].text == "(":
                 break
         elif text in ("(", "{", "=", ",", ";"):
-            is_value = tokens[at + 1].text[:1] in "-.&'\"0123456789" and not tokens.spell(
-                at + 1, ".", "."
-            )
-            if not name or (text == "(" and not is_value):
+            if not name or (text == "(" and not is_value(tokens, at + 1)):
                 break
             first = name
             while tokens[first - 1].text == "::" and tokens[first - 2].text.isidentifier():

@@ -54,7 +54,7 @@ class Nvcc:
             self.run(command)
         except Rejected as errors:
             # Only now, since with this flag nvcc leaves the limit of shared memory to its linker.
-            if not re.search("Unresolved extern|separate compilation", str(errors)):
+            if not re.search("Unresolved extern|separate compilation|-rdc=false", str(errors)):
                 raise
             self.run([*command, "-rdc=true"])
 

@@ -7,7 +7,7 @@ for the compiler to complain of.
 
 import re
 
-from synclab.gpuless.declarations import Variable, namespaces, parameters, variables
+from synclab.gpuless.declarations import CLASS_KEYS, Variable, namespaces, parameters, variables
 from synclab.gpuless.edits import Edits
 from synclab.gpuless.launches import mark_if_dropped, rewrite_launch
 from synclab.gpuless.lexer import lex
@@ -35,6 +35,7 @@ class Rewriter:
         self.has_stand_ins = False  # Whether a variable's name means another thing on the host.
         self.kernel_body = range(0)  # The latest.
         self.declared: set[int] = set()
+        self.shared_names: set[tuple[int, str]] = set()  # Each with the brace of its scope.
         self.bounds: dict[str, str] = {}  # Of the kernels that are declared and not yet defined.
         refuse_includes(tokens.directives)
         calls = set(re.findall(r"cudaError_t +(cuda\w+)\(", text)) - ERROR_READERS
@@ -154,6 +155,22 @@ class Rewriter:
             text = f'extern "C++" {{ namespace {{ {text} }} }}'
         self.edits.after(self.tokens.seek(variable.end, ";"), f" {text}")
 
+    def full_name(self, variable: Variable) -> str:
+        """A short one, such as `count`, may be ambiguous after `using namespace std`."""
+        spaces = namespaces(self.tokens, variable.at)
+        if spaces is None or "" in spaces or "::" in variable.name:
+            return variable.name
+        return "::".join(["", *spaces, variable.name])
+
+    def take_alignment(self, index: int, found: list[Variable]) -> str:
+        """nvcc allows `alignas` after a qualifier. It is moved to each name, where g++ does."""
+        tokens = self.tokens
+        at = tokens.seek(index, "alignas", "{", ";", *CLASS_KEYS)
+        if not found or at > found[0].at or not tokens.spell(at, "alignas"):
+            return ""
+        self.edits.erase(at, tokens.after(at + 1))
+        return f" {tokens.text(at, tokens.after(at + 1))} "
+
     def shared(self, index: int) -> None:
         """A host thread runs one block at a time, so what is the thread's is the block's."""
         tokens, edits, words = self.tokens, self.edits, self.declaration(index)
@@ -161,10 +178,20 @@ class Rewriter:
         if "extern" in words:
             edits.replace(words["extern"], "static")
         kernel = "&typeid(gpuless_tag)" if index in self.kernel_body else "nullptr"
-        for variable in variables(tokens, index + 1):
-            name = variable.name
+        found = variables(tokens, index + 1)
+        names = {(tokens[index].opener, variable.name) for variable in found}
+        if "extern" in words and names and names <= self.shared_names:  # It may be said twice.
+            edits.erase(tokens.statement(index), tokens.seek(index, ";"))
+            return
+        self.shared_names |= names
+        alignment = self.take_alignment(index, found)
+        for variable in found:
+            name = self.full_name(variable)
             where = f"[] {{ return (void*)&{name}; }}, sizeof {name}"
-            if "extern" in words and tokens.spell(variable.at + 1, "[", "]"):
+            if "extern" not in words or not tokens.spell(variable.at + 1, "[", "]"):
+                edits.after(variable.at, alignment)
+            else:
+                name = variable.name
                 edits.replace(variable.at, f"(&{name})")
                 memory = f"static_cast<decltype(&{name})>(::gpuless::dynamic_shared_memory())"
                 edits.before(variable.end, f" = *{memory}")
@@ -182,7 +209,9 @@ class Rewriter:
                 self.edits.before(body.stop, "__builtin_trap();")
         elif found[0].at not in self.declared and not words.keys() & {"constexpr", "__shared__"}:
             self.declared.add(found[0].at)
+            alignment = self.take_alignment(index, found)
             for variable in found:
+                self.edits.after(variable.at, alignment)
                 self.variable(variable, words)
 
     def is_lambda(self, index: int) -> bool:
@@ -209,4 +238,5 @@ class Rewriter:
                 self.edits.after(tokens.seek(end, ";"), f' __asm__(".weak {label}");')
         if defined:
             self.has_stand_ins |= not managed and spaces is not None
+            name = self.full_name(variable)
             self.enrol(variable, "enrol_variable", f"&{name}, sizeof {name}, {int(managed)}")

@@ -93,7 +93,9 @@ def test_sources_in_three_languages_share_functions_and_variables(
     assert f"{tmp_path}/wait.c:6" in dropped.places
 
 
-@pytest.mark.parametrize("use", ["put<<<1, 1>>>(table)", "int* p = table; p[1] = 2"])
+@pytest.mark.parametrize(
+    "use", ["put<<<1, 1>>>(table)", "int* p = table; p[1] = 2", "cudaMemset(table, 0, 4)"]
+)
 def test_the_hosts_name_for_a_device_array_is_no_pointer(use, tools, build, tmp_path):
     build(tools, f"__device__ int table[4];\n{KERNEL}int main() {{\n{use};\ncudaDeviceReset(); }}")
     assert f"{tmp_path}/a.cu:4" in faults_of(tmp_path)[0].places

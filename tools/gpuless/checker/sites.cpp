@@ -34,9 +34,8 @@ struct Lines {
 
 // Only the user's files are compiled with line numbers, and the headers that they include.
 bool is_library(const char* line) {
-  for (const char* part :
-       {"??:", ":?", "/usr/include/", "/include/c++/", "/lib/gcc/", "/dialect/", "/cuda_runtime.h:",
-        "/vector_types.h:", "/vector_functions.hpp:", "/cuda_fp16.h", "/cuda_bf16.h"}) {
+  for (const char* part : {"??:", ":?", "/usr/include/", "/include/c++/", "/lib/gcc/",
+                           "/cuda_runtime.h:", "/vector_types.h:", "/vector_functions.hpp:"}) {
     if (std::strstr(line, part) != nullptr) {
       return true;
     }

@@ -50,6 +50,15 @@ cudaError_t cudaGraphAddMemcpyNodeFromSymbol(cudaGraphNode_t* node, cudaGraph_t 
                                           length, offset, kind);
 }
 
+inline cudaError_t cudaGraphExecUpdate(cudaGraphExec_t instance, cudaGraph_t graph,
+                                       cudaGraphNode_t* node, cudaGraphExecUpdateResult* result) {
+  cudaGraphExecUpdateResultInfo info{};
+  const cudaError_t error = cudaGraphExecUpdate(instance, graph, &info);
+  if (node != nullptr) *node = info.errorNode;
+  if (result != nullptr) *result = info.result;
+  return error;
+}
+
 template <typename T>
 cudaError_t cudaGetSymbolAddress(void** address, const T& symbol) {
   return cudaGetSymbolAddress(address, (const void*)&symbol);
@@ -63,6 +72,11 @@ cudaError_t cudaGetSymbolSize(size_t* length, const T& symbol) {
 template <typename T>
 cudaError_t cudaFuncSetCacheConfig(T* kernel, cudaFuncCache cache) {
   return cudaFuncSetCacheConfig((const void*)kernel, cache);
+}
+
+template <typename T>
+cudaError_t cudaFuncSetSharedMemConfig(T* /*kernel*/, cudaSharedMemConfig /*width of a bank*/) {
+  return cudaSuccess;  // It has changed nothing since Maxwell.
 }
 
 template <typename T>

@@ -29,6 +29,10 @@ template <typename T>
 __device__ T zero = T();
 __shared__ int of_file[2];
 extern __shared__ float dynamic[];
+extern __shared__ float dynamic[];
+constexpr int kCount = 19;
+using namespace std;
+__device__ alignas(64) int decay(kCount);
 
 struct Counter {
   __device__ explicit Counter(int n) : count{n}, step{1} { asm volatile("" ::: "memory"); }
@@ -39,11 +43,13 @@ struct Counter {
 __global__ void read_all() {
   EXPECT(p.x == 1 && p.y == 2 && unnamed.z == 3 && other.z == 33 && after.q == 4);
   EXPECT(braced.y == 6 && either.i == 0 && mode == Mode::on && outer::inner::y[1] == 9);
-  EXPECT(outer::inner::x == 100 && hidden == 11 && plain == 12 && pair.b.b == 14);
+  EXPECT(outer::inner::x == 100 && hidden == 11 && plain == 12 && ::pair.b.b == 14);
   EXPECT(*inside == 15 && direct == 160 && grid[1][1] == 17 && weights[1] == 18);
   EXPECT(pick(0) == 1 && picks[1](0) == 2 && zero<int> == 0 && Counter(1)() == 2);
   EXPECT(__func__[0] == 'r');
   static __device__ int calls;
+  __shared__ alignas(128) char bytes[3];
+  EXPECT((size_t)bytes % 128 == 0 && (size_t)&::decay % 64 == 0);
   __shared__ struct { int a; } cell, cells[2];
   extern __shared__ __align__(16) int rows[][2];
   float value = 1;
@@ -56,10 +62,10 @@ __global__ void read_all() {
   EXPECT(large[99000 + cells[1].a] == 99000);
 }
 
-typedef int data;
-__global__ void __launch_bounds__(64) total(int* total, data data, int, const float* __restrict__,
+typedef int datum;
+__global__ void __launch_bounds__(64) total(int* total, datum datum, int, const float* __restrict__,
                                             int (*rows)[2], Pair<int, int> pair, unsigned = 1 < 2) {
-  *total = data + rows[0][1] + pair.b;
+  *total = datum + rows[0][1] + pair.b;
 }
 __global__ void by_reference(int& out) { out = 21; }
 template <typename... T>
@@ -83,6 +89,7 @@ int main() {
   int got = 0, *out, (*rows)[2];
   size_t bytes = 0;
   EXPECT(cudaMemcpyFromSymbol(&got, hidden, sizeof got) == cudaSuccess && got == 111);
+  EXPECT(cudaMemcpyFromSymbol(&got, ::decay, sizeof got) == cudaSuccess && got == kCount);
   EXPECT(cudaGetSymbolSize(&bytes, picks) == cudaSuccess && bytes == 2 * sizeof(void*));
   EXPECT(cudaGetSymbolAddress((void**)&rows, grid) == cudaSuccess);
   EXPECT(cudaMalloc(&out, sizeof *out) == cudaSuccess);
