@@ -9,7 +9,7 @@ from synclab import paths
 from synclab.cli.try_ import without_gpu
 from synclab.try_ import verdict
 from synclab.try_.build import Program
-from synclab.try_.outcome import Problem, Outcome
+from synclab.try_.outcome import Outcome, Problem
 
 pytestmark = pytest.mark.usefixtures("can_compile")
 

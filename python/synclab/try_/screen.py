@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from synclab.try_.outcome import Call, Problem, Outcome
+from synclab.try_.outcome import Call, Outcome, Problem
 
 MAX_PROBLEMS = 20
 MAX_WAITS = 8
