@@ -14,6 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import pytest
 from exercises.tally import busy_cores
 
 from synclab.toolchain.compilers import Rejected, find_toolchain
@@ -27,6 +28,7 @@ from synclab.try_.runs import environment_for
 FOLDER = Path(__file__).resolve().parent / "try/programs"
 SCENARIOS = FOLDER.with_name("scenarios")
 REPORT_SCENARIOS = [SCENARIOS / "graphs.cu", SCENARIOS / "streams.cu"]
+NEEDS_NEWER_CUDA = 77
 
 
 def quick_tools():
@@ -64,6 +66,12 @@ class Scenario:
 
     def __str__(self):
         return self.name
+
+    def run(self, executable, *arguments, seconds=120):
+        outcome, printed = run_once(executable, self.name, *arguments, seconds=seconds)
+        if outcome.status == NEEDS_NEWER_CUDA:
+            pytest.skip("these headers of CUDA lack what it needs")
+        return outcome, printed
 
 
 def scenarios_in(file):

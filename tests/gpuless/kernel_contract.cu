@@ -184,10 +184,8 @@ __global__ void count_to(int* numbers, int limit, cudaGraphConditionalHandle aga
 __global__ void choose(int* numbers, cudaGraphConditionalHandle handle) {
   cudaGraphSetConditional(handle, numbers[0]);
 }
-#endif
 
 SCENARIO(a_while_node_repeats_its_body_and_each_launch_starts_from_the_default) {
-#if CUDART_VERSION >= 12040
   int* numbers = new_numbers();
   cudaGraph_t graph = new_graph();
   cudaGraphConditionalHandle again;
@@ -200,11 +198,11 @@ SCENARIO(a_while_node_repeats_its_body_and_each_launch_starts_from_the_default) 
   HOLDS(numbers[1] == 20);
   cudaGraph_t clone = nullptr;
   HOLDS(cudaGraphClone(&clone, graph) != cudaSuccess);
-#endif
 }
+#endif
 
-SCENARIO(if_and_switch_nodes_run_one_body_or_none) {
 #if CUDART_VERSION >= 12080
+SCENARIO(if_and_switch_nodes_run_one_body_or_none) {
   for (const bool is_if : {true, false}) {
     int* numbers = new_numbers();
     cudaGraph_t graph = new_graph();
@@ -222,5 +220,5 @@ SCENARIO(if_and_switch_nodes_run_one_body_or_none) {
     }
     HOLDS(numbers[1] == (is_if ? 13 : 21));
   }
-#endif
 }
+#endif

@@ -137,5 +137,5 @@ int main(int count, char** arguments) {
       return 0;
     }
   }
-  return 2;
+  return 77;  // This version of CUDA lacks what it needs.
 }

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from programs import REPORT_SCENARIOS, scenarios_in
+from programs import NEEDS_NEWER_CUDA, REPORT_SCENARIOS, scenarios_in
 
 from synclab.toolchain.compilers import find_toolchain
 from synclab.toolchain.gpu import why_no_gpu
@@ -30,4 +30,6 @@ def test_each_scenario_prints_ok_on_a_gpu(source, tmp_path):
     names = [scenario.name for scenario in scenarios_in(source)]
     with ThreadPoolExecutor(4) as pool:
         outputs = dict(zip(names, pool.map(printed, names), strict=True))
-    assert {name: text for name, text in outputs.items() if text != "ok\n"} == {}
+    fine = ("ok\n", f"status {NEEDS_NEWER_CUDA}")
+    assert {name: text for name, text in outputs.items() if text not in fine} == {}
+    assert "ok\n" in outputs.values()

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from programs import build_quickly, run_once, scenarios_in
+from programs import build_quickly, scenarios_in
 
 SOURCE = Path(__file__).with_name("kernel_contract.cu")
 
@@ -15,6 +15,6 @@ def program(can_compile, tmp_path_factory):
 
 @pytest.mark.parametrize("scenario", scenarios_in(SOURCE), ids=str)
 def test_the_gpu_less_runtime_keeps_the_contract(program, scenario):
-    outcome, printed = run_once(program, scenario.name)
+    outcome, printed = scenario.run(program)
     assert printed == "ok\n"
     assert {(one.severity, one.kind) for one in outcome.problems} == scenario.expected

@@ -3,7 +3,7 @@
 import functools
 
 import pytest
-from programs import REPORT_SCENARIOS, SCENARIOS, build_quickly, run_once, scenarios_in
+from programs import REPORT_SCENARIOS, SCENARIOS, build_quickly, scenarios_in
 
 from synclab.try_ import verdict
 
@@ -25,17 +25,17 @@ def expect_report(outcome, scenario):
 
 @pytest.mark.parametrize("scenario", FAULTY, ids=str)
 def test_a_fault_is_reported_with_its_lines_and_its_fix_is_clean(built, scenario):
-    outcome, _ = run_once(built(scenario.file), scenario.name)
+    outcome, _ = scenario.run(built(scenario.file))
     expect_report(outcome, scenario)
     assert all(problem.heading for problem in outcome.problems)
 
-    outcome, printed = run_once(built(scenario.file), scenario.name, "fixed")
+    outcome, printed = scenario.run(built(scenario.file), "fixed")
     assert outcome.problems == []
     assert printed == "ok\n"
 
 
 @pytest.mark.parametrize("scenario", scenarios_in(SCENARIOS / "time_limit.cu"), ids=str)
 def test_at_the_time_limit_only_a_hang_is_a_fault(built, scenario):
-    outcome, _ = run_once(built(scenario.file), scenario.name, seconds=1)
+    outcome, _ = scenario.run(built(scenario.file), seconds=1)
     expect_report(outcome, scenario)
     assert "--time-limit" in outcome.problems[0].fix

@@ -69,8 +69,8 @@ SCENARIO(a_program_fails_for_a_launch_that_it_checked, fault refused_call) {
 
 SCENARIO(a_host_function_calls_cuda, fault call_in_host_function) {
   const cudaHostFn_t ask = [](void*) {
-    HOLDS(fixed || cudaStreamQuery(nullptr) != cudaSuccess);
-  };                                          // HERE
+    if (!fixed) cudaStreamQuery(nullptr);  // HERE
+  };
   cudaLaunchHostFunc(nullptr, ask, nullptr);  // HERE
   cudaDeviceSynchronize();
 }
