@@ -36,10 +36,8 @@ def test_each_parameter_is_found_with_its_name_or_none(seed):
     chance = random.Random(seed)
     for _ in range(200):
         names = chance.choices(["x", "y", ""], k=chance.randint(1, 4))
-        each = (
-            f"{chance.choice(TYPES)} {chance.choice(DECLARATORS).format(name)}{chance.choice(VALUES)}"
-            for name in names
-        )
+        forms = (" ".join(map(chance.choice, (TYPES, DECLARATORS, VALUES))) for _ in names)
+        each = (form.replace("{}", name) for form, name in zip(forms, names, strict=True))
         tokens = tokens_of(text := f"void __launch_bounds__(1) f({', '.join(each)}) {{}}")
         found = parameters(tokens, 0, len(tokens.all) - 2)
         assert [parameter.name for parameter in found] == names, text

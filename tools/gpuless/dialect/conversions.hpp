@@ -4,7 +4,8 @@
 // With -fsanitize=float-cast-overflow, g++ compares before each conversion (ucomis), and calls
 // runtime/conversions.cpp if the value is out of range. Only that call knows the target's type, so
 // it leaves the result for the conversion (cvtts) to pick up. A constant has the call and no
-// conversion, and so the next comparison drops what was left.
+// conversion, and so the next comparison drops what was left. This counts on -O0, where the value
+// is in a register or the frame, and no flags are live.
 #pragma once
 
 #ifdef __x86_64__
@@ -17,32 +18,20 @@ __asm__(R"(
     gpuless_compare \name
   .endm
 .endm
-gpuless_compare ucomiss
-gpuless_compare ucomisd
+.irp name, ucomiss, ucomisd, vucomiss, vucomisd
+  gpuless_compare \name
+.endr
 
 .macro gpuless_convert name, instruction
-  .macro \name from, to, third, fourth
-    .ifb \third
-      \instruction \from, \to
-      gpuless_saturate \to
-    .else
-      .ifb \fourth
-        \instruction \from, \to, \third
-        gpuless_saturate \third
-      .else
-        \instruction \from, \to, \third, \fourth
-        gpuless_saturate \fourth
-      .endif
-    .endif
+  .macro \name from, to
+    \instruction \from, \to
+    cmpb $0, %fs:gpuless_is_saturated@tpoff
+    cmovne %fs:gpuless_saturated@tpoff, \to
   .endm
 .endm
-.macro gpuless_saturate register
-  cmpb $0, %fs:gpuless_is_saturated@tpoff
-  cmovne %fs:gpuless_saturated@tpoff, \register
-.endm
-gpuless_convert cvttss2sil, cvttss2si
-gpuless_convert cvttss2siq, cvttss2si
-gpuless_convert cvttsd2sil, cvttsd2si
-gpuless_convert cvttsd2siq, cvttsd2si
+.irp name, cvttss2si, cvttsd2si, vcvttss2si, vcvttsd2si
+  gpuless_convert \name\()l, \name
+  gpuless_convert \name\()q, \name
+.endr
 )");
 #endif
