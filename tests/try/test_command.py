@@ -119,6 +119,14 @@ def test_the_last_line_says_when_nvcc_was_not_asked(tmp_path):
     assert "Not checked for what nvcc refuses" in found.text
 
 
+def test_a_kernel_may_call_a_constexpr_host_function_with_nvccs_flag(attempt):
+    source = """#include <algorithm>
+        __global__ void least(int* number) { *number = std::min(*number, 1); }
+        int main() {}"""
+    done = attempt(source, "--expt-relaxed-constexpr")
+    assert done.returncode == 0, done.stderr
+
+
 def test_a_page_of_the_users_is_never_replaced(attempt, tmp_path):
     assert [attempt("int main() {}").returncode for _ in range(2)] == [0, 0]
     (tmp_path / "out/index.html").write_text("mine")

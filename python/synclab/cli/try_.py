@@ -117,16 +117,21 @@ def try_program(
     default_stream: Annotated[
         DefaultStream, typer.Option(help="As nvcc's flag.")
     ] = DefaultStream.legacy,
+    relaxed_constexpr: Annotated[
+        bool, typer.Option("--expt-relaxed-constexpr", help="As nvcc's flag.")
+    ] = False,
     time_limit: Annotated[
         int, typer.Option(min=1, max=10**6, metavar="SECONDS", help="For each run.")
     ] = 30,
 ) -> None:
-    """Run a CUDA program, with or without a GPU, and report each missing wait."""
+    """Run a CUDA program, with or without a GPU, and report its races and misuses."""
     flags = [f"-std={standard}"]
     flags += [part for folder in includes or [] for part in ("-I", folder)]
     flags += [part for macro in macros or [] for part in ("-D", macro)]
     if default_stream == DefaultStream.per_thread:
         flags.append("-DCUDA_API_PER_THREAD_DEFAULT_STREAM=1")
+    if relaxed_constexpr:
+        flags.append("--expt-relaxed-constexpr")
     program = Program(files, flags)
     program.refuse_bad_files()
     out = out or cache_folder() / "try" / files[0].stem
