@@ -88,4 +88,11 @@ def markdown(table: Table) -> str:
 def results(run: Run) -> str:
     """Returns all of exec's figures, with the machine that gave them."""
     parts = [markdown(programs(run)), exec_lab.outputs(run.lab("exec")), markdown(hard_cases(run))]
-    return "\n\n".join([*parts, f"{run.caption_of('exec')}."])
+    caption = f"{run.caption_of('exec')}."
+    if not run.lab("exec").find("server"):  # That case came with the early looks.
+        caption += (
+            " **It measured a version without the early looks and the patched imports that are"
+            " described below. Those are tested on a simulated clock and with stand-in drivers, and"
+            " have not run on a GPU.**"
+        )
+    return "\n\n".join([*parts, caption])
