@@ -1,6 +1,7 @@
 include(Testing.cmake)
 set(environment "PYTHONPATH=${SYNCLAB_PYTHONPATH}" "SYNCLAB_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
-                "CMAKE_COMMAND=${CMAKE_COMMAND}" OPENBLAS_NUM_THREADS=1) # A test has one core.
+                "CMAKE_COMMAND=${CMAKE_COMMAND}" OPENBLAS_NUM_THREADS=1 # A test has one core.
+                PYTHONDONTWRITEBYTECODE=) # Hundreds of commands import the same modules.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/test_bin")
 
 add_custom_target(corpus) # The programs that only the corpus preset runs.
