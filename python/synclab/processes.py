@@ -16,7 +16,7 @@ LIBC = ctypes.CDLL(None)
 
 
 def die_with_parent() -> None:
-    """For the child to call. It does nothing for the child's own children."""
+    """A child calls this to be killed when its parent ends. Its own children are not."""
     LIBC.prctl(PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
 
 

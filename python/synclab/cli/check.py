@@ -30,7 +30,7 @@ def show_hint(exercises: list[Exercise], number: int) -> None:
 
 
 def answers_near(course: Course, exercises: list[Exercise]) -> dict[str, Exercise]:
-    """Those of the handout that the user is in, even if --course names other checks."""
+    """Finds the answers in the handout that the user is in, even if --course names another."""
     here = nearest_root(Path.cwd())
     if not here or here == course.folder or not (here / "harness").is_dir():
         return {exercise.name: exercise for exercise in exercises}

@@ -40,10 +40,10 @@ CourseOption = Annotated[
 
 
 def prepare_for(
-    exercises: list[Exercise], wanted: Runtime, policy: Policy | None = None
+    exercises: list[Exercise], wanted: Runtime, policy: Policy
 ) -> list[PrebuiltExercise]:
-    """Says which runtime it chose."""
-    tools, policy = find_toolchain(), policy or Policy()
+    """Chooses the runtime, says which, and compiles all but the answers."""
+    tools = find_toolchain()
     with progress_bar() as bar:
         bar.add_task("Compiling the checks", total=None)
         reason = "" if wanted == Runtime.gpu_less else why_no_gpu(tools, policy.sandbox)

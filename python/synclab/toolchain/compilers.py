@@ -65,7 +65,7 @@ def header_folders(nvcc: str | None) -> Iterator[Path]:
 
 
 def version_of(headers: Path) -> int | None:
-    """Such as 12080 for CUDA 12.8."""
+    """Returns the headers' version, such as 12080 for CUDA 12.8."""
     api = headers / "cuda_runtime_api.h"
     found = re.search(rb"define +CUDART_VERSION +(\d+)", api.read_bytes() if api.exists() else b"")
     return int(found[1]) if found else None

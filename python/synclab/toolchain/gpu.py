@@ -1,4 +1,4 @@
-"""Whether this machine can run a kernel."""
+"""Finds out whether this machine can run a kernel."""
 
 import threading
 from pathlib import Path
@@ -14,7 +14,7 @@ GPU, GPU_LESS = "gpu", "gpu-less"
 
 
 def why_no_gpu(tools: Toolchain, sandbox: Sandbox = NO_SANDBOX) -> str:
-    """Empty if a kernel runs, and in the sandbox too."""
+    """Returns why no kernel runs, outside the sandbox or in it, or nothing if one does."""
     source = Path(__file__).with_name("probe.cu")
     probe = cache_folder() / f"probe-{digest(tools.identity, source.read_bytes())}"
     try:

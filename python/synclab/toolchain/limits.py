@@ -112,7 +112,7 @@ def broken_by_writing(output: IO[bytes], folder: Path, limits: Limits) -> str:
 
 
 def excerpt(output: IO[bytes]) -> str:
-    """The start and the end, with no control codes."""
+    """Returns the start and the end of the output, with no control codes."""
     size, half = os.fstat(output.fileno()).st_size, EXCERPT_BYTES // 2
     data = os.pread(output.fileno(), EXCERPT_BYTES, 0)
     if size > EXCERPT_BYTES:
@@ -132,7 +132,7 @@ def was_starved(session: int, seconds: float) -> bool:
 
 
 def fault_in(status: int, output: str, folder: Path) -> str:
-    """For a command that failed within its limits."""
+    """Says how the machine may have spoiled a command that failed within its limits."""
     number = status - 128 if status - 128 in FROM_OUTSIDE else -status  # Its supervisor's status.
     if number in FROM_OUTSIDE + OVER_A_LIMIT:
         return f"The machine ended it: {signal.strsignal(number)}."

@@ -20,7 +20,7 @@ def in_parallel(
     jobs: int,
     on_result: Callable[[Result], None] = lambda result: None,
 ) -> list[Result]:
-    """The results in the items' order. `work` is to give up when its event is set."""
+    """Returns the results in the items' order. `work` is to give up when its event is set."""
     stop = threading.Event()
     pool = ThreadPoolExecutor(jobs)
     try:

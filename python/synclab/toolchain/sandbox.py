@@ -95,7 +95,7 @@ NO_SANDBOX = Sandbox(NONE, why_none="none was asked for")
 
 
 def named_paths(access: Access) -> dict[str, list[Path]]:
-    """By mode: r to read, w to write, d for a device and h to hide."""
+    """Gives the paths by mode: r to read, w to write, d for a device and h to hide."""
     read = [*map(Path, SYSTEM + GPU_FILES * access.gpu), *access.read]
     devices = [node for name in GPU_DEVICES * access.gpu for node in Path("/dev").glob(name)]
     named = {"r": read, "h": access.hide, "w": access.write, "d": devices}
@@ -161,7 +161,7 @@ def landlock_rules(access: Access) -> list[str]:
 
 
 def why_unusable(sandbox: Sandbox, user: int | None) -> str:
-    """Empty if a command in it can write to its own folder, and cannot read the file beside it."""
+    """Returns nothing if a command in it can write to its folder, and not read a file outside."""
     with tempfile.TemporaryDirectory(prefix="synclab-") as name:
         inside, outside = Path(name, "inside"), Path(name, "outside")
         inside.mkdir()

@@ -26,7 +26,7 @@ BEYOND_THE_MODEL = ("compile", "hangs", "time", "memory", "threads")
 
 
 def seed_of(student: str) -> int:
-    """Short enough to type, and to survive a spreadsheet."""
+    """Gives a student a seed that is short enough to type, and to survive a spreadsheet."""
     return int(digest(student), 16) % 10**9
 
 

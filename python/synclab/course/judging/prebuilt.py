@@ -90,7 +90,7 @@ class PrebuiltExercise:
 
     def access(self, *more: Path, gpu: bool = False) -> Access:
         """What a command that handles an answer may use, beside the folder that it runs in."""
-        private = [*self.policy.private, paths.ROOT, cache_folder()]
+        private = [*self.policy.private, paths.ROOT, cache_folder(), Path(tempfile.gettempdir())]
         return Access([*self.tool_files, *more], hide=private, gpu=gpu, user=self.policy.user)
 
     def compile_source(self, source: Path, kernels: bool, target: Path, run: Run) -> str:
@@ -178,7 +178,7 @@ class Preparation:
         ).including(headers)
 
     def compiled(self, name: str, files: dict[str, bytes], stop: threading.Event) -> bytes:
-        """With no line numbers, so that a report names the student's lines and no others."""
+        """Compiles checks with no line numbers, so that a report names only the student's."""
         folder = write_to_cache(files).folder
         target = folder / f"check-{self.shared.runtime}-{self.built_with}.o"
         compiler = self.shared.compiler and replace(self.shared.compiler, nvcc=None)  # For speed.

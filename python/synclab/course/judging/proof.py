@@ -27,7 +27,7 @@ class Sample:
     role: str  # starter, solution or wrong
 
     def submission(self) -> Submission:
-        """As if a student had handed it in."""
+        """Wraps the file as if a student had handed it in."""
         given = [file.name for file in self.exercise.checks]
         submission = Submission([self.exercise.name], given=given, beside=self.file.parent)
         submission.add_file(self.exercise.name + self.file.suffix, lambda: self.file.open("rb"), 0)

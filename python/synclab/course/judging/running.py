@@ -32,7 +32,7 @@ STATUSES = {"pass": 0, "fail": 1, "inconclusive": 3, "unsupported": 4}
 
 
 def read_small(file: Path) -> str:
-    """Empty unless it is such a file as the harness writes."""
+    """Returns the file's text, or nothing unless it is such a file as the harness writes."""
     if file.is_symlink() or not file.is_file() or file.stat().st_size > RESULT_BYTES:
         return ""
     return file.read_text(encoding="utf-8", errors="replace")

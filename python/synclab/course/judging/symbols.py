@@ -57,7 +57,7 @@ def global_symbols(objects: Iterable[Path]) -> list[Symbol]:
 
 
 def name_parts(symbol: str) -> list[str]:
-    """Such as ['harness', 'pass'] for _ZN7harness4passEv, and ['std'] for all that is in std."""
+    """Gives ['harness', 'pass'] for _ZN7harness4passEv, and ['std'] for all that is in std."""
     start = re.match(r"_Z[A-Z]*?(?=\d|S[a-z])", symbol)
     if not start:
         return [symbol]
@@ -82,7 +82,7 @@ def words_in(code: str) -> set[str]:
 
 
 def may_call_the_system(answer: Elf) -> bool:
-    """If so, only a disassembly can tell: the same bytes may lie within another instruction."""
+    """Looks for a system call's bytes. They may also lie within another instruction."""
     code = (answer.content(each) for each in answer.sections if each.flags & elf.EXECUTABLE)
     return any(map(SYSTEM_CALL_BYTES.search, code))
 

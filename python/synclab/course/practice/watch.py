@@ -25,7 +25,7 @@ Stamps = dict[Path | str, object]
 
 
 def stamps_in(exercise: Exercise) -> Stamps:
-    """Of its sources, but not of an editor's drafts such as `.#01_timer.cpp`."""
+    """Stamps its sources, but not an editor's drafts such as `.#01_timer.cpp`."""
     stamps: Stamps = {}
     with suppress(OSError):  # In the middle of a save. The next look sees the whole of it.
         for file in sorted(exercise.folder.rglob("[!.]*")):
