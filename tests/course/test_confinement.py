@@ -284,8 +284,7 @@ def test_an_answer_is_not_blamed_when_nothing_builds(course, lost):
 
 
 def test_an_answer_is_not_blamed_for_what_the_harness_lacks(prebuilt):
-    link = [word for word in prebuilt.link if not str(word).rpartition("/")[2].startswith("call-")]
-    assert judge(replace(prebuilt, link=link), RIGHT).verdict == "inconclusive"
+    assert judge(replace(prebuilt, link=prebuilt.link[:-1]), RIGHT).verdict == "inconclusive"
 
 
 def test_without_nvcc_device_code_is_not_graded_and_check_says_so(course, prebuilt, capsys):

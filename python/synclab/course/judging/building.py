@@ -15,11 +15,10 @@ from pathlib import Path
 
 from synclab.course.judging import messages
 from synclab.course.judging.marks import Mark
-from synclab.course.judging.prebuilt import Checks, PrebuiltExercise
+from synclab.course.judging.prebuilt import Checks, PrebuiltExercise, has_device_code
 from synclab.course.judging.symbols import SYSTEM_CALL, may_call_the_system
 from synclab.course.submissions.includes import HOME
 from synclab.errors import BadInput
-from synclab.gpuless.compiler import has_kernels
 from synclab.gpuless.refusals import Unsupported, refuse_undefined
 from synclab.toolchain.compilers import Command, Rejected
 from synclab.toolchain.elf import Elf
@@ -190,7 +189,7 @@ class Builder:
         replaced = {str(home / file.relative_to(given)) for file in given.rglob("*")}
         sources = {path: text for path, text in helpers.items() if path not in replaced}
         sources[str(home / name)] = source
-        kernels = has_kernels(sources.values())
+        kernels = has_device_code(sources.values())
         self.write(sources)
         try:
             try:

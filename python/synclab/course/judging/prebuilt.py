@@ -9,7 +9,7 @@ import shutil
 import tempfile
 import threading
 import weakref
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -17,6 +17,7 @@ from pathlib import Path
 from synclab import paths
 from synclab.course.definition.exercises import INCLUDE, AnswerLimits, Exercise, harness_files
 from synclab.course.definition.handed_out import shown_check_files
+from synclab.course.judging.messages import COMMENT_OR_TEXT
 from synclab.course.judging.policy import Policy
 from synclab.course.judging.symbols import LinkRules, global_symbols, library_names
 from synclab.errors import SynclabError
@@ -26,6 +27,7 @@ from synclab.gpuless.runtime import runtime_objects, runtime_sources
 from synclab.toolchain.cache import (
     Sources,
     build_objects,
+    build_once,
     cache_folder,
     copy_to_cache,
     digest,
@@ -115,6 +117,11 @@ class PrebuiltExercise:
         return replace(self, compile=[*self.compile, "-I", folder], nvcc=nvcc)
 
 
+def has_device_code(sources: Iterable[bytes]) -> bool:
+    """A kernel in a comment does not count, since asking nvcc doubles an answer's time."""
+    return has_kernels(COMMENT_OR_TEXT.sub(b" ", source) for source in sources)
+
+
 def files_in(folder: Path, *patterns: str) -> dict[str, bytes]:
     found = (file for pattern in patterns for file in folder.rglob(pattern) if file.is_file())
     return {str(file.relative_to(folder)): file.read_bytes() for file in found}
@@ -145,20 +152,28 @@ def harness_objects(
     return build_objects(commands, built_with) + runtime_objects(model, tools)
 
 
+def merged(objects: Command, tools: Toolchain) -> Path:
+    """Joins the objects into one, which halves the time that each answer takes to link."""
+    name = f"harness-{digest(*(Path(each).name for each in objects))}.o"
+    target = cache_folder() / "objects" / name
+    build_once([tools.cxx, "-r", "-nostdlib", *objects], target, threading.Event())
+    return target
+
+
 class Preparation:
     """Builds what all exercises share, and then each exercise's checks."""
 
     def __init__(self, runtime: str, tools: Toolchain, policy: Policy) -> None:
         harness, model = copy_to_cache(paths.EXERCISES, harness_files()), runtime_sources()
         self.built_with = digest(tools.identity, harness.headers, model.headers)
-        built = list(map(Path, harness_objects(runtime, tools, harness, model, self.built_with)))
-        self.symbols, self.libraries = global_symbols(built), library_names(tools)
+        built = merged(harness_objects(runtime, tools, harness, model, self.built_with), tools)
+        self.symbols, self.libraries = global_symbols([built]), library_names(tools)
 
         self.copy = copy = WorkingCopy()
         headers = copy.add("harness", files_in(harness.folder / "harness", "*.hpp"))
         self.model = copy.add("gpuless", files_in(model.folder, "[!.]*"))
         self.dialect = text_with_includes([*self.model.glob("dialect/**/*.h*")], (self.model,))
-        objects = copy.add("objects", {file.name: file.read_bytes() for file in built})
+        objects = copy.add("objects", {built.name: built.read_bytes()})
         linker: Command = [tools.cxx, "-pthread"]
         if on_gpu := runtime == GPU:
             linker = [*nvcc_command(tools), "--no-device-link", "-Xcompiler=-pthread"]
@@ -167,7 +182,7 @@ class Preparation:
             runtime,
             digest(harness.version, model.version),
             [*cxx_command(tools), "-c"],
-            [*linker, *(objects / file.name for file in built)],
+            [*linker, objects / built.name],
             compiler=None if on_gpu else Compiler(self.model, tools.headers, tools.nvcc),
             nvcc=nvcc_command(tools) if on_gpu else None,
             objdump=helper_program(tools, "objdump"),
@@ -185,7 +200,7 @@ class Preparation:
         bare = replace(
             self.shared, compile=[*self.shared.compile, "-g0"], compiler=compiler
         ).including(folder)
-        recipe = partial(bare.compile_source, folder / "check.cpp", has_kernels(files.values()))
+        recipe = partial(bare.compile_source, folder / "check.cpp", has_device_code(files.values()))
         try:
             make_once(recipe, f"{name}/check.cpp", target, stop)
         except Unsupported as error:
@@ -223,7 +238,7 @@ class Preparation:
             self.shared.including(own),
             exercise=name,
             version=digest(self.shared.version, settings, *whole, *whole.values()),
-            kernels=has_kernels(headers.values()),
+            kernels=has_device_code(headers.values()),
             parts=parts,
             limits=exercise.limits,
             checks=tuple(checks),
