@@ -25,7 +25,7 @@ class Ranges {
   std::map<Address, Address> begins_;  // By their ends.
 };
 
-std::string text_of(const Task& task) {
+std::string name_of_work(const Task& task) {
   return (task.role == Role::kernel ? "the kernel " : "") + std::string(task.name);
 }
 
@@ -53,11 +53,11 @@ void report_escape(const Escape& escape, const Task& node, bool follows_node, Ra
       "escaped_capture",
       follows_node ? "Work escapes a capture that it depends on"
                    : "A graph relies on work that escaped its capture",
-      {{escape.task.site,
-        text_of(escape.task) + " goes to " + stream + ", so it runs once and the graph lacks it"},
+      {{escape.task.site, name_of_work(escape.task) + " goes to " + stream +
+                              ", so it runs once and the graph lacks it"},
        {node.site,
-        text_of(node) + (follows_node ? ", which is captured before it, uses the same memory"
-                                      : ", which is captured, uses what it wrote")},
+        name_of_work(node) + (follows_node ? ", which is captured before it, uses the same memory"
+                                           : ", which is captured, uses what it wrote")},
        {escape.capture, "the capture begins here"}},
       follows_node ? "Give it the stream that is being captured."
                    : "Give it the stream that is being captured. If it is meant to run once, queue "
