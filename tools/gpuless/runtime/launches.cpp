@@ -100,7 +100,7 @@ std::shared_ptr<const KernelCall> call_of(const KernelInfo& kernel, const Grid& 
     std::memcpy(value.data(), *arguments++, size);
     call->arguments.push_back(value.data());
   }
-  call->parameters = {kernel.function,        grid.blocks,
+  call->parameters = {kernel.host_function,   grid.blocks,
                       grid.threads,           static_cast<unsigned>(grid.shared),
                       call->arguments.data(), nullptr};
   return call;

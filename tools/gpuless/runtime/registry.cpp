@@ -59,7 +59,8 @@ const KernelInfo* enrol_kernel(Key key, const char* name, void* inside, int max_
   KernelInfo& kernel = all.kernels[text_of(key)];
   // A kernel cannot name itself: it may be overloaded, or hidden by its own parameter.
   void* function = _Unwind_FindEnclosingFunction(inside);
-  kernel = {name, max_threads, kernel.static_shared, parameter_sizes, function, call};
+  void* first = kernel.host_function != nullptr ? kernel.host_function : function;
+  kernel = {name, max_threads, kernel.static_shared, parameter_sizes, function, call, first};
   all.device_code[&kernel] = inside;
   return all.functions[function] = &kernel;
 }

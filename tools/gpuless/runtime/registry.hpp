@@ -17,6 +17,7 @@ struct KernelInfo {
   std::vector<std::size_t> parameter_sizes;
   void* function = nullptr;  // The device's copy.
   Caller caller = nullptr;
+  void* host_function = nullptr;  // What its name means in host code.
 
   // After `Launch launch(...)`, this is kernel<<<...>>>(arguments...).
   void call(void** arguments) const { caller(function, arguments); }
