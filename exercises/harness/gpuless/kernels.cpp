@@ -46,7 +46,6 @@ void launch_over(cudaStream_t stream, Word* data, std::size_t words,
               {{self().task.site,
                 "it is launched here, on " + std::to_string(range.length) + " bytes"}},
               "Give it enough memory, from cudaMalloc or cudaMallocHost.",
-              "01_memcpy",
               buffer});
       return cudaErrorIllegalAddress;
     }

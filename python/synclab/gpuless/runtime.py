@@ -6,9 +6,11 @@ from synclab import paths
 from synclab.toolchain.cache import Sources, build_objects, copy_to_cache, digest
 from synclab.toolchain.compilers import Command, Toolchain, cxx_command
 
+HOT_FILES = ("block_threads", "blocks", "device_functions", "fibers")
+
 
 def runtime_files() -> list[Path]:
-    patterns = ("*.flags", "*/*.[ch]pp", "*/*.h")
+    patterns = ("*.flags", "*/*.[ch]pp", "*/*.h", "*/*/*.h")
     return sorted(file for pattern in patterns for file in paths.GPULESS.glob(pattern))
 
 
@@ -18,7 +20,7 @@ def runtime_sources() -> Sources:
 
 def optimization_of(source: Path) -> list[str]:
     """Only the files that each access or CUDA thread runs need it."""
-    return ["-O2"] if source.parent.name == "checker" or source.name == "blocks.cpp" else []
+    return ["-O2"] if source.parent.name == "checker" or source.stem in HOT_FILES else []
 
 
 def runtime_objects(sources: Sources, tools: Toolchain, *parts: str) -> Command:

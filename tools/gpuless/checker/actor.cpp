@@ -17,6 +17,7 @@ struct Names {
 struct Releases {
   SpinLock lock;
   std::map<Address, Clock> at;
+  std::map<Address, Clock> for_kernels;  // What a kernel left within the device's scope.
 };
 
 __thread Actor* t_self = nullptr;
@@ -52,8 +53,7 @@ void Actor::settle() {
 
 void Actor::release(Address at) {
   settle();
-  const std::scoped_lock lock(the<Releases>().lock);
-  the<Releases>().at[at].join(clock);
+  leave_release(at, clock, true);
   released = true;
 }
 
@@ -65,11 +65,30 @@ void Actor::acquire(Address at) {
   }
 }
 
+void leave_release(Address at, const Clock& clock, bool to_host) {
+  auto& releases = the<Releases>();
+  const std::scoped_lock lock(releases.lock);
+  (to_host ? releases.at : releases.for_kernels)[at].join(clock);
+}
+
+Clock released_to_kernels(Address at) {
+  auto& releases = the<Releases>();
+  const std::scoped_lock lock(releases.lock);
+  Clock clock;
+  for (const auto* table : {&releases.at, &releases.for_kernels}) {
+    if (const auto found = table->find(at); found != table->end()) {
+      clock.join(found->second);
+    }
+  }
+  return clock;
+}
+
 void forget_releases(Range range) {
   auto& releases = the<Releases>();
   const std::scoped_lock lock(releases.lock);
-  releases.at.erase(releases.at.lower_bound(range.begin),
-                    releases.at.lower_bound(range.begin + range.length));
+  for (auto* table : {&releases.at, &releases.for_kernels}) {
+    table->erase(table->lower_bound(range.begin), table->lower_bound(range.begin + range.length));
+  }
 }
 
 Actor* new_host_thread() {

@@ -74,13 +74,12 @@ struct Actor {
   Task task;
   Address polled_at = 0;
   bool released = false;  // Then it advances before its next plain access.
-  bool fenced = false;    // A kernel's flag gives order only after a __threadfence().
 
   // While it is set, it is told of each access to global memory before that is recorded, and a
   // kernel runs one block at a time.
   std::function<void(Range, Use)> observer;
 
-  std::array<Range, 3> own{};  // Stacks and shared memory, which no other actor uses.
+  std::array<Range, 1> own{};  // A stream's stack, which no other actor uses.
   Frames thread_frames;
   Frames* frames = &thread_frames;
 
@@ -105,6 +104,10 @@ extern bool g_number_host_threads;
 
 std::string name_of(std::uint32_t actor);
 Range own_stack();
+
+// A kernel's threads release and acquire one by one, and so do not use their stream's clock.
+void leave_release(Address at, const Clock& clock, bool to_host);
+Clock released_to_kernels(Address at);
 
 // Drops what was released at these addresses, which are about to mean something else.
 void forget_releases(Range range);

@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <map>
+#include <memory>
 #include <vector>
 
 #include "sites.hpp"
@@ -15,35 +17,36 @@ struct Known {
   Site seen_by = 0;            // The last of those calls.
 };
 
+class LaunchRecord;
+
+// A kernel's flag tells of only those of its accesses that came before the flag's fence.
+struct PartOfKernel {
+  std::uint32_t actor;
+  std::uint32_t tick;
+  std::weak_ptr<LaunchRecord> launch;
+  std::map<Address, std::uint32_t> flags;  // The Knowledge at each. A higher one includes a lower.
+};
+
 class Clock {
  public:
   [[nodiscard]] Known of(std::uint32_t actor) const {
     return actor < known_.size() ? known_[actor] : Known{};
   }
 
-  void advance(std::uint32_t actor) {
-    known_.resize(std::max<std::size_t>(known_.size(), actor + 1));
-    known_[actor].seen = ++known_[actor].promised;
-  }
+  void advance(std::uint32_t actor);
 
   // With `unpromised`, the knowledge comes from that call's blocking.
-  void join(const Clock& other, const Site* unpromised = nullptr) {
-    known_.resize(std::max(known_.size(), other.known_.size()));
-    for (std::size_t i = 0; i < other.known_.size(); ++i) {
-      Known& mine = known_[i];
-      const Known& theirs = other.known_[i];
-      if (unpromised == nullptr) {
-        mine.promised = std::max(mine.promised, theirs.promised);
-      }
-      if (theirs.seen > mine.seen) {
-        mine.seen = theirs.seen;
-        mine.seen_by = unpromised != nullptr ? *unpromised : theirs.seen_by;
-      }
-    }
-  }
+  void join(const Clock& other, const Site* unpromised = nullptr);
+  [[nodiscard]] bool includes(const Clock& other) const;
+
+  // Steps back to just before the kernel, and adds the part.
+  void know_in_part(PartOfKernel part);
+  void drop_part_of(std::uint32_t actor);
+  [[nodiscard]] const PartOfKernel* part_of(std::uint32_t actor) const;
 
  private:
   std::vector<Known> known_;
+  std::vector<PartOfKernel> parts_;  // At most one for each stream.
 };
 
 }  // namespace gpuless

@@ -3,6 +3,7 @@
 
 #include "history.hpp"
 #include "problems.hpp"
+#include "unset.hpp"
 
 namespace gpuless {
 namespace {
@@ -87,7 +88,6 @@ void report(const Conflict& conflict) {
     problem.title = "An order that an H100 keeps, and CUDA does not promise";
     if (either(Use::staged_read)) {
       problem.title += ": the copy need not have read its source when the call returns";
-      problem.lesson = "01_memcpy";
     } else {
       problem.mentions.push_back({conflict.known.seen_by, "this waits, and need not"});
     }
@@ -97,7 +97,6 @@ void report(const Conflict& conflict) {
     problem.fix = "Keep the data alive until the work has run: wait for " +
                   name_of(first.task.lane) +
                   " before the return, or put it on the heap for the host function to free.";
-    problem.lesson = "08_wait_for_any";
     // Its next step could overwrite a frame that is in use.
     problem.severity = swapped ? Severity::fatal : Severity::fault;
   } else if (either(Use::free)) {
@@ -106,6 +105,14 @@ void report(const Conflict& conflict) {
     if (seen || first.use == Use::free) {
       problem.fix = "Free it after its last use, and make the free wait for that use.";
     }
+  } else if (first.task.role == Role::kernel && conflict.has_flag) {
+    problem.fix =
+        "The kernel's flag covers only what the thread that set it had done, or waited "
+        "for at a barrier, before its fence. " +
+        problem.fix;
+  }
+  if (problem.severity != Severity::warning) {
+    note_race_in(problem.buffer);
   }
   report(problem);
 }

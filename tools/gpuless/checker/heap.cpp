@@ -79,7 +79,6 @@ void give_back(void* block, Address code) {
             "Memory from CUDA is given to free or delete",
             {{here(), "it is freed here"}},
             buffer.kind == Memory::pinned ? "Use cudaFreeHost." : "Use cudaFree.",
-            "01_memcpy",
             buffer});
   }
   const Range range = extent(block);

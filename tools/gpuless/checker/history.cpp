@@ -24,7 +24,7 @@ struct Histories {
 
 bool on_host(const Access& access) { return access.task.role == Role::host; }
 
-// Two host threads are outside this job, as two threads of one kernel are.
+// Two host threads are not checked. Two threads of one kernel are block_check.cpp's job.
 bool conflict(const Access& earlier, const Access& later, bool ordered) {
   if (earlier.use == Use::free && later.use != Use::allocate) {
     return true;
@@ -52,7 +52,7 @@ std::uint32_t number_access(Actor& actor, Use use, Address code) {
   if (actor.released && !is_atomic(use)) {
     actor.advance();
   }
-  const std::uint64_t place = code * 0xbf58476d1ce4e5b9 ^ actor.frames->digest();
+  const std::uint64_t place = place_key(actor, code);
   const std::uint64_t key = place + static_cast<unsigned>(use) * 0x94d049bb133111eb;
   const std::uint32_t tick = actor.clock.of(actor.id).promised;
   Actor::Recent& recent = actor.recent[key >> 56U];
@@ -101,7 +101,8 @@ History extend(History history, std::uint32_t access, const Actor& actor, Addres
     const Known known = actor.clock.of(earlier.actor);
     const bool ordered = known.promised >= earlier.tick;
     if (conflict(earlier, later, ordered)) {
-      conflicts.push_back({earlier, later, known, at});
+      conflicts.push_back(
+          {earlier, later, known, at, actor.clock.part_of(earlier.actor) != nullptr});
     }
     const bool repeats = earlier.site == later.site && earlier.task.site == later.task.site;
     if (!ordered || !covers(later, earlier) || (!repeats && ++covered <= kMaxCovered)) {

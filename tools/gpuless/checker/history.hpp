@@ -20,9 +20,15 @@ struct Conflict {
   Access later;
   Known known;  // What the later knew of the earlier's actor.
   Address at;
+  bool has_flag;  // The later has seen a flag from the earlier's kernel.
 };
 
 using History = std::uint32_t;  // 0 is the empty one.
+
+// Tells apart the instructions, and their callers.
+inline std::uint64_t place_key(const Actor& actor, Address code) {
+  return code * 0xbf58476d1ce4e5b9 ^ actor.frames->digest();
+}
 
 // The number of an access by the instruction at `code`, or by the actor's task itself if that is 0.
 std::uint32_t number_access(Actor& actor, Use use, Address code);

@@ -3,18 +3,55 @@
 // NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-parentheses)
 #include "hooks.hpp"
 
-#include "../dialect/block.hpp"
 #include "lifetimes.hpp"
 
 using namespace gpuless;
 
+__thread FastPath gpuless::t_fast{};
+
+bool gpuless::watch(const volatile void* pointer, std::size_t length, Use use, Address code) {
+  Actor* actor = t_watched;
+  const Address at = address_of(pointer);
+  if (actor == nullptr || length == 0 || t_fast.stack.holds(at)) {
+    return false;
+  }
+  const Watching runtime(nullptr);
+  if (BlockCheck* block = t_fast.block) {
+    if (is_atomic(use)) {
+      block->standard_atomic({at, length}, writes(use), code);
+    } else {
+      writes(use) ? block->write({at, length}, code) : block->read({at, length}, code);
+    }
+    return false;
+  }
+  count_host_access(length);
+  return !actor->own[0].holds(at, length) && on_host_access(*actor, at, length, use, code);
+}
+
 namespace {
 
-// A volatile flag orders things as an atomic does. Each of a block's threads has a turn before the
-// access, so those of a warp keep in step, as older reductions expect.
+// Most of a tiled kernel's accesses end here, with no call.
+template <std::size_t kBytes>
+[[gnu::always_inline]] inline bool is_known_read(Address at) {
+  for (const SharedWindow& window : t_fast.windows) {
+    if (const std::size_t offset = at - window.range.begin; offset < window.range.length) {
+      const std::uint32_t* words = window.known_reads + offset / 4;
+      bool known = true;
+      for (std::size_t i = 0; i < (kBytes + 3) / 4; ++i) {
+        known = known && words[i] == t_fast.token;
+      }
+      return known && --t_fast.budget > 0;
+    }
+  }
+  return at - t_fast.stack.begin < t_fast.stack.length;
+}
+
+// A volatile flag of the host's orders things as an atomic does.
 void on_volatile(const void* at, std::size_t length, bool write, Address code) {
-  take_turns();
-  if (write) {
+  if (in_kernel()) {
+    const Watching runtime(nullptr);
+    t_fast.block->volatile_access({address_of(at), length}, write, code);
+  } else if (write) {
     if (watch(at, length, Use::atomic_write, code)) {
       release(at);
     }
@@ -38,7 +75,11 @@ auto atomically(const volatile void* at, std::size_t length, Use use, Address co
 }  // namespace
 
 #define ACCESSES(bytes)                                                                         \
-  void __tsan_read##bytes(void* at) { watch(at, bytes, Use::read, GPULESS_CALLER); }            \
+  void __tsan_read##bytes(void* at) {                                                           \
+    if (!is_known_read<bytes>(address_of(at))) {                                                \
+      watch(at, bytes, Use::read, GPULESS_CALLER);                                              \
+    }                                                                                           \
+  }                                                                                             \
   void __tsan_write##bytes(void* at) { watch(at, bytes, Use::write, GPULESS_CALLER); }          \
   void __tsan_volatile_read##bytes(void* at) { on_volatile(at, bytes, false, GPULESS_CALLER); } \
   void __tsan_volatile_write##bytes(void* at) { on_volatile(at, bytes, true, GPULESS_CALLER); }

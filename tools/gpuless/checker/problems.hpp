@@ -24,13 +24,15 @@ struct Problem {
   std::string title;
   std::vector<Mention> mentions;
   std::string fix{};
-  const char* lesson = "06_hidden_syncs";
   Buffer buffer{};
   std::vector<std::uint64_t> serials{};  // The queued work that it concerns.
 };
 
 // Passes on the first of each kind at the same sites.
 void report(const Problem& problem);
+
+// The same, for the lines of its first `count` mentions, whatever its kind and their callers.
+void report_for_lines(const Problem& problem, std::size_t count);
 
 // The user asked for something that the runtime does not model.
 [[noreturn]] void unsupported(const std::string& what);

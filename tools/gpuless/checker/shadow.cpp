@@ -4,8 +4,9 @@
 
 #include <mutex>
 #include <set>
+#include <utility>
 
-#include "problems.hpp"
+#include "block_check.hpp"
 
 namespace gpuless {
 namespace {
@@ -20,23 +21,27 @@ struct Page {
   SpinLock lock;
   bool watched;
   bool has_device_memory;
-  std::uint8_t shift;   // Of a cell's size, if there are cells.
-  std::uint16_t reach;  // A kernel may use this many bytes from its start.
+  bool has_managed_memory;
+  std::uint8_t shift;  // Of a cell's size, if there are cells.
   History whole;
   History* cells;
+  History* word_cells;  // They outlast a finer split, because is_recorded() takes no lock.
 
   void split(unsigned finer) {
     auto* made = new History[kPage >> finer];
     for (std::size_t i = 0; i < kPage >> finer; ++i) {
       made[i] = cells != nullptr ? cells[i << finer >> shift] : whole;
     }
-    merge(0);
+    __atomic_store_n(&shift, finer, __ATOMIC_RELAXED);
     cells = made;
-    shift = finer;
+    if (finer == 2) {
+      __atomic_store_n(&word_cells, made, __ATOMIC_RELEASE);
+    }
   }
 
   void merge(History history) {
-    delete[] cells;
+    delete[] (cells != word_cells ? cells : nullptr);
+    delete[] std::exchange(word_cells, nullptr);
     cells = nullptr;
     whole = history;
   }
@@ -51,8 +56,6 @@ struct Step {
   History to;
 };
 __thread Step t_steps[512];  // The thread has checked these already.
-__thread Address t_reach[4][2];
-__thread unsigned t_next_reach;
 
 Page* page_at(Address at) {
   Page* table =
@@ -88,13 +91,13 @@ void by_page(Range range, Visit visit) {
   }
 }
 
-// Replaces each history in the part of a page with change(history, address).
+// Replaces each history in the part of a page with change(history, its bytes).
 template <typename Change>
 void update(Page& page, Address at, std::size_t length, Change change) {
   page.lock.lock();
   page.watched = true;
   if (page.cells == nullptr && length == kPage) {
-    page.whole = change(page.whole, at);
+    page.whole = change(page.whole, Range{at, kPage});
   } else {
     const unsigned shift = (at | length) % 4 == 0 ? 2 : 0;
     if (page.cells == nullptr || shift < page.shift) {
@@ -102,7 +105,7 @@ void update(Page& page, Address at, std::size_t length, Change change) {
     }
     History* cell = page.cells + (at % kPage >> page.shift);
     for (Address end = at + length; at < end; at += Address{1} << page.shift, ++cell) {
-      *cell = change(*cell, at);
+      *cell = change(*cell, Range{at, Address{1} << page.shift});
     }
   }
   page.lock.unlock();
@@ -110,6 +113,17 @@ void update(Page& page, Address at, std::size_t length, Change change) {
 
 Step& step_for(History history, std::uint32_t access) {
   return t_steps[(history * 31 + access) % std::size(t_steps)];
+}
+
+// A loop that reads a word again changes nothing, and blocks on two cores need share no lock.
+bool is_recorded(const Page& page, Address at, std::uint32_t access) {
+  const History* cells = __atomic_load_n(&page.word_cells, __ATOMIC_ACQUIRE);
+  if (cells == nullptr || __atomic_load_n(&page.shift, __ATOMIC_RELAXED) != 2) {
+    return false;
+  }
+  const History history = __atomic_load_n(&cells[at % kPage / 4], __ATOMIC_RELAXED);
+  const Step& step = step_for(history, access);
+  return step.from == history && step.access == access && step.to == history;
 }
 
 // The usual case, in short: a loop goes on to a word whose history is that of an earlier one.
@@ -125,14 +139,34 @@ bool record_as_before(Page& page, Address at, std::uint32_t access) {
   return known;
 }
 
+// Drops those from `first` on that a kernel's flag orders. Returns whether there were any.
+bool drop_ordered(std::vector<Conflict>& conflicts, std::size_t first, const Actor& actor,
+                  std::size_t length) {
+  const auto is_ordered = [&](const Conflict& one) {
+    return one.earlier.use != Use::free &&
+           (is_ordered_by_flag(actor.clock, one, length) ||
+            is_ordered_by_flag(clock_of_running_thread(), one, length));
+  };
+  const auto end = conflicts.end();
+  const auto kept = std::remove_if(conflicts.begin() + first, end, is_ordered);
+  const bool dropped = kept != end;
+  conflicts.erase(kept, end);
+  return dropped;
+}
+
 void record(Actor& actor, Range range, std::uint32_t access) {
   std::vector<Conflict>* conflicts = nullptr;
   by_page(range, [&](Address begin, std::size_t length) {
-    update(make_page(begin), begin, length, [&](History history, Address at) {
+    update(make_page(begin), begin, length, [&](History history, Range cell) {
       Step& step = step_for(history, access);
       if (step.from != history || step.access != access) {
         conflicts = conflicts != nullptr ? conflicts : new std::vector<Conflict>;
-        step = {history, access, extend(history, access, actor, at, *conflicts)};
+        const std::size_t known = conflicts->size();
+        const History after = extend(history, access, actor, cell.begin, *conflicts);
+        if (drop_ordered(*conflicts, known, actor, cell.length)) {
+          return after;  // That holds for these bytes and this thread alone.
+        }
+        step = {history, access, after};
       }
       return step.to;
     });
@@ -160,24 +194,12 @@ void assign(Range range, History history) {
     }
     Page& page = make_page(at);
     if (length < kPage) {
-      update(page, at, length, [&](History, Address) { return history; });
+      update(page, at, length, [&](History, Range) { return history; });
     } else {
       const std::scoped_lock lock(page.lock);
       page.merge(history);
     }
   });
-}
-
-void check_reach(Address at, std::size_t length, Use use) {
-  for (const auto& [begin, size] : t_reach) {
-    if (Range{begin, size}.holds(at, length)) {
-      return;
-    }
-  }
-  const Range range = reach_or_fault(at, length, use);
-  Address* kept = t_reach[t_next_reach++ % std::size(t_reach)];
-  kept[0] = range.begin;
-  kept[1] = range.length;
 }
 
 void refuse_device_memory(const Actor& actor, Address at, Use use) {
@@ -186,7 +208,7 @@ void refuse_device_memory(const Actor& actor, Address at, Use use) {
             mentions_of(use, here(), actor.task),
             "Only kernels and copies can reach it. Copy it with cudaMemcpy, or with "
             "cudaMemcpyFromSymbol or cudaMemcpyToSymbol if it is a variable.",
-            "01_memcpy", buffer});
+            buffer});
   }
 }
 
@@ -197,26 +219,34 @@ bool has_history(Address at) {
   return page != nullptr && page->watched;
 }
 
-bool on_access(Actor& actor, Address at, std::size_t length, Use use, Address code) {
+void record_access(Actor& actor, Address at, std::size_t length, std::uint32_t access) {
   Page* page = page_at(at);
-  if (actor.task.role == Role::kernel) {
-    if (page == nullptr || at % kPage + length > page->reach) {
-      check_reach(at, length, use);
+  if (page != nullptr && (at | length) % 4 == 0 && at % kPage + length <= kPage) {
+    while (length != 0 && (is_recorded(*page, at, access) || record_as_before(*page, at, access))) {
+      at += 4;
+      length -= 4;
     }
-  } else if (page == nullptr || !page->watched) {
+  }
+  if (length != 0) {
+    record(actor, {at, length}, access);
+  }
+}
+
+bool on_host_access(Actor& actor, Address at, std::size_t length, Use use, Address code) {
+  const Page* page = page_at(at);
+  if (page == nullptr || !page->watched) {
     if (!is_work_roaming()) {
       return false;
     }
   } else if (page->has_device_memory) {
     refuse_device_memory(actor, at, use);
+  } else if (page->has_managed_memory && writes(use)) {
+    mark_written({at, length});
   }
   if (actor.observer) {
     actor.observer({at, length}, use);
   }
-  const std::uint32_t access = number_access(actor, use, code);
-  if (page == nullptr || length != 4 || at % 4 != 0 || !record_as_before(*page, at, access)) {
-    record(actor, {at, length}, access);
-  }
+  record_access(actor, at, length, number_access(actor, use, code));
   return true;
 }
 
@@ -226,6 +256,9 @@ void touch(Range range, Use use, Address code) {
       self().observer(range, use);
     }
     record(self(), range, number_access(self(), use, code));
+    if (use == Use::write) {
+      mark_written(range);
+    }
   }
 }
 
@@ -235,6 +268,7 @@ void renew(Range range, Use use, bool checked) {
     if (checked) {
       record(self(), range, access);
     }
+    use == Use::allocate ? mark_unset(range) : mark_written(range);
     std::vector<Conflict> none;
     range.length = (range.length + kPage - 1) / kPage * kPage;  // The rest of its page is unused.
     assign(range, extend(0, access, self(), range.begin, none));
@@ -246,7 +280,7 @@ std::vector<Access> accesses_to(Range range) {
   by_page(range, [&](Address at, std::size_t length) {
     if (has_history(at)) {
       update(*page_at(at), at, length,
-             [&](History history, Address) { return *histories.insert(history).first; });
+             [&](History history, Range) { return *histories.insert(history).first; });
     }
   });
   std::vector<Access> all;
@@ -258,21 +292,23 @@ std::vector<Access> accesses_to(Range range) {
 }
 
 void admit(const Buffer& buffer) {
-  by_page(buffer.range, [&](Address at, std::size_t length) {
+  const bool is_managed = buffer.kind == Memory::managed;
+  by_page(buffer.range, [&](Address at, std::size_t /*length*/) {
     Page& page = make_page(at);
     page.watched = true;
     page.has_device_memory = page.has_device_memory || buffer.on_device();
-    const bool shares_pages = buffer.symbol != nullptr || buffer.kind == Memory::registered;
-    page.reach = shares_pages ? 0 : length;
+    page.has_managed_memory = page.has_managed_memory || is_managed;
   });
+  if (g_instrumented && buffer.symbol == nullptr && (buffer.on_device() || is_managed)) {
+    mark_unset(buffer.range);
+  }
 }
 
 void forget(Range range) {
   assign(range, 0);
   by_page(range, [](Address at, std::size_t length) {
     if (Page* page = page_at(at); page != nullptr && page->watched && length == kPage) {
-      page->watched = page->has_device_memory = false;
-      page->reach = 0;
+      page->watched = page->has_device_memory = page->has_managed_memory = false;
     }
   });
   forget_releases(range);
@@ -280,11 +316,5 @@ void forget(Range range) {
 
 void count_roaming_work(int change) { __atomic_add_fetch(&g_roaming, change, __ATOMIC_SEQ_CST); }
 bool is_work_roaming() { return __atomic_load_n(&g_roaming, __ATOMIC_SEQ_CST) > 0; }
-
-void forget_reach() {
-  for (auto& range : t_reach) {
-    range[1] = 0;
-  }
-}
 
 }  // namespace gpuless

@@ -7,8 +7,11 @@
 
 namespace gpuless {
 
-// An access by the user's instruction at `code`. Returns whether the memory has a history.
-bool on_access(Actor& actor, Address at, std::size_t length, Use use, Address code);
+// An access by the host's instruction at `code`. Returns whether the memory has a history.
+bool on_host_access(Actor& actor, Address at, std::size_t length, Use use, Address code);
+
+// The same for an access that has its number, to bytes that the actor may use.
+void record_access(Actor& actor, Address at, std::size_t length, std::uint32_t access);
 
 // An access by the calling actor's task, such as a copy, or by the instruction at `code`.
 void touch(Range range, Use use, Address code = 0);
@@ -28,12 +31,5 @@ bool has_history(Address at);
 // Queued work that may use any host memory. While there is some, every host access is remembered.
 void count_roaming_work(int change);
 bool is_work_roaming();
-
-// launches.cpp: ends the running kernel, unless it may use these bytes. Returns a range around
-// them that it may.
-Range reach_or_fault(Address at, std::size_t length, Use use);
-
-// Those ranges hold for one kernel.
-void forget_reach();
 
 }  // namespace gpuless

@@ -10,51 +10,52 @@ namespace gpuless {
 template <typename T>
 using Same = std::remove_cv_t<T>;  // Only the pointer decides the type.
 
+// The checker is told the scope, which the compiler's own hooks would not give it.
 template <typename T, typename Change>
-T change_atomically(T* at, Change change) {
-  T before;
-  __atomic_load(at, &before, __ATOMIC_SEQ_CST);
-  for (T after = change(before); !__atomic_compare_exchange(at, &before, &after, false,
-                                                            __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);) {
-    after = change(before);
-  }
-  return before;
+[[gnu::no_sanitize_thread]] T change_atomically(T* at, Change change, Scope scope = Scope::device,
+                                                Atomic kind = Atomic::arithmetic) {
+  using Word = std::conditional_t<sizeof(T) == 8, std::uint64_t,
+                                  std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint16_t>>;
+  static_assert(sizeof(T) == sizeof(Word), "An atomic has 2, 4 or 8 bytes.");
+  before_atomic(at, sizeof(T), scope, kind);
+  Word before = __atomic_load_n((Word*)at, __ATOMIC_SEQ_CST);
+  Word after = 0;
+  do {
+    after = __builtin_bit_cast(Word, change(__builtin_bit_cast(Same<T>, before)));
+  } while (!__atomic_compare_exchange_n((Word*)at, &before, after, false, __ATOMIC_SEQ_CST,
+                                        __ATOMIC_SEQ_CST));
+  after_atomic(at, after != before);
+  return __builtin_bit_cast(Same<T>, before);
 }
 
 }  // namespace gpuless
 
-// A thread that spins on a lock must let the holder run.
-#define GPULESS_ATOMIC_AS(name, spins, result)                                            \
-  template <typename T>                                                                   \
-  T name(T* at, gpuless::Same<T> value) {                                                 \
-    if (spins) gpuless::take_turns();                                                     \
-    return gpuless::change_atomically(at, [=](T old) -> T { return (void)old, result; }); \
+#define GPULESS_ATOMICS(suffix, scope)                                                            \
+  GPULESS_ATOMIC(atomicAdd##suffix, scope, arithmetic, old + value)                               \
+  GPULESS_ATOMIC(atomicSub##suffix, scope, arithmetic, old - value)                               \
+  GPULESS_ATOMIC(atomicInc##suffix, scope, arithmetic, old >= value ? 0 : old + 1)                \
+  GPULESS_ATOMIC(atomicDec##suffix, scope, arithmetic, old == 0 || old > value ? value : old - 1) \
+  GPULESS_ATOMIC(atomicXor##suffix, scope, arithmetic, old ^ value)                               \
+  GPULESS_ATOMIC(atomicMin##suffix, scope, extreme, value < old ? value : old)                    \
+  GPULESS_ATOMIC(atomicMax##suffix, scope, extreme, value > old ? value : old)                    \
+  GPULESS_ATOMIC(atomicAnd##suffix, scope, extreme, old& value)                                   \
+  GPULESS_ATOMIC(atomicOr##suffix, scope, extreme, old | value)                                   \
+  GPULESS_ATOMIC(atomicExch##suffix, scope, exchange, value)                                      \
+  template <typename T>                                                                           \
+  T atomicCAS##suffix(T* at, gpuless::Same<T> expected, gpuless::Same<T> value) {                 \
+    return gpuless::change_atomically(                                                            \
+        at, [=](T old) { return old == expected ? value : old; }, gpuless::Scope::scope,          \
+        gpuless::Atomic::compare);                                                                \
   }
-#define GPULESS_ATOMIC(name, spins, result)      \
-  GPULESS_ATOMIC_AS(name, spins, result)         \
-  GPULESS_ATOMIC_AS(name##_block, spins, result) \
-  GPULESS_ATOMIC_AS(name##_system, spins, result)
-GPULESS_ATOMIC(atomicAdd, value == 0, old + value)
-GPULESS_ATOMIC(atomicSub, false, old - value)
-GPULESS_ATOMIC(atomicExch, true, value)
-GPULESS_ATOMIC(atomicMin, false, value < old ? value : old)
-GPULESS_ATOMIC(atomicMax, false, value > old ? value : old)
-GPULESS_ATOMIC(atomicInc, false, old >= value ? 0 : old + 1)
-GPULESS_ATOMIC(atomicDec, false, old == 0 || old > value ? value : old - 1)
-GPULESS_ATOMIC(atomicAnd, false, old& value)
-GPULESS_ATOMIC(atomicOr, value == 0, old | value)
-GPULESS_ATOMIC(atomicXor, false, old ^ value)
+#define GPULESS_ATOMIC(name, scope, kind, result)                                       \
+  template <typename T>                                                                 \
+  T name(T* at, gpuless::Same<T> value) {                                               \
+    return gpuless::change_atomically(                                                  \
+        at, [=]([[maybe_unused]] T old) -> T { return result; }, gpuless::Scope::scope, \
+        gpuless::Atomic::kind);                                                         \
+  }
+GPULESS_ATOMICS(, device)
+GPULESS_ATOMICS(_block, block)
+GPULESS_ATOMICS(_system, system)
 #undef GPULESS_ATOMIC
-#undef GPULESS_ATOMIC_AS
-
-// Turns are taken only after a failure. Before each try, they would make most tries fail.
-template <typename T>
-T atomicCAS(T* at, gpuless::Same<T> expected, gpuless::Same<T> value) {
-  if (!__atomic_compare_exchange_n(at, &expected, value, false, __ATOMIC_SEQ_CST,
-                                   __ATOMIC_SEQ_CST)) {
-    gpuless::take_turns();
-  }
-  return expected;
-}
-#define atomicCAS_block atomicCAS
-#define atomicCAS_system atomicCAS
+#undef GPULESS_ATOMICS

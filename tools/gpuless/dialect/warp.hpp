@@ -3,14 +3,14 @@
 
 #include "block.hpp"
 
-inline void __syncthreads() { gpuless::barrier(false); }
+[[gnu::always_inline]] inline void __syncthreads() { gpuless::barrier(false); }
 inline int __syncthreads_count(int predicate) { return gpuless::barrier(predicate).true_ones; }
 inline int __syncthreads_or(int predicate) { return __syncthreads_count(predicate) != 0; }
 inline int __syncthreads_and(int predicate) { return __syncthreads_count(!predicate) == 0; }
-inline void __syncwarp(unsigned mask = ~0U) { gpuless::exchange(mask, 0); }
-inline void __threadfence_block() {}
-inline void __threadfence() { gpuless::fence(); }
-inline void __threadfence_system() { gpuless::fence(); }
+inline void __syncwarp(unsigned mask = ~0U) { gpuless::warp_barrier(mask); }
+inline void __threadfence_block() { gpuless::fence(gpuless::Scope::block); }
+inline void __threadfence() { gpuless::fence(gpuless::Scope::device); }
+inline void __threadfence_system() { gpuless::fence(gpuless::Scope::system); }
 inline void __trap() { gpuless::trap(); }
 inline void __nanosleep(unsigned length) { gpuless::sleep_nanoseconds(length); }
 inline long long clock64() { return gpuless::nanoseconds(); }
@@ -18,31 +18,42 @@ inline long long clock64() { return gpuless::nanoseconds(); }
 namespace gpuless {
 
 template <typename T>
-union Bits {
-  std::uint64_t all;
-  T value;
+struct Bytes {
+  unsigned char each[sizeof(T)];
 };
 
+// These use only the thread's own memory, and run faster without the checker's hooks.
 template <typename T>
-const Exchanged& exchange_bits(unsigned mask, T value) {
+[[gnu::no_sanitize_thread]] std::uint64_t bits_of(T value) {
   static_assert(sizeof(T) <= 8, "A warp exchanges values of up to 8 bytes.");
-  Bits<T> bits{0};
-  bits.value = value;
-  return exchange(mask, bits.all);
+  union {
+    std::uint64_t all;
+    Bytes<T> bytes;
+  } both{0};
+  both.bytes = __builtin_bit_cast(Bytes<T>, value);
+  return both.all;
 }
 
-// A lane keeps its own value if its source is out of range, or has no part in the exchange.
 template <typename T>
-T shuffle(unsigned mask, T value, int source, bool in_range) {
-  const Exchanged& all = exchange_bits(mask, value);
-  return in_range && (all.lanes >> source & 1) ? Bits<T>{all.values[source]}.value : value;
+[[gnu::no_sanitize_thread]] T from_bits(std::uint64_t bits) {
+  union {
+    std::uint64_t all;
+    Bytes<T> bytes;
+  } both{bits};
+  return __builtin_bit_cast(T, both.bytes);
+}
+
+// A lane keeps its own value if its source is out of range.
+template <typename T>
+[[gnu::no_sanitize_thread]] T shuffle(unsigned mask, T value, int source, bool in_range) {
+  return from_bits<T>(value_of_lane(mask, bits_of(value), in_range ? source : lane()));
 }
 
 inline int first_of_group(int width) { return lane() / width * width; }
 
 template <typename T>
-unsigned matching(unsigned mask, T value) {
-  const Exchanged& all = exchange_bits(mask, value);
+[[gnu::no_sanitize_thread]] unsigned matching(unsigned mask, T value) {
+  const Exchanged& all = exchange(mask, bits_of(value));
   unsigned lanes = 0;
   for (int i = 0; i < 32; ++i) {
     lanes |= unsigned{all.values[i] == all.values[lane()]} << i;
@@ -51,11 +62,11 @@ unsigned matching(unsigned mask, T value) {
 }
 
 template <typename T, typename Combine>
-T reduce(unsigned mask, T value, Combine combine) {
-  const Exchanged& all = exchange_bits(mask, value);
+[[gnu::no_sanitize_thread]] T reduce(unsigned mask, T value, Combine combine) {
+  const Exchanged& all = exchange(mask, bits_of(value));
   for (unsigned i = 0; i < 32; ++i) {
     if (i != lane() && (all.lanes >> i & 1)) {
-      value = combine(value, Bits<T>{all.values[i]}.value);
+      value = combine(value, from_bits<T>(all.values[i]));
     }
   }
   return value;
@@ -86,9 +97,13 @@ T __shfl_xor_sync(unsigned mask, T value, int flipped, int width = 32) {
   return gpuless::shuffle(mask, value, source, source < gpuless::first_of_group(width) + width);
 }
 
-inline unsigned __ballot_sync(unsigned mask, int predicate) {
-  return gpuless::reduce(mask, unsigned{predicate != 0} << gpuless::lane(),
-                         [](unsigned one, unsigned other) { return one | other; });
+[[gnu::no_sanitize_thread]] inline unsigned __ballot_sync(unsigned mask, int predicate) {
+  const gpuless::Exchanged& all = gpuless::exchange(mask, predicate != 0);
+  unsigned lanes = 0;
+  for (int i = 0; i < 32; ++i) {
+    lanes |= unsigned{all.values[i] == 1} << i;
+  }
+  return lanes & all.lanes;
 }
 
 inline int __any_sync(unsigned mask, int predicate) { return __ballot_sync(mask, predicate) != 0; }

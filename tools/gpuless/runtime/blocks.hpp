@@ -1,4 +1,6 @@
-// Runs a kernel on its stream's thread: one block after another, and a block's threads as fibers.
+// Runs a kernel for its stream's thread. blocks.cpp decides which block runs when and on which host
+// thread, block_threads.cpp runs one block's threads as fibers, and device_functions.cpp is what
+// those threads call.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -19,13 +21,14 @@ struct Grid {
   bool cooperative = false;
 };
 
-// False if it was abandoned.
-bool run(const Grid& grid);
+// Returns the error of a kernel that was abandoned.
+cudaError_t run(const Grid& grid);
 
 // These are for the kernel that the calling thread is running.
 const Grid& running_grid();
+std::uint64_t running_block();
 std::string running_thread();
-[[noreturn]] void abandon_kernel();
+[[noreturn]] void abandon_kernel(cudaError_t error);
 
 // The block that some kernel began last, and how many it has.
 struct Progress {

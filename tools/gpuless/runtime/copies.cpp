@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "../checker/shadow.hpp"
+#include "../checker/unset.hpp"
 #include "allocation.hpp"
 #include "call_log.hpp"
 #include "capture.hpp"
@@ -155,6 +156,7 @@ void Rows::note(Use use) const {
 void Rows::take(const Rows& source) const {
   for (std::size_t i = 0; i < height; ++i) {
     std::memmove(row(i), source.row(i), width);
+    copy_unset(address_of(row(i)), address_of(source.row(i)), width);
   }
 }
 

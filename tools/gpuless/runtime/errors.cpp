@@ -3,6 +3,7 @@
 #include <string_view>
 #include <utility>
 
+#include "../checker/unset.hpp"
 #include "../dialect/launch.hpp"
 #include "call_log.hpp"
 
@@ -154,6 +155,7 @@ void operator,(cudaError_t error, Discarded /*unused*/) {
 
 void report_unchecked_errors() {
   const Watching runtime(nullptr);
+  report_unset_reads();
   std::map<const void*, Problem> all;
   inspect([&] {
     all.swap(unchecked());

@@ -67,6 +67,9 @@ extern "C" int __wrap_printf(const char* format, ...) {
   watch_texts(format, values, GPULESS_CALLER);
   va_end(values);
   const Watching runtime(nullptr);
+  if (from_kernel) {
+    wait_for_turn();
+  }
   va_start(values, format);
   char* text = nullptr;
   const int length = from_kernel ? vasprintf(&text, format, values) : std::vprintf(format, values);

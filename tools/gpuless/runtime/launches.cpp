@@ -116,7 +116,7 @@ Node node_of(const char* name, Work work) {
 Node node_of(const KernelInfo& kernel, const Grid& grid, const void* const* arguments) {
   check_shape(kernel, grid);
   Node node = node_of(kernel.name, [grid](cudaError_t before) {
-    return before != cudaSuccess || run(grid) ? before : cudaErrorIllegalAddress;
+    return before != cudaSuccess ? before : run(grid);
   });
   node.parameters = call_of(kernel, grid, arguments);
   return node;

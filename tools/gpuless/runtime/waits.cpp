@@ -2,6 +2,7 @@
 
 #include <sched.h>
 
+#include "../checker/unset.hpp"
 #include "call_log.hpp"
 #include "kernel_output.hpp"
 
@@ -28,6 +29,9 @@ void learn(const Ops& ops, Promise promise) {
     }
   }
   flush_kernel_output();
+  if (has_unset_reads() && all_done(everything())) {
+    report_unset_reads();
+  }
 }
 
 }  // namespace
