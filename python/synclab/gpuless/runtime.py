@@ -20,7 +20,9 @@ def runtime_sources() -> Sources:
 
 def optimization_of(source: Path) -> list[str]:
     """Only the files that each access or CUDA thread runs need it."""
-    return ["-O2"] if source.parent.name == "checker" or source.stem in HOT_FILES else []
+    is_hot = source.parent.name == "checker" or source.stem in HOT_FILES
+    # Vector moves of a Range that was just stored in halves stall the hooks.
+    return ["-O2", "-fno-tree-vectorize"] if is_hot else []
 
 
 def runtime_objects(sources: Sources, tools: Toolchain, *parts: str) -> Command:

@@ -3,15 +3,15 @@
 #include "common.cuh"
 
 __global__ void chain(int* totals, int* flags, int* tickets) {
-  const int block = atomicAdd(tickets, 1);
 #ifdef FIXED
+  const int block = atomicAdd(tickets, 1);
   while (block > 0 && atomicAdd(&flags[block - 1], 0) == 0) continue;
   __threadfence();
   totals[block] = block + (block > 0 ? totals[block - 1] : 0);
   __threadfence();
   atomicExch(&flags[block], 1);
 #else
-  totals[blockIdx.x] = block + (blockIdx.x > 0 ? totals[blockIdx.x - 1] : 0);  // RACE
+  totals[blockIdx.x] = blockIdx.x + (blockIdx.x > 0 ? totals[blockIdx.x - 1] : 0);  // RACE
 #endif
 }
 

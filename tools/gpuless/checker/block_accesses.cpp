@@ -20,7 +20,8 @@ constexpr bool may_race(Act earlier, Act later, bool same_block) {
 }  // namespace
 
 // Keeps the stamp in `slot` or the next. Returns whether they now hold threads in no order.
-inline bool BlockCheck::remember(Chunk& chunk, unsigned slot, std::size_t cell, Stamp stamp) const {
+[[gnu::always_inline]] inline bool BlockCheck::remember(Chunk& chunk, unsigned slot,
+                                                        std::size_t cell, Stamp stamp) const {
   const Stamp first = chunk.get(slot, cell);
   const Stamp second = chunk.get(slot + 1, cell);
   if (first == 0 || order.is_plainly_before(first, *thread_)) {
@@ -37,8 +38,9 @@ inline bool BlockCheck::remember(Chunk& chunk, unsigned slot, std::size_t cell, 
 
 // Returns whether two threads in no order have read the cell, and no write is in doubt.
 template <Act kAct>
-inline bool BlockCheck::check_cell(Chunk& chunk, std::size_t cell, Address at, Stamp stamp) {
-  const auto compare = [&](unsigned slot) {
+[[gnu::always_inline]] inline bool BlockCheck::check_cell(Chunk& chunk, std::size_t cell,
+                                                          Address at, Stamp stamp) {
+  const auto compare = [&](unsigned slot) __attribute__((always_inline)) {
     const Stamp earlier = chunk.get(slot, cell);
     if (earlier != 0 && !order.is_plainly_before(earlier, *thread_) &&
         may_race(act_of(earlier), kAct, launch_.layout.block_of(earlier ^ stamp) == 0)) {
@@ -57,7 +59,6 @@ inline bool BlockCheck::check_cell(Chunk& chunk, std::size_t cell, Address at, S
   const bool was_read = compare(kRead) != 0;
   if (was_read) {
     compare(kOtherRead);
-    chunk.mark_read_enough(cell, false, launch_.phase);
   }
   if constexpr (kAct == Act::write) {
     chunk.set(kWrite, cell, stamp);
@@ -72,7 +73,7 @@ inline bool BlockCheck::check_cell(Chunk& chunk, std::size_t cell, Address at, S
 
 // Returns whether this launch had written any of the bytes. For shared memory, this block.
 template <Act kAct>
-inline bool BlockCheck::check_cells(Region& region, Range range, Stamp stamp) {
+[[gnu::noinline]] bool BlockCheck::check_cells(Region& region, Range range, Stamp stamp) {
   const bool is_global = region.kind == Region::Kind::global;
   bool was_written = false;
   bool all_read = true;
@@ -94,6 +95,8 @@ inline bool BlockCheck::check_cells(Region& region, Range range, Stamp stamp) {
       if (is_global && is_read_twice && !is_written &&
           launch_.layout.block_of(chunk.get(kRead, cell) ^ stamp) != 0) {
         chunk.mark_read_enough(cell, true, launch_.phase);
+      } else if (is_global && !is_read(kAct)) {
+        chunk.mark_read_enough(cell, false, launch_.phase);
       }
       all_read = all_read && is_read_twice && is_written;
       was_written = was_written || is_written;
@@ -124,8 +127,33 @@ inline void BlockCheck::know_read(Range range, bool known) {
   }
 }
 
+// The same, in short for the commonest accesses: to one cell of shared memory, or a read of global
+// memory that no block has written.
 template <Act kAct>
-inline BlockCheck::Entry BlockCheck::check(Range range, Address code, bool reads_value) {
+[[gnu::always_inline]] inline bool BlockCheck::check_quickly(Region& region, Range range,
+                                                             Stamp stamp) {
+  Chunk* chunk = region.find(range.begin - region.range.begin);
+  const std::size_t offset = (range.begin - region.range.begin) % Chunk::kBytes;
+  if (chunk != nullptr && region.kind == Region::Kind::global) {
+    if (is_read(kAct) && chunk->is_read_enough(offset, range.length, launch_.phase)) {
+      return false;
+    }
+  } else if (chunk != nullptr && range.length == chunk->cell_bytes() &&
+             (offset & (range.length - 1)) == 0) {
+    const std::size_t cell = chunk->cell_at(offset);
+    const bool was_written = (chunk->get(kWrite, cell) | chunk->get(kAtomic, cell)) != 0;
+    const bool is_read_twice = check_cell<kAct>(*chunk, cell, range.begin, stamp);
+    if (!is_read(kAct) || (kAct == Act::read && is_read_twice && was_written)) {
+      know_read(range, is_read(kAct));
+    }
+    return was_written;
+  }
+  return check_cells<kAct>(region, range, stamp);
+}
+
+template <Act kAct>
+[[gnu::always_inline]] inline BlockCheck::Entry BlockCheck::check(Range range, Address code,
+                                                                  bool reads_value) {
   // The copy of a struct has the hook of its write, then that of its read, and then the copy.
   if (!is_read(kAct)) {
     finish_write();
@@ -157,7 +185,7 @@ inline BlockCheck::Entry BlockCheck::check(Range range, Address code, bool reads
   if (is_global && kAct != Act::read && kAct != Act::write) {
     wait_for_turn();
   }
-  bool is_set = check_cells<kAct>(region, range, stamp);
+  bool is_set = check_quickly<kAct>(region, range, stamp);
   if (is_global) {
     Written* written = region.written.get();
     const std::size_t offset = range.begin - region.range.begin;

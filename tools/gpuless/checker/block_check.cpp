@@ -227,7 +227,8 @@ void BlockCheck::judge_suspects(Region& region, Range range, Stamp stamp) {
     const Act earlier = act_of(one.earlier);
     // After equal writes, it is enough to come after one's own.
     return (earlier == Act::equal_write && is_read(act) &&
-            ((thread_->stores | stores_before_barrier_) & problems_.equal_stores) != 0) ||
+            ((thread_->stores | stores_before_barrier_) &
+             problems_.equal_stores[place_of(one.earlier) % 64]) != 0) ||
            (earlier == Act::volatile_write && act == Act::volatile_write && !updates) ||
            (!problems_.wants(one.earlier, stamp) && !is_plain_write(earlier)) ||
            launch_.graph.covers(order.knowledge_of(*thread_), one.earlier);
@@ -268,8 +269,10 @@ void BlockCheck::judge_write() {
       return false;
     }
     equal_at = one.bytes.begin;
-    problems_.equal_stores |= std::uint64_t{1} << place_of(stamp) % 64;
-    problems_.equal_stores |= std::uint64_t{1} << place_of(one.earlier) % 64;
+    const unsigned place = place_of(stamp) % 64;
+    const unsigned other = place_of(one.earlier) % 64;
+    problems_.equal_stores[place] |=
+        problems_.equal_stores[other] | std::uint64_t{1} << place | std::uint64_t{1} << other;
     if (act_of(stamp) == Act::write) {
       const std::size_t offset = equal_at - region->range.begin;
       Chunk& chunk = region->chunk_at(offset);

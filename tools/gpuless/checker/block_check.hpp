@@ -110,6 +110,8 @@ class BlockCheck {
   template <Act kAct>
   Entry check(Range range, Address code, bool reads_value = is_read(kAct));
   template <Act kAct>
+  bool check_quickly(Region& region, Range range, Stamp stamp);
+  template <Act kAct>
   bool check_cells(Region& region, Range range, Stamp stamp);
   template <Act kAct>
   bool check_cell(Chunk& chunk, std::size_t cell, Address at, Stamp stamp);

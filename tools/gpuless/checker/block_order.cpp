@@ -8,11 +8,6 @@ Knowledge left_at(const std::unordered_map<Address, Knowledge>& released, Addres
   return found != released.end() ? found->second : 0;
 }
 
-bool operator==(const Learnt& one, const Learnt& other) {
-  return one.acquired == other.acquired && one.fenced[0] == other.fenced[0] &&
-         one.fenced[1] == other.fenced[1] && one.fenced[2] == other.fenced[2];
-}
-
 }  // namespace
 
 void BlockOrder::begin_block(std::uint64_t block) {
@@ -62,13 +57,6 @@ Knowledge BlockOrder::knowledge_of(ThreadOrder& thread) {
     }
   }
   return acquired;
-}
-
-void BlockOrder::arrive(ThreadOrder& thread) {
-  knowledge_of(thread);
-  if (!(thread.learnt == departing_)) {
-    merge(arrived_, thread.learnt);
-  }
 }
 
 void BlockOrder::open_barrier() {

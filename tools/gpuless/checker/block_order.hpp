@@ -14,6 +14,11 @@ namespace gpuless {
 struct Learnt {
   Knowledge acquired = 0;
   std::array<Knowledge, 3> fenced{};  // By Scope: what a flag would now pass on.
+
+  bool operator==(const Learnt& other) const {
+    return acquired == other.acquired && fenced[0] == other.fenced[0] &&
+           fenced[1] == other.fenced[1] && fenced[2] == other.fenced[2];
+  }
 };
 
 struct ThreadOrder {
@@ -71,7 +76,14 @@ class BlockOrder {
   Knowledge knowledge_of(ThreadOrder& thread);
 
   // A thread that ends arrives too, for every later barrier.
-  void arrive(ThreadOrder& thread);
+  void arrive(ThreadOrder& thread) {
+    if (thread.polled.at != 0) {
+      knowledge_of(thread);
+    }
+    if (!(thread.learnt == departing_)) {
+      merge(arrived_, thread.learnt);
+    }
+  }
   void open_barrier();
   void depart(ThreadOrder& thread) const { thread.learnt = departing_; }
 

@@ -24,7 +24,7 @@ class Chunk {
   // Readies the cells for an access. Returns whether the chunk was new or packed.
   bool open(std::size_t offset, std::size_t length) {
     const bool was_closed = !is_open_;
-    if (was_closed || (offset | length) % cell_bytes() != 0) {
+    if (was_closed || ((offset | length) & (cell_bytes() - 1)) != 0) {
       reshape(offset | length);
     }
     return was_closed;

@@ -33,17 +33,34 @@ namespace {
 // Most of a tiled kernel's accesses end here, with no call.
 template <std::size_t kBytes>
 [[gnu::always_inline]] inline bool is_known_read(Address at) {
-  for (const SharedWindow& window : t_fast.windows) {
-    if (const std::size_t offset = at - window.range.begin; offset < window.range.length) {
-      const std::uint32_t* words = window.known_reads + offset / 4;
-      bool known = true;
-      for (std::size_t i = 0; i < (kBytes + 3) / 4; ++i) {
-        known = known && words[i] == t_fast.token;
-      }
-      return known && --t_fast.budget > 0;
+  const auto is_known = [](const std::uint32_t* words) {
+    bool known = true;
+    for (std::size_t i = 0; i < (kBytes + 3) / 4; ++i) {
+      known = known && words[i] == t_fast.token;
     }
+    return known && --t_fast.budget > 0;
+  };
+  const auto& [locals, dynamic] = t_fast.windows;
+  if (at - locals.range.begin < locals.range.length) {
+    return is_known(locals.known_reads + (at - locals.range.begin) / 4);
+  }
+  if (at - dynamic.range.begin < dynamic.range.length) {
+    return is_known(dynamic.known_reads + (at - dynamic.range.begin) / 4);
   }
   return at - t_fast.stack.begin < t_fast.stack.length;
+}
+
+// watch(), in short for a kernel's plain accesses.
+template <Use kUse>
+[[gnu::noinline]] void watch_plain(const void* pointer, std::size_t length, Address code) {
+  BlockCheck* block = t_fast.block;
+  const Address at = address_of(pointer);
+  if (block == nullptr) {
+    watch(pointer, length, kUse, code);
+  } else if (t_watched != nullptr && at - t_fast.stack.begin >= t_fast.stack.length) {
+    const Watching runtime(nullptr);
+    kUse == Use::write ? block->write({at, length}, code) : block->read({at, length}, code);
+  }
 }
 
 // A volatile flag of the host's orders things as an atomic does.
@@ -77,10 +94,10 @@ auto atomically(const volatile void* at, std::size_t length, Use use, Address co
 #define ACCESSES(bytes)                                                                         \
   void __tsan_read##bytes(void* at) {                                                           \
     if (!is_known_read<bytes>(address_of(at))) {                                                \
-      watch(at, bytes, Use::read, GPULESS_CALLER);                                              \
+      watch_plain<Use::read>(at, bytes, GPULESS_CALLER);                                        \
     }                                                                                           \
   }                                                                                             \
-  void __tsan_write##bytes(void* at) { watch(at, bytes, Use::write, GPULESS_CALLER); }          \
+  void __tsan_write##bytes(void* at) { watch_plain<Use::write>(at, bytes, GPULESS_CALLER); }    \
   void __tsan_volatile_read##bytes(void* at) { on_volatile(at, bytes, false, GPULESS_CALLER); } \
   void __tsan_volatile_write##bytes(void* at) { on_volatile(at, bytes, true, GPULESS_CALLER); }
 

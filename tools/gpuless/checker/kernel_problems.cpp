@@ -183,10 +183,27 @@ void KernelProblems::report_races(std::uint64_t now, std::uint64_t age) {
       }
     }
   }
-  lines_of(sites);  // All in one run of addr2line.
-  // Where one line has several accesses, the race with the strongest fix speaks for it.
-  std::stable_partition(due.begin(), due.end(),
-                        [](const Problem& one) { return one.kind != kWarpBarrier.kind; });
+  // A line that needs the block's barrier for one of its accesses gets no other advice.
+  const std::vector<std::string> lines = lines_of(sites);
+  std::set<std::string> need_barrier;
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    if (due[i / 2].kind == kBarrier.kind) {
+      need_barrier.insert(lines[i]);
+    }
+  }
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    if (Problem& one = due[i / 2];
+        one.kind == kWarpBarrier.kind && need_barrier.count(lines[i]) != 0) {
+      one.kind = kBarrier.kind;
+      one.title = kBarrier.title;
+      one.fix = kBarrier.fix;
+    }
+  }
+  // Where two lines race in several ways, the strongest fix speaks for them.
+  for (const Words* words : {&kBarrier, &kBlocks, &kFence, &kLostUpdate}) {
+    std::stable_partition(due.begin(), due.end(),
+                          [&](const Problem& one) { return one.kind == words->kind; });
+  }
   for (const Problem& problem : due) {
     report_for_lines(problem, 2);
   }

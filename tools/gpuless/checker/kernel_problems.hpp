@@ -44,8 +44,8 @@ class KernelProblems {
   void report_races(std::uint64_t now, std::uint64_t age);
   void report_all();
 
-  // A bit for each place, modulo 64, whose write has met an equal one.
-  std::uint64_t equal_stores = 0;
+  // For each place, a bit for each whose write has met an equal one of its own. All modulo 64.
+  std::array<std::uint64_t, 64> equal_stores{};
 
  private:
   struct Memory {

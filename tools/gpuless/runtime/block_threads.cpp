@@ -123,7 +123,7 @@ inline Fiber* BlockThreads::next_fiber() {
   return alive_ != 0 ? ready_[ready_begin_++ % kMaxThreads] : nullptr;
 }
 
-void BlockThreads::suspend() {
+[[gnu::always_inline]] inline void BlockThreads::suspend() {
   Fiber* next = next_fiber();
   check.switch_to(next != nullptr ? &next->check : nullptr,
                   next != nullptr ? next->stack : Range{});
