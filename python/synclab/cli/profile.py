@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from synclab.cli.seconds import positive_seconds, seconds
 from synclab.console import say
 from synclab.errors import BadInput
 
@@ -29,13 +30,12 @@ def profile(
     ] = None,
     skip: Annotated[
         float,
-        typer.Option(min=0, max=1e9, metavar="SECONDS", help="Leave out the start-up."),
+        typer.Option(parser=seconds, metavar="SECONDS", help="Leave out the start-up."),
     ] = 0,
     duration: Annotated[
         float | None,
         typer.Option(
-            min=0.1,
-            max=1e9,
+            parser=positive_seconds,
             metavar="SECONDS",
             help="Measure this long. The program goes on.",
         ),

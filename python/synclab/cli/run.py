@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from synclab.cli.options import Device, device_flags
+from synclab.cli.seconds import positive_seconds
 from synclab.errors import BadInput, NoGpu
 
 
@@ -22,7 +23,9 @@ def run(
     repeat: Annotated[
         int, typer.Option(min=1, max=100, help="Run it all this often, for `compare`.")
     ] = 1,
-    timeout: Annotated[float, typer.Option(min=0.1, help="Seconds that one lab may take.")] = 900,
+    timeout: Annotated[
+        float, typer.Option(parser=positive_seconds, metavar="SECONDS", help="For each lab.")
+    ] = 900,
     draw: Annotated[bool, typer.Option("--report/--no-report", help="Draw the run.")] = True,
     or_recorded: Annotated[
         bool, typer.Option("--or-recorded", help="With no usable GPU, draw the recorded runs.")
