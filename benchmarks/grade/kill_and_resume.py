@@ -16,10 +16,10 @@ from pathlib import Path
 
 from limits_table import show
 
-from synclab.course.definition.exercises import choose
+from synclab.course.definition.exercises import Exercise
 from synclab.paths import EXERCISES
 
-(EXERCISE,) = choose(EXERCISES, ["01_timer"])
+EXERCISE = Exercise(EXERCISES / "01_timer")
 FIRST_ID = 1000
 GROWTH_MB = 20
 

@@ -12,11 +12,11 @@ from synclab import paths
 from synclab.cli.check import check
 from synclab.cli.handout import handout
 from synclab.cli.options import Runtime
-from synclab.course.definition.exercises import choose
+from synclab.course.definition.exercises import exercises_in
 from synclab.errors import BadInput
 
 pytestmark = pytest.mark.usefixtures("can_compile")
-EXERCISES = choose(paths.EXERCISES, [])
+EXERCISES = exercises_in(paths.EXERCISES)
 # From the "Output format" of Gradescope's Autograder Specifications.
 TOP_KEYS = {"score", "execution_time", "output", "visibility", "stdout_visibility", "extra_data"}
 TOP_KEYS |= {"tests", "leaderboard"}

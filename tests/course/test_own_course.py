@@ -22,6 +22,7 @@ from synclab.cli.options import Runtime
 from synclab.cli.prove import prove
 from synclab.course.definition.course import find_course
 from synclab.errors import BadInput, SynclabError
+from synclab.toolchain.compilers import find_toolchain
 
 pytestmark = pytest.mark.usefixtures("can_compile")
 SETTINGS = """name = "Week 3"
@@ -32,6 +33,7 @@ install_from = "/srv/course files/synclab.whl"
 checks = { whole_blocks = 3, any_length = 4.5 }
 hidden_checks = ["any_length"]
 hints = false
+time_limit_s = 20
 
 [exercises.01_timer]
 points = 2
@@ -41,6 +43,7 @@ written_points = 1
 hidden_checks = true
 """
 WRONG = "21_scale/instructor/wrong_drops_the_last_block.cu"
+SERIAL = "21_scale/instructor/wrong_one_thread.cu"
 
 
 @pytest.fixture
@@ -86,6 +89,7 @@ def test_a_new_exercise_is_proved_as_it_comes(course, capsys):
         "21_scale/21_scale.cu fails whole_blocks, any_length (race): 0 of 4 points",
         "21_scale/instructor/solution.cu passes: 4 of 4 points",
         f"{WRONG} fails any_length (values): 2 of 4 points",
+        f"{SERIAL} fails whole_blocks, any_length (parallel): 0 of 4 points",
     ]
 
 
@@ -95,6 +99,7 @@ def test_each_answer_with_another_verdict_than_is_due_is_named(course, capsys):
     shutil.copy(own / "21_scale.cu", own / "instructor/solution.cu")
     (own / "21_scale.cu").write_text(right)
     (course / WRONG).write_text(wrong.replace("any_length", "whole_blocks"))
+    (course / SERIAL).unlink()
     (own / "instructor/wrong_typo.cu").write_text("oops")
     with pytest.raises(SynclabError, match="4 of 4 answers did not get"):
         prove(["scale"], seeds=1)
@@ -171,7 +176,7 @@ def test_new_replaces_nothing(course, tmp_path):
 def test_the_command_line_of_new(synclab):
     assert synclab("new", "course", "c").returncode == 0
     assert "c/21_sum/check.cpp" in synclab("new", "exercise", "sum", "--course", "c").stdout
-    assert "Choose from: course, exercise" in synclab("new", "lab").stderr
+    assert "No such command 'lab'" in synclab("new", "lab").stderr
 
 
 def test_a_handout_holds_nothing_that_is_hidden(exported):
@@ -196,6 +201,29 @@ def test_a_handout_holds_nothing_that_is_hidden(exported):
     ]
     with zipfile.ZipFile(exported / "out/autograder.zip") as archive:
         assert not [name for name in archive.namelist() if re.search("instructor|toml", name)]
+
+
+def test_the_handout_and_the_autograder_carry_the_limits(exported, tmp_path):
+    with zipfile.ZipFile(exported / "out/autograder.zip") as archive:
+        archive.extractall(tmp_path)
+    for folder in (exported / "out", tmp_path / "synclab/share"):
+        (scale,) = find_course(folder).choose(["scale"])
+        assert scale.limits.time_limit_s == 20
+
+
+@pytest.mark.corpus
+@pytest.mark.skipif(not shutil.which("cmake"), reason="there is no cmake")
+def test_a_handout_builds_with_cmake_alone(student):
+    headers = f"-DCUDA_INCLUDE={find_toolchain().headers}"
+    for arguments in (
+        ["-S", ".", "-B", "build", headers],
+        ["--build", "build", "-j2", "--target", "01_timer_gpuless"],
+    ):
+        done = subprocess.run(["cmake", *arguments], capture_output=True, text=True, timeout=500)
+        assert done.returncode == 0, done.stdout + done.stderr
+    starter = subprocess.run("build/01_timer_gpuless", capture_output=True, text=True, timeout=60)
+    assert starter.returncode == 1
+    assert "01_timer: fail (gpu-less runtime" in starter.stdout
 
 
 def test_a_student_gets_the_shown_checks_and_the_instructor_all(exported, student, capsys):

@@ -129,13 +129,6 @@ def pick(known: list[Exercise], choices: list[str]) -> list[Exercise]:
     return [exercise for exercise in known if exercise in chosen or not choices]
 
 
-def choose(root: Path, choices: list[str]) -> list[Exercise]:
-    known = exercises_in(root)
-    if not known:
-        raise BadInput(f"{root} holds no exercises.")
-    return pick(known, choices)
-
-
 def root_of(folder: Path) -> Path | None:
     """The folder itself or its exercises/, if that holds a course, a handout or the checkout's."""
     folder = (folder.parent if folder.name == SETTINGS else folder).resolve()

@@ -20,10 +20,11 @@ static void try_length(int count) {
   });
   call.finish();  // Waits for the answer, and for all that it has queued.
   expect_words(words, count, [&](std::size_t i) { return (first + i) * factor; });
+  expect_parallel(call.accesses(), count);  // Fails a serial kernel, and a loop on the CPU.
 }
 
 // Each CHECK is marked by itself. course.toml can give it points, or hide it from the students.
 
-CHECK(whole_blocks) { try_length(1024); }
+CHECK(whole_blocks) { try_length(8192); }
 
-CHECK(any_length) { try_length(random_odd_size()); }
+CHECK(any_length) { try_length(7 * random_odd_size()); }

@@ -1,0 +1,31 @@
+// Fails: counts, any_length, old_counts
+// A barrier holds only its own block, so another may add before block 0 has cleared the bins.
+#include "task.hpp"
+
+constexpr int kThreads = 256;
+constexpr int kBlocks = 8;
+
+// A block counts in shared memory, which is fast, and then adds its counts to the result.
+__global__ void count_samples(const Word* samples, int count, Word* bins) {
+  __shared__ Word own[kBins];
+  const int t = threadIdx.x;
+  if (t < kBins) {
+    own[t] = 0;
+    if (blockIdx.x == 0) {
+      bins[t] = 0;
+    }
+  }
+  __syncthreads();
+  for (int i = blockIdx.x * kThreads + t; i < count; i += kBlocks * kThreads) {
+    atomicAdd(&own[samples[i]], 1U);
+  }
+  __syncthreads();
+  if (t < kBins) {
+    atomicAdd(&bins[t], own[t]);
+  }
+}
+
+void queue_histogram(cudaStream_t stream, const Word* samples, int count, Word* bins) {
+  count_samples<<<kBlocks, kThreads, 0, stream>>>(samples, count, bins);
+  CUDA_CHECK(cudaGetLastError());
+}
