@@ -12,7 +12,7 @@ from typing import NamedTuple
 SECTION, SYMBOL = struct.Struct("<IIQQQQIIQQ"), struct.Struct("<IBBHQQ")
 SYMTAB, DYNSYM, PREINIT_ARRAY, GROUP = 2, 11, 16, 17
 EXECUTABLE = 4
-LOCAL, GLOBAL = 0, 1
+LOCAL, GLOBAL, WEAK, UNIQUE = 0, 1, 2, 10
 OBJECT, TLS, IFUNC = 1, 6, 10
 
 
@@ -90,6 +90,12 @@ class Elf:
         self.sections[index] = self.sections[index]._replace(offset=len(self.data), size=len(names))
         SECTION.pack_into(self.data, self.headers_at + index * SECTION.size, *self.sections[index])
         self.data += names
+
+    def weaken_unique_symbols(self) -> None:
+        """Outside its group, an inline variable would otherwise clash with another's copy."""
+        for symbol in self.symbols():
+            if symbol.binding == UNIQUE:
+                self.data[symbol.offset + 4] = WEAK << 4 | symbol.kind
 
     def keep_groups_apart(self) -> None:
         """The linker then drops no other object's copy of an inline function for this one's."""

@@ -27,7 +27,6 @@ from synclab.gpuless.runtime import runtime_objects, runtime_sources
 from synclab.toolchain.cache import (
     Sources,
     build_objects,
-    build_once,
     cache_folder,
     copy_to_cache,
     digest,
@@ -35,10 +34,16 @@ from synclab.toolchain.cache import (
     write_to_cache,
 )
 from synclab.toolchain.compilers import Command, Run, Toolchain, cxx_command, nvcc_command
+from synclab.toolchain.elf import Elf
 from synclab.toolchain.gpu import GPU, GPU_LESS
 from synclab.toolchain.parallel import cores, in_parallel
 from synclab.toolchain.sandbox import Access
 from synclab.toolchain.tool_files import helper_program, tool_files
+
+JOIN_SECTIONS = """SECTIONS {
+  .text : { *(.text .text.*) }
+  .gcc_except_table : { *(.gcc_except_table .gcc_except_table.*) }
+}"""
 
 
 class WorkingCopy:
@@ -153,11 +158,19 @@ def harness_objects(
 
 
 def merged(objects: Command, tools: Toolchain) -> Path:
-    """Joins the objects into one, which halves the time that each answer takes to link."""
-    name = f"harness-{digest(*(Path(each).name for each in objects))}.o"
-    target = cache_folder() / "objects" / name
-    build_once([tools.cxx, "-r", "-nostdlib", *objects], target, threading.Event())
-    return target
+    """Joins the objects, and their 20,000 sections, which halves the time of each answer's link."""
+
+    def recipe(built: Path, run: Run) -> None:
+        (script := built.with_suffix(".ld")).write_text(JOIN_SECTIONS)
+        flags: Command = ["-r", "-nostdlib", "-Wl,--force-group-allocation", "-T", script]
+        run([tools.cxx, *flags, *objects, "-o", built])
+        joined = Elf(built)
+        joined.weaken_unique_symbols()
+        built.write_bytes(joined.data)
+
+    name = f"harness-{digest(JOIN_SECTIONS, *(Path(each).name for each in objects))}.o"
+    make_once(recipe, "the harness", cache_folder() / "objects" / name, threading.Event())
+    return cache_folder() / "objects" / name
 
 
 class Preparation:
