@@ -28,6 +28,14 @@ def optimization_of(source: Path) -> list[str]:
 def runtime_objects(sources: Sources, tools: Toolchain, *parts: str) -> Command:
     """Those that every program needs, and those of the folders in `parts`."""
     folders = (sources.folder / name for name in ("runtime", "checker", *parts))
-    files = (file for folder in folders for file in sorted(folder.glob("*.cpp")))
-    commands = {file: [*cxx_command(tools), *optimization_of(file)] for file in files}
+    files = [file for folder in folders for file in sorted(folder.glob("*.cpp"))]
+    # Most of runtime/ is compiled as one unit, since its files would spend their time on the same
+    # templates. The macro only makes the cached object depend on them all.
+    unit = [file for file in files if file.parent.name == "runtime" and not optimization_of(file)]
+    included: Command = [word for file in unit[:-1] for word in ("-include", file)]
+    included.append(f"-DUNIT_{digest(*(file.read_bytes() for file in unit))}")
+    commands = {unit[-1]: [*cxx_command(tools), *included]}
+    for file in files:
+        if file not in unit:
+            commands[file] = [*cxx_command(tools), *optimization_of(file)]
     return build_objects(commands, digest(tools.identity, sources.headers))

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from synclab.try_.outcome import Outcome
 
-LIMIT = "Races inside one kernel are not checked."
 STOPPED_ON_GPU = "Inconclusive: on the GPU it had not ended at --time-limit."
 
 
@@ -48,7 +47,7 @@ def of_gpu_less(outcome: Outcome) -> Verdict:
         )
     warnings = outcome.having("warning")
     but = f", with {counted(len(warnings), 'warning')}" if warnings else ""
-    return Verdict(0, f"Clean: no race and no misuse{but}. {LIMIT}")
+    return Verdict(0, f"Clean: no race and no misuse{but}.")
 
 
 def of_gpu_alone(status: int | None, why_unchecked: str) -> Verdict:

@@ -1,5 +1,7 @@
 #include "dependent_launch.hpp"
 
+#include <set>
+
 #include "../checker/shadow.hpp"
 #include "../dialect/block.hpp"
 
@@ -14,15 +16,25 @@ Block running_block() { return {gpuless_block.x, gpuless_block.y, gpuless_block.
 
 struct Dependent {
   Clock at_start;
-  // Its blocks run one at a time. These are the latest that made each call.
-  std::optional<Block> synchronized_block{};
-  std::optional<Block> triggered_block{};
+  std::set<Block> synchronized{};
+  std::set<Block> triggered{};
   bool waits_before_trigger = false;
 
-  [[nodiscard]] bool has_synchronized() const { return synchronized_block == running_block(); }
+  [[nodiscard]] bool has_synchronized() const { return synchronized.count(running_block()) != 0; }
 };
 
-thread_local Dependent* t_dependent = nullptr;
+// By their serial numbers, since blocks that wait for each other run on threads of their own.
+struct Running {
+  SpinLock lock;
+  std::map<std::uint64_t, Dependent> kernels;
+};
+
+// Null unless the calling thread is in a dependent launch.
+Dependent* own_launch() {
+  const std::scoped_lock lock(the<Running>().lock);
+  const auto found = the<Running>().kernels.find(self().task.serial);
+  return found != the<Running>().kernels.end() ? &found->second : nullptr;
+}
 
 Clock known_at_start(const Op& op) {
   Clock known = op.clock;
@@ -62,19 +74,21 @@ void check_early_access(const Op& op, const Clock& at_start, Range range, Use us
 }  // namespace
 
 cudaError_t run_dependent(Op& op, cudaError_t fault) {
-  Dependent dependent{known_at_start(op)};
-  t_dependent = &dependent;
+  std::unique_lock lock(the<Running>().lock);
+  Dependent& dependent = the<Running>().kernels[op.task.serial] = {known_at_start(op)};
+  lock.unlock();
   fault = observed(op.work, [&](Range range, Use use) {
     if (!dependent.has_synchronized()) {
       check_early_access(op, dependent.at_start, range, use);
     }
   })(fault);
-  t_dependent = nullptr;
   // The next may start once every block has triggered or ended. One that waited first holds it
   // back.
   if (!dependent.waits_before_trigger) {
     op.at_trigger = dependent.at_start;
   }
+  lock.lock();
+  the<Running>().kernels.erase(op.task.serial);
   return fault;
 }
 
@@ -85,16 +99,18 @@ using namespace gpuless;
 // The block's other threads have their turn first, so that what they do before their own call is
 // checked too.
 extern "C" void cudaGridDependencySynchronize() {
-  Dependent* dependent = t_dependent;
+  const Watching runtime(nullptr);
+  Dependent* dependent = own_launch();
   if (dependent != nullptr && !dependent->has_synchronized()) {
     take_turns();
-    dependent->synchronized_block = running_block();
-    dependent->waits_before_trigger |= dependent->triggered_block != running_block();
+    dependent->synchronized.insert(running_block());
+    dependent->waits_before_trigger |= dependent->triggered.count(running_block()) == 0;
   }
 }
 
 extern "C" void cudaTriggerProgrammaticLaunchCompletion() {
-  if (t_dependent != nullptr) {
-    t_dependent->triggered_block = running_block();
+  const Watching runtime(nullptr);
+  if (Dependent* dependent = own_launch()) {
+    dependent->triggered.insert(running_block());
   }
 }

@@ -1,7 +1,7 @@
 // Queued work advances if jobs end or a kernel counts steps. A loop that uses only its own
-// variables counts none, and nor does the host. So each thread is also interrupted a few hundred
-// times, for a digest of its stack and registers: a loop that only waits comes back to the same few
-// states.
+// variables counts none, and nor does the host. So each running thread is also interrupted a few
+// hundred times, for a digest of its stack and registers: a loop that only waits comes back to the
+// same few states.
 #include "progress.hpp"
 
 #include <fcntl.h>
@@ -10,6 +10,7 @@
 
 #include <csignal>
 #include <filesystem>
+#include <fstream>
 #include <set>
 #include <string_view>
 
@@ -27,7 +28,8 @@ constexpr std::size_t kStackBytes = 32768;  // The system saves the registers wi
 struct Sample {
   std::atomic<pid_t> thread;  // Set last.
   std::size_t digest;
-  bool on_host;
+  bool in_runtime;
+  bool in_kernel;
   bool polls;
 };
 
@@ -39,29 +41,30 @@ struct Samples {
 
 void take_sample(int /*signal*/) {
   const Actor* actor = t_watched;
-  if (actor == nullptr) {
-    return;
-  }
   const Watching runtime(nullptr);
   const int saved_errno = errno;
   Samples& samples = the<Samples>();
   char stack[kStackBytes];
   const auto above = static_cast<off_t>(address_of(__builtin_frame_address(0)));
-  const ssize_t length = pread(samples.memory, stack, sizeof stack, above);
-  if (const std::size_t index = samples.count++; index < samples.taken.size() && length > 0) {
+  const ssize_t length = actor != nullptr ? pread(samples.memory, stack, sizeof stack, above) : 0;
+  if (const std::size_t index = samples.count++; index < samples.taken.size() && length >= 0) {
     Sample& sample = samples.taken[index];
     sample.digest = std::hash<std::string_view>()({stack, static_cast<std::size_t>(length)});
-    sample.on_host = actor->task.role == Role::host;
-    sample.polls = actor->polled_at != 0;
+    sample.in_runtime = actor == nullptr;
+    sample.in_kernel = actor != nullptr && actor->task.role == Role::kernel;
+    sample.polls = actor != nullptr && actor->polled_at != 0;
     sample.thread = gettid();
   }
   errno = saved_errno;
 }
 
-void interrupt_each_thread() {
+void interrupt_running_threads() {
   std::error_code ignored;
   for (const auto& entry : std::filesystem::directory_iterator("/proc/self/task", ignored)) {
-    if (const int thread = std::stoi(entry.path().filename()); thread != gettid()) {
+    std::string stat;
+    std::getline(std::ifstream(entry.path() / "stat"), stat);
+    const int thread = std::stoi(entry.path().filename());
+    if (thread != gettid() && stat.find(") R ") != std::string::npos) {
       syscall(SYS_tgkill, getpid(), thread, SIGURG);
     }
   }
@@ -69,23 +72,29 @@ void interrupt_each_thread() {
 
 bool some_thread_computes(bool host_counts) {
   struct Seen {
-    std::size_t samples = 0;
+    std::size_t in_runtime = 0;
+    std::size_t in_own_code = 0;
     std::size_t polls = 0;
+    bool in_kernel = false;
     std::set<std::size_t> states;
   };
   std::map<pid_t, Seen> threads;
   for (const Sample& sample : the<Samples>().taken) {
-    if (sample.thread != 0 && (host_counts || !sample.on_host)) {
+    if (sample.thread != 0) {
       Seen& seen = threads[sample.thread];
-      ++seen.samples;
+      ++(sample.in_runtime ? seen.in_runtime : seen.in_own_code);
       seen.polls += sample.polls ? 1 : 0;
+      seen.in_kernel = seen.in_kernel || sample.in_kernel;
       seen.states.insert(sample.digest);
     }
   }
-  return std::any_of(threads.begin(), threads.end(), [](const auto& entry) {
+  return std::any_of(threads.begin(), threads.end(), [&](const auto& entry) {
     const Seen& seen = entry.second;
-    return seen.samples >= kEnoughSamples && 2 * seen.polls < seen.samples &&
-           10 * seen.states.size() >= 9 * seen.samples;
+    // A kernel's poll is slow, so a kernel that polls is mostly found in the runtime.
+    const bool works = seen.in_kernel ? seen.in_runtime < seen.in_own_code
+                                      : host_counts && 2 * seen.polls < seen.in_own_code;
+    return works && seen.in_own_code >= kEnoughSamples &&
+           10 * seen.states.size() >= 9 * seen.in_own_code;
   });
 }
 
@@ -106,7 +115,7 @@ bool is_advancing(bool host_counts) {
     if (steps() != steps_before) {
       return true;
     }
-    interrupt_each_thread();
+    interrupt_running_threads();
     usleep(kRoundUs);
   }
   return some_thread_computes(host_counts && queries_not_ready() == queries_before);
