@@ -12,9 +12,9 @@ from synclab import paths
 from synclab.course.definition.check_blocks import blocks_in, without_blocks
 from synclab.course.definition.course import find_course
 from synclab.course.definition.exercises import AnswerLimits, Exercise, exercises_in
+from synclab.course.definition.marks import Mark
 from synclab.course.gradescope import results
 from synclab.course.handout import students_course
-from synclab.course.judging.marks import Mark
 from synclab.errors import BadInput
 
 CHECKS = "CHECK(small) {}\nCHECK(large) {}\nCHECK(empty) {}\n"

@@ -22,10 +22,10 @@ from synclab.cli import grade as grade_command
 from synclab.cli.grade import parse_shard
 from synclab.course import gradescope
 from synclab.course.definition.course import find_course
+from synclab.course.definition.marks import Mark
 from synclab.course.gradebook.storage import Gradebook
 from synclab.course.judging import building, grader, running
 from synclab.course.judging.grader import Grader
-from synclab.course.judging.marks import Mark
 from synclab.course.judging.policy import Policy
 from synclab.course.judging.prebuilt import prepare
 from synclab.course.submissions.submission import Submission

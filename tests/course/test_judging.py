@@ -6,9 +6,9 @@ import pytest
 
 from synclab.course.definition.exercises import Exercise
 from synclab.course.definition.handed_out import shown_check_files
+from synclab.course.definition.marks import Mark
 from synclab.course.judging import messages
 from synclab.course.judging.grader import with_order
-from synclab.course.judging.marks import Mark
 from synclab.course.judging.symbols import LinkRules, name_parts
 from synclab.toolchain.elf import GLOBAL, Symbol
 

@@ -8,8 +8,8 @@ import pytest
 from classes import rows_of, table
 from grading import Grading, column
 
+from synclab.course.definition.marks import Mark
 from synclab.course.gradebook.storage import Gradebook
-from synclab.course.judging.marks import Mark
 
 RELEASED = Path(__file__).parents[1] / "released"
 

@@ -10,6 +10,7 @@ from synclab import paths
 from synclab.cli.options import Choices, CourseOption, Runtime, RuntimeOption, prepare_for
 from synclab.console import progress_bar, say, say_where
 from synclab.course.definition.course import Course, find_course
+from synclab.course.definition.marks import tally
 from synclab.course.gradebook.class_grading import grade_class
 from synclab.course.gradebook.class_page import changes_in
 from synclab.course.gradebook.enrolment import enrol
@@ -18,7 +19,6 @@ from synclab.course.gradebook.participants import Participants
 from synclab.course.gradebook.points import scores_in, some
 from synclab.course.gradebook.roster_files import read_roster
 from synclab.course.gradebook.storage import Grade, Gradebook
-from synclab.course.judging.marks import tally
 from synclab.course.judging.policy import grading_policy
 from synclab.course.submissions.exports import students_in
 from synclab.errors import BadInput

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from synclab import paths
 from synclab.course.definition.course import Course, find_course
+from synclab.course.definition.marks import Mark, tally
 from synclab.course.judging.grader import Grader, seed_of
-from synclab.course.judging.marks import Mark, tally
 from synclab.course.judging.policy import Policy, practice_policy
 from synclab.course.judging.prebuilt import PrebuiltExercise, prepare
 from synclab.course.submissions.submission import Submission

@@ -16,7 +16,7 @@ from synclab.course.definition.exercises import (
     pick,
     root_of,
 )
-from synclab.course.judging.marks import Mark
+from synclab.course.definition.marks import Mark
 from synclab.errors import BadInput
 
 FORMAT = 2  # Of course.json. Format 1 lacks "limits".

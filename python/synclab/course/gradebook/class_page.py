@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import mean, median
 
+from synclab.course.definition.marks import Mark
 from synclab.course.gradebook.points import Score, rounded
-from synclab.course.judging.marks import Mark
 from synclab.templating import write_index
 
 

@@ -4,13 +4,13 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 
 from synclab.course.definition.course import Course
+from synclab.course.definition.marks import Mark
 from synclab.course.gradebook.enrolment import sender_in
 from synclab.course.gradebook.hand_marks import HAND_MARKS, HandMarks, read_hand_marks
 from synclab.course.gradebook.matching import match_senders, resembles
 from synclab.course.gradebook.records import Record
 from synclab.course.gradebook.roster import Person, Roster
 from synclab.course.gradebook.storage import Grade, Gradebook
-from synclab.course.judging.marks import Mark
 from synclab.course.submissions.file_names import CANVAS, MOODLE, Sender, folded
 
 Twins = dict[str, list[str]]  # By exercise, all who handed in the same code as a student.

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from synclab.course.judging.marks import VERDICTS, Mark
+from synclab.course.definition.marks import VERDICTS, Mark
 from synclab.course.submissions.file_names import Sender
 from synclab.errors import BadInput
 

@@ -11,10 +11,10 @@ from textwrap import indent
 from typing import Any
 
 from synclab.console import printable
+from synclab.course.definition.marks import Mark, tally
 from synclab.course.gradebook.records import FORMAT, Record, read_record
 from synclab.course.gradebook.roster import Person, Roster
 from synclab.course.judging.grader import seed_of
-from synclab.course.judging.marks import Mark, tally
 from synclab.csv_files import write_csv
 from synclab.errors import BadInput
 from synclab.files import atomic_write, refuse_foreign, write_text

@@ -13,8 +13,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from synclab.course.definition.marks import Mark
 from synclab.course.judging import messages
-from synclab.course.judging.marks import Mark
 from synclab.course.judging.prebuilt import Checks, PrebuiltExercise, has_device_code
 from synclab.course.judging.symbols import SYSTEM_CALL, may_call_the_system
 from synclab.course.submissions.includes import HOME

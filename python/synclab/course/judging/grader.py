@@ -9,8 +9,8 @@ import threading
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from synclab.course.definition.marks import Mark
 from synclab.course.judging.building import Builder
-from synclab.course.judging.marks import Mark
 from synclab.course.judging.prebuilt import PrebuiltExercise
 from synclab.course.judging.running import RUN, TRIES, run_program
 from synclab.course.submissions.includes import HOME

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from synclab.course.definition.exercises import Exercise
+from synclab.course.definition.marks import Mark
 from synclab.course.judging.grader import Grader
-from synclab.course.judging.marks import Mark
 from synclab.course.judging.prebuilt import PrebuiltExercise
 from synclab.course.submissions.submission import Submission
 from synclab.errors import BadInput

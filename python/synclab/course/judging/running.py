@@ -14,8 +14,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from synclab.course.definition.exercises import AnswerLimits
+from synclab.course.definition.marks import Mark
 from synclab.course.judging.building import program_of
-from synclab.course.judging.marks import Mark
 from synclab.course.judging.prebuilt import Checks, PrebuiltExercise
 from synclab.errors import NoGpu
 from synclab.toolchain.compilers import Command

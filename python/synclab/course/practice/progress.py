@@ -10,8 +10,8 @@ from synclab import paths
 from synclab.console import progress_bar, say
 from synclab.course.definition.course import Course
 from synclab.course.definition.exercises import Exercise
+from synclab.course.definition.marks import Mark, tally
 from synclab.course.judging.grader import COMPILES, Grader
-from synclab.course.judging.marks import Mark, tally
 from synclab.course.judging.prebuilt import PrebuiltExercise
 from synclab.course.submissions.submission import Submission
 from synclab.toolchain.gpu import GPU

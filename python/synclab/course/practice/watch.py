@@ -13,7 +13,7 @@ from rich.console import Console
 
 from synclab.console import say
 from synclab.course.definition.exercises import SOURCES, Exercise
-from synclab.course.judging.marks import Mark
+from synclab.course.definition.marks import Mark
 from synclab.course.judging.prebuilt import PrebuiltExercise, prepare
 from synclab.course.practice.progress import Progress
 from synclab.course.submissions.submission import Submission
