@@ -11,6 +11,7 @@ from synclab.catalog import (
     Series,
     gate_cell,
     size,
+    table,
     words,
 )
 from synclab.results import Estimate, Finding, LabResult, Missing, Reading, number
@@ -88,37 +89,50 @@ LAB.headline(
 )
 
 
-@LAB.tip(Reading.TIME)
-@LAB.summary
-def pinning(lab: LabResult) -> str:
-    ways = [
-        (route, memory) for memory in ("pinned", "pageable") for route in ("to_device", "to_host")
-    ]
+def bandwidths(lab: LabResult) -> tuple[str, dict[tuple[str, str], float]]:
+    """The largest size that every way copied, and the GB/s of each route and kind of memory."""
+    ways = [(r, memory) for r in ("to_device", "to_host") for memory in ("pageable", "pinned")]
     sizes = (lab.values("speed", "bytes", call="async", route=r, memory=m) for r, m in ways)
     shared = set.intersection(*map(set, sizes))  # Bandwidths compare only at one size.
-    (copied, pinned_in), (_, pinned_out), (_, pageable_in), (_, pageable_out) = (
-        largest_copy(lab, route, memory, shared) for route, memory in ways
-    )
-    gains = pinned_in.value / pageable_in.value, pinned_out.value / pageable_out.value
+    copies = {way: largest_copy(lab, *way, shared) for way in ways}
+    return copies[ways[0]][0], {way: speed.value for way, (_, speed) in copies.items()}
+
+
+@LAB.tip(Reading.TIME)
+def pinning_pays(lab: LabResult) -> str:
+    copied, speed = bandwidths(lab)
+    up, down = (speed[r, "pinned"] / speed[r, "pageable"] for r in ("to_device", "to_host"))
     return (
-        f"Pinned memory copies {copied} at {number(pinned_in.value)} GB/s to the device "
-        f"and {number(pinned_out.value)} GB/s back: {gains[0]:.1f} and {gains[1]:.1f} times as "
-        "fast as pageable memory."
+        f"Pinned memory copies {copied} to the device {up:.1f} times as fast as pageable memory, "
+        f"and back {down:.1f} times as fast."
     )
+
+
+@LAB.summary
+def pinning(lab: LabResult) -> str:
+    copied, speed = bandwidths(lab)
+
+    def row(route: str, label: str) -> list[str]:
+        slow, fast = speed[route, "pageable"], speed[route, "pinned"]
+        return [label, f"{number(slow)} GB/s", f"{number(fast)} GB/s", f"{fast / slow:.1f} times"]
+
+    rows = [row("to_device", "To the device"), row("to_host", "To the host")]
+    head = ["Direction", "Pageable", "Pinned", "Gain"]
+    return f"The speed of a copy of {copied}:\n\n{table(head, rows)}"
 
 
 @LAB.summary
 def threshold(lab: LabResult) -> str:
-    def start(route: str) -> str:
+    def waits(route: str) -> str:
         case = lab.case("threshold", route=route)
         if "blocks_from_kib" not in case.metrics:
-            return f"at no size up to {size(1024 * case['free_up_to_kib'].value)}"
+            return f"does not wait at any size up to {size(1024 * case['free_up_to_kib'].value)}"
         kib = case["blocks_from_kib"].value
-        return f"from {size(1024 * kib)} on" if kib else "at every size"
+        return f"waits if it is {size(1024 * kib)} or larger" if kib else "waits at every size"
 
     return (
-        f"With pageable memory, cudaMemcpyAsync waits for its stream {start('to_device')} when it "
-        f"copies to the device, and {start('to_host')} when it copies back."
+        f"With pageable memory, a `cudaMemcpyAsync` to the host {waits('to_host')}. "
+        f"One to the device {waits('to_device')}."
     )
 
 

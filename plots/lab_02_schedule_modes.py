@@ -12,6 +12,8 @@ from synclab.catalog import (
     Panel,
     Point,
     Series,
+    duration,
+    table,
 )
 from synclab.results import Case, Estimate, Finding, LabResult, Missing, Reading, all_of, number
 
@@ -92,15 +94,13 @@ def calls(lab: LabResult) -> list[Panel]:
 
 @LAB.summary
 def price_of_sleeping(lab: LabResult) -> str:
-    spin, blocking = (
-        lab.case("wake", mode=mode, kernel_us=10_000) for mode in ("spin", "blocking")
-    )
-    return (
-        f"After a 10 ms kernel, Spin wakes in {number(spin.quantile('wake_us', 0.5))} µs and takes "
-        f"{number(spin['cpu_pct'].value)}% of a core. BlockingSync takes "
-        f"{number(blocking['cpu_pct'].value)}%, and wakes in "
-        f"{number(blocking.quantile('wake_us', 0.5))} µs."
-    )
+    rows = [
+        [MODES[mode], f"{number(case['cpu_pct'].value)}%", duration(case.quantile("wake_us", 0.5))]
+        for mode in ("spin", "yield", "blocking")
+        for case in [lab.case("wake", mode=mode, kernel_us=10_000)]
+    ]
+    head = ["Mode", "CPU, of one core", "Wakes late by"]
+    return f"A wait for a kernel of 10 ms:\n\n{table(head, rows)}"
 
 
 @LAB.wait_costs

@@ -114,9 +114,9 @@ def best_method(lab: LabResult) -> str:
         for length in (1, 10, 100, 1000)
     )
     return (
-        f"Plain events add {number(events)} µs to a 10 µs kernel, and events behind a gate "
-        f"{number(gated)} µs. Less the same kernel at zero length, they read kernels of 1 µs to "
-        f"1 ms to within {number(worst)} µs."
+        f"Two events add {number(events)} µs to a kernel of 10 µs. Behind a gate, they add "
+        f"{number(gated)} µs. Subtract what they read there for an empty kernel, and they time "
+        f"kernels of 1 µs to 1 ms to within {number(worst)} µs."
     )
 
 

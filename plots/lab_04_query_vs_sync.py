@@ -1,4 +1,16 @@
-from synclab.catalog import SAMPLED, Axis, Bar, Bars, Lab, Lines, Panel, Point, Series, duration
+from synclab.catalog import (
+    SAMPLED,
+    Axis,
+    Bar,
+    Bars,
+    Lab,
+    Lines,
+    Panel,
+    Point,
+    Series,
+    duration,
+    table,
+)
 from synclab.results import Case, Estimate, Finding, LabResult, Reading, number
 
 LAB = Lab("04_query_vs_sync", "Should you synchronize, keep asking, or ask to be told?")
@@ -67,16 +79,21 @@ def query_cost(lab: LabResult) -> list[Panel]:
 
 @LAB.summary
 def sleeping_between_queries(lab: LabResult) -> str:
-    sleep, event = (
-        lab.case("waits", way=way, length="random", kernel_us=1000)
-        for way in ("sleep_50us", "blocking_event")
-    )
-    return (
-        f"For kernels of 0.5 to 2 ms, queries with 50 µs sleeps wake in "
-        f"{number(sleep.quantile('wake_us', 0.5))} µs at {number(sleep['cpu_pct'].value)}% of a "
-        f"core, and a blocking event in {number(event.quantile('wake_us', 0.5))} µs at "
-        f"{number(event['cpu_pct'].value)}%."
-    )
+    labels = {
+        "stream_sync": "`cudaStreamSynchronize`",
+        "stream_query": "A query loop",
+        "sleep_50us": "Queries with sleeps of 50 µs",
+        "sleep_1000us": "Queries with sleeps of 1 ms",
+        "blocking_event": "A blocking event",
+        "eventfd_poll": "A host function and `poll()`",
+    }
+    rows = [
+        [label, f"{number(case['cpu_pct'].value)}%", duration(case.quantile("wake_us", 0.5))]
+        for way, label in labels.items()
+        for case in [lab.case("waits", way=way, length="random", kernel_us=1000)]
+    ]
+    head = ["Way", "CPU, of one core", "Wakes late by"]
+    return f"A wait for kernels of 0.5 to 2 ms:\n\n{table(head, rows)}"
 
 
 def cpu(lab: LabResult, way: str, metric: str = "cpu_pct") -> Estimate:

@@ -17,6 +17,7 @@ from synclab.catalog import (
     Series,
     duration,
     size,
+    table,
 )
 from synclab.results import Estimate, Finding, LabResult, Missing, Reading, number
 
@@ -129,27 +130,30 @@ def graph_pays(lab: LabResult) -> str:
     build_ms = lab.case("split", way="graph", launches=1000)["build_us"].value / 1000
     built = f"A graph of 1,000 kernels of 10 µs takes {number(build_ms)} ms to build"
     if replays is None:
-        return f"{built}, and is no faster than queueing them."
-    return f"{built}, and repays that in {replays} replay{'s' * (replays != 1)}."
+        return f"{built}. It is no faster than queueing them."
+    return f"{built}. It saves that time in {replays} replay{'s' * (replays != 1)}."
 
 
 @LAB.summary
 def fitted_cost(lab: LabResult) -> str:
-    each, queued, graph = (number(launch_cost(lab, way).value) for way in WAYS)
-    return (
-        f"By a straight-line fit, one more launch costs {each} µs with a sync after each, "
-        f"{queued} µs "
-        f"queued, and {graph} µs in a graph."
-    )
+    rows = [
+        [
+            label.capitalize(),
+            f"{number(launch_cost(lab, way).value)} µs",
+            f"{number(tenth_lost_below_us(lab, way))} µs",
+        ]
+        for way, (label, _) in WAYS.items()
+    ]
+    head = ["Way", "One more launch adds", "Overhead is over 10% for kernels under"]
+    return f"The cost of a launch, from a straight line through the times:\n\n{table(head, rows)}"
 
 
 @LAB.tip(Reading.TIME)
-@LAB.summary
 def overhead_matters(lab: LabResult) -> str:
     each, queued, graph = (number(tenth_lost_below_us(lab, way)) for way in WAYS)
     return (
-        f"Overhead takes over 10% of the time when kernels are shorter than {each} µs with a sync "
-        f"after each, {queued} µs queued, and {graph} µs in a graph."
+        f"Queued kernels that are shorter than {queued} µs lose over 10% of the time to overhead. "
+        f"With a sync after each, that limit is {each} µs. In a graph, it is {graph} µs."
     )
 
 
@@ -160,22 +164,24 @@ def queue_depth(lab: LabResult) -> str:
 
 @LAB.summary
 def scaled_depth(lab: LabResult) -> str:
-    depths = [f"{number(c['queued'].value)} with {c.params['scale']}" for c in lab.find("scaled")]
-    if not depths:
+    rows = [[str(c.params["scale"]), number(c["queued"].value)] for c in lab.find("scaled")]
+    if not rows:
         raise Missing("the queue was not scaled")
-    return f"CUDA_SCALE_LAUNCH_QUEUES makes that {', '.join(depths)}."
+    head = ["`CUDA_SCALE_LAUNCH_QUEUES`", "Launches that fit"]
+    return f"An environment variable sets the size of the queue:\n\n{table(head, rows)}"
 
 
 @LAB.summary
 def after_rest(lab: LabResult) -> str:
-    at_once, asleep, computing = (
-        duration(lab.case("rest", host=host, rest_us=rest_us)["launch_us"].value)
-        for host, rest_us in (("computing", 10), ("asleep", 100_000), ("computing", 100_000))
-    )
-    return (
-        f"A launch call takes {at_once} right after a sync, {asleep} after 100 ms of sleep, and "
-        f"{computing} after 100 ms of computing."
-    )
+    rows = [
+        [label, duration(lab.case("rest", host=host, rest_us=rest_us)["launch_us"].value)]
+        for label, host, rest_us in (
+            ("Right after a sync", "computing", 10),
+            ("After 100 ms of computing", "computing", 100_000),
+            ("After 100 ms of sleep", "asleep", 100_000),
+        )
+    ]
+    return f"The time of one launch call:\n\n{table(['When', 'The call takes'], rows)}"
 
 
 def launch_waits(lab: LabResult) -> Finding:

@@ -1,4 +1,4 @@
-from synclab.catalog import Lab, Matrix, Panel, count_cell, gate_cell, size, words
+from synclab.catalog import Lab, Matrix, Panel, count_cell, gate_cell, size, table, words
 from synclab.results import Case, Estimate, Finding, LabResult, Missing, Reading
 
 LAB = Lab(
@@ -68,18 +68,24 @@ def wait_for_everything(lab: LabResult) -> str:
     if not cases:
         raise Missing("there is no census")
     calls = [call_of(case) for case in cases if gate_cell(case).dark]
-    return f"These wait even for a non-blocking stream: {', '.join(calls) or 'none'}."
+    return (
+        f"Of {len(cases)} calls, {len(calls)} wait even for a non-blocking stream: "
+        f"{', '.join(calls) or 'none'}."
+    )
 
 
 @LAB.summary
 def hangs(lab: LabResult) -> str:
-    fates = [
-        f"{'hangs' if case['hung'].value else 'ends'} with {LOADINGS[case.params['loading']]}"
+    rows = [
+        [LOADINGS[case.params["loading"]].capitalize(), "hangs" if case["hung"].value else "ends"]
         for case in lab.find("loading")
     ]
-    if not fates:
+    if not rows:
         raise Missing("loading was not measured")
-    return f"A kernel that waits for the first launch from another module {', '.join(fates)}."
+    return (
+        "A running kernel waits for a second one, which is the first launch from another module:"
+        f"\n\n{table(['With', 'The program'], rows)}"
+    )
 
 
 @LAB.summary

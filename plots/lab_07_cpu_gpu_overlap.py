@@ -10,6 +10,8 @@ from synclab.catalog import (
     Panel,
     Point,
     Series,
+    duration,
+    table,
 )
 from synclab.results import Estimate, Finding, LabResult, Reading, all_of, number
 
@@ -75,16 +77,13 @@ def overlap(lab: LabResult) -> list[Panel]:
 
 @LAB.summary
 def sharing_a_core(lab: LabResult) -> str:
-    parts = [
-        f"{number(case['kept_pct'].value)}% under {MODES[mode]} (which resumes "
-        f"{number(case['mean_wake_us'].value)} µs late)"
+    rows = [
+        [MODES[mode], f"{number(case['kept_pct'].value)}%", duration(case["mean_wake_us"].value)]
         for mode in ("spin", "yield", "blocking")
         for case in [lab.case("trade", core="shared", kernel_us=10_000, mode=mode)]
     ]
-    return (
-        f"On the core of a thread that waits for long kernels, a worker keeps {', '.join(parts)}. "
-        "These delays are means."
-    )
+    head = ["Mode", "The worker keeps, of its speed", "The waiter is late by, on average"]
+    return f"A worker shares a core with a waiter for long kernels:\n\n{table(head, rows)}"
 
 
 def undisturbed(lab: LabResult) -> Finding:

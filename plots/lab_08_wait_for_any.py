@@ -1,6 +1,6 @@
 from dataclasses import replace
 
-from synclab.catalog import TIMELINE, Axis, Bar, Bars, Lab, Lanes, Panel, duration
+from synclab.catalog import TIMELINE, Axis, Bar, Bars, Lab, Lanes, Panel, duration, table
 from synclab.results import Estimate, Finding, LabResult, Reading, cores_to_use, number
 
 LAB = Lab(
@@ -72,13 +72,17 @@ def result(lab: LabResult, way: str, metric: str = "over_ideal", jobs: str = "un
 
 @LAB.summary
 def dispatching(lab: LabResult) -> str:
-    parts = [
-        f"{WAYS[way][0]} {number(result(lab, way).value)} times at "
-        f"{number(result(lab, way, 'cpu_pct').value)}% of a core"
+    rows = [
+        [
+            WAYS[way][0],
+            number(result(lab, way).value),
+            f"{number(result(lab, way, 'cpu_pct').value)}%",
+        ]
         for way in ("round_robin", "polling", "sleepy_polling", "host_functions", "adaptive")
         if way != "sleepy_polling" or lab.find("dispatch", way=way)  # Older runs lack it.
     ]
-    return f"Against the ideal time for uneven jobs on four streams: {'; '.join(parts)}."
+    head = ["Way", "Time, where 1 is the ideal", "CPU, of one core"]
+    return f"Uneven jobs on four streams:\n\n{table(head, rows)}"
 
 
 @LAB.claim(

@@ -15,6 +15,7 @@ from synclab.catalog import (
     Series,
     Target,
     duration,
+    table,
 )
 from synclab.results import Case, LabResult, Run, number
 
@@ -154,23 +155,24 @@ def jump(lab: LabResult) -> list[Panel]:
 
 @LAB.summary
 def headline(lab: LabResult) -> str:
-    parts = [
-        f"{NAMES[way]} in {number(case.quantile('wake_us', 0.5))} µs at "
-        f"{number(case['cpu_pct'].value)}%"
+    rows = [
+        [NAMES[way], f"{number(case['cpu_pct'].value)}%", duration(median(case))]
         for way in ("spin", "blocking", "adaptive")
         for case in [lab.case("waits", length="steady", kernel_us=1000, way=way)]
     ]
-    return f"After steady 1 ms kernels, the waits wake and cost: {', '.join(parts)} of a core."
+    head = ["Way", "CPU, of one core", "Wakes late by"]
+    return f"A wait for kernels that all take 1 ms:\n\n{table(head, rows)}"
 
 
 @LAB.summary
 def real_loop(lab: LabResult) -> str:
-    parts = [
-        f"{number(case['step_us'].value)} µs at {number(case['cpu_pct'].value)}% with {NAMES[way]}"
+    rows = [
+        [NAMES[way], f"{number(case['cpu_pct'].value)}%", f"{number(case['step_us'].value)} µs"]
         for way in ("spin", "blocking", "adaptive")
         for case in [lab.case("loop", way=way)]
     ]
-    return f"A step of a real loop takes {', '.join(parts)}."
+    head = ["Way", "CPU, of one core", "A step takes"]
+    return f"A real loop of copies and kernels:\n\n{table(head, rows)}"
 
 
 @LAB.summary
@@ -178,9 +180,9 @@ def notifier(lab: LabResult) -> str:
     case = lab.case("waits", length="steady", kernel_us=1000, way="notifier")
     marked, plain = (lab.case("mark", between=it)["gap_us"].value for it in ("mark", "nothing"))
     return (
-        f"After 1 ms kernels, synclab::Notifier wakes in {number(median(case))} µs at "
-        f"{number(case['cpu_pct'].value)}%. Its mark holds up the stream: the next kernel starts "
-        f"after {number(marked)} µs, and without one after {number(plain)} µs."
+        f"After a kernel of 1 ms, `synclab::Notifier` wakes {number(median(case))} µs late. It "
+        f"uses {number(case['cpu_pct'].value)}% of a core. The stream's next kernel starts after "
+        f"{number(marked)} µs with its mark between them, and after {number(plain)} µs without."
     )
 
 

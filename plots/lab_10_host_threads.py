@@ -1,4 +1,16 @@
-from synclab.catalog import MODES, Axis, Bar, Bars, Lab, Lines, Panel, Point, Series, duration
+from synclab.catalog import (
+    MODES,
+    Axis,
+    Bar,
+    Bars,
+    Lab,
+    Lines,
+    Panel,
+    Point,
+    Series,
+    duration,
+    table,
+)
 from synclab.results import Estimate, LabResult, Missing, Reading, number
 
 LAB = Lab("10_host_threads", "What do host threads that share a GPU do to one another?")
@@ -126,65 +138,70 @@ def processes(lab: LabResult) -> list[Panel]:
 
 
 @LAB.tip(Reading.TIME)
-@LAB.summary
-def stalls(lab: LabResult) -> str:
-    usual_us = tail_us(lab, "nothing")
-    tails = {name: tail_us(lab, name) for name in lab.values("beside", "neighbour")}
-    slow = [f"{NEIGHBOURS[n]} ({duration(us)})" for n, us in tails.items() if us > STALL * usual_us]
+def stalling_calls(lab: LabResult) -> str:
+    most_us = STALL * tail_us(lab, "nothing")
+    slow = [NEIGHBOURS[n] for n in lab.values("beside", "neighbour") if tail_us(lab, n) > most_us]
     return (
-        f"The tail of a launch is {duration(usual_us)}. These calls of another thread make it over "
-        f"{STALL} times that: {'; '.join(slow) or 'none'}."
+        f"These calls make another thread's slowest launches over {STALL} times as slow: "
+        f"{'; '.join(slow) or 'none'}."
     )
 
 
 @LAB.summary
-def harmless(lab: LabResult) -> str:
-    names = (name for name in lab.values("beside", "neighbour") if name != "nothing")
+def stalls(lab: LabResult) -> str:
     most_us = STALL * tail_us(lab, "nothing")
-    quick = [NEIGHBOURS[name] for name in names if tail_us(lab, name) <= most_us]
-    return f"These do not: {'; '.join(quick) or 'none'}."
+    rows = [
+        [label, duration(us), "**yes**" if us > most_us else "no"]
+        for name, label in NEIGHBOURS.items()
+        if lab.find("beside", neighbour=name)
+        for us in [tail_us(lab, name)]
+    ]
+    head = ["The other thread's call", "The tail of a launch", "A stall?"]
+    rule = f"A call stalls launches if it makes their tail over {STALL} times as long:"
+    return f"{rule}\n\n{table(head, rows)}"
 
 
 @LAB.summary
 def among_many(lab: LabResult) -> str:
-    tails = (
-        f"{duration(lab.case('many', neighbour=name, threads=16).tail('launch_us')[0])} for {label}"
+    rows = [
+        [label, duration(lab.case("many", neighbour=name, threads=16).tail("launch_us")[0])]
         for name, (label, _) in CROWDS.items()
-    )
-    return f"Beside 15 other threads, the tail of a launch is {', '.join(tails)}."
+    ]
+    head = ["Their call", "The tail of a launch"]
+    return f"One thread launches beside 15 others:\n\n{table(head, rows)}"
 
 
 @LAB.summary
 def scales(lab: LabResult) -> str:
-    def rate(way: str, threads: int) -> str:
-        return number(lab.case("scaling", way=way, threads=threads)["kernels_per_ms"].value)
-
-    return (
-        f"With a stream each, one thread launches {rate('stream_each', 1)} kernels a ms, and "
-        f"16 launch {rate('stream_each', 16)}. One thread with graphs reaches {rate('graphs', 1)}."
-    )
+    rows = [
+        [label, number(lab.case("scaling", way=way, threads=threads)["kernels_per_ms"].value)]
+        for label, way, threads in (
+            ("One thread", "stream_each", 1),
+            ("16 threads, with a stream each", "stream_each", 16),
+            ("One thread, with graphs", "graphs", 1),
+        )
+    ]
+    return f"The rate of empty kernels:\n\n{table(['Launched by', 'Kernels in 1 ms'], rows)}"
 
 
 @LAB.summary
 def host_functions(lab: LabResult) -> str:
-    def fate(work: str) -> str:
+    def row(work: str, label: str) -> list[str]:
         case = lab.case("behind", work=work)
         if (outcome := case.fact("held_up", "held up").outcome) is None:
             raise Missing("the repetitions disagree")
-        return (
-            f"{'waits for it' if outcome else 'does not wait'} ({duration(case['delay_us'].value)})"
-        )
+        return [label, "yes" if outcome else "no", duration(case["delay_us"].value)]
 
-    return (
-        f"While one stream's host function takes 20 ms, another stream's {fate('host_function')}, "
-        f"and that stream's kernel {fate('kernel')}."
-    )
+    rows = [row("host_function", "A host function"), row("kernel", "A kernel")]
+    head = ["Work in another stream", "Waits for it?", "Runs after"]
+    return f"One stream's host function takes 20 ms:\n\n{table(head, rows)}"
 
 
 @LAB.summary
 def crowded(lab: LabResult) -> str:
-    steps = (
-        f"{duration(lab.case('crowd', way=way, threads=8)['step_us'].value)} ({label})"
+    rows = [
+        [label, duration(lab.case("crowd", way=way, threads=8)["step_us"].value)]
         for way, label in WAITS.items()
-    )
-    return f"With eight threads on one core, a step with a kernel of 1 ms takes {', '.join(steps)}."
+    ]
+    head = ["Way of waiting", "A step takes"]
+    return f"Eight threads on one core each wait for kernels of 1 ms:\n\n{table(head, rows)}"

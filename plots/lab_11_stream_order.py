@@ -10,6 +10,7 @@ from synclab.catalog import (
     Series,
     count_cell,
     duration,
+    table,
 )
 from synclab.results import Case, LabResult, number
 
@@ -185,13 +186,12 @@ LAB.headline("A dependency by an event (µs)", "cost/way:event/kernel_us:20", "g
 
 @LAB.summary
 def dependency(lab: LabResult) -> str:
-    same, host, event, graph = (
-        duration(lab.case("cost", way=way, kernel_us=20)["gap_us"].value) for way in WAYS
-    )
-    return (
-        f"Between kernels of 20 µs, a dependency costs {host} through the host, {event} by an "
-        f"event and {graph} in a graph. Within one stream it costs {same}."
-    )
+    rows = [
+        [label.capitalize(), duration(lab.case("cost", way=way, kernel_us=20)["gap_us"].value)]
+        for way, (label, _) in WAYS.items()
+    ]
+    head = ["The dependency", "It costs"]
+    return f"A kernel of 20 µs depends on the one before:\n\n{table(head, rows)}"
 
 
 @LAB.summary
@@ -205,11 +205,10 @@ def hardware_queues(lab: LabResult) -> str:
 
 @LAB.summary
 def priorities(lab: LabResult) -> str:
-    usual, high, long = (
-        duration(lab.case("priority", priority=name, block_us=us)["latency_us"].value)
+    rows = [
+        [duration(us), name, duration(case["latency_us"].value)]
         for name, us in (("default", 50), ("high", 50), ("high", 5000))
-    )
-    return (
-        f"Beside blocks of 50 µs, a small kernel took {usual}, and {high} with a high priority. "
-        f"Beside blocks of 5 ms it took {long} even with a high priority."
-    )
+        for case in [lab.case("priority", priority=name, block_us=us)]
+    ]
+    head = ["Each of the other blocks takes", "Its priority", "It is done after"]
+    return f"A small kernel is launched on a full GPU:\n\n{table(head, rows)}"

@@ -1,4 +1,4 @@
-from synclab.catalog import Axis, Bar, Bars, Lab, Lines, Panel, Series, duration, size
+from synclab.catalog import Axis, Bar, Bars, Lab, Lines, Panel, Series, duration, size, table
 from synclab.results import LabResult, number
 
 LAB = Lab("12_fewer_launches", "Many small kernels, or one long one: which is faster on real work?")
@@ -88,14 +88,11 @@ LAB.headline("A small step in a graph (µs)", f"chain/way:graph/bytes:{SMALL}", 
 
 @LAB.summary
 def graph_gains(lab: LabResult) -> str:
-    def steps(count: int) -> str:
-        queued, graph = (
-            duration(lab.case("chain", way=way, bytes=count)["step_us"].value)
-            for way in ("queued", "graph")
-        )
-        return f"On {size(count)}, a step takes {queued} queued and {graph} in a graph."
+    def step(way: str, count: int) -> str:
+        return duration(lab.case("chain", way=way, bytes=count)["step_us"].value)
 
-    return f"{steps(SMALL)} {steps(LARGE)}"
+    rows = [[size(count), step("queued", count), step("graph", count)] for count in (SMALL, LARGE)]
+    return f"The time of one step:\n\n{table(['Field', 'Queued', 'In a graph'], rows)}"
 
 
 @LAB.summary
@@ -109,13 +106,12 @@ def loop_gains(lab: LabResult) -> str:
 
 @LAB.summary
 def trips(lab: LabResult) -> str:
-    _, sync, flag, resident = (
-        duration(lab.case("round_trip", way=way)["round_trip_us"].value) for way in TRIPS
-    )
-    return (
-        f"A job's round trip takes {sync} by launch and sync, {flag} when the host watches a flag, "
-        f"and {resident} with a resident kernel."
-    )
+    rows = [
+        [label.capitalize(), duration(lab.case("round_trip", way=way)["round_trip_us"].value)]
+        for way, (label, _) in TRIPS.items()
+        if way != "blocking_sync"
+    ]
+    return f"One job, from question to answer:\n\n{table(['Way', 'Round trip'], rows)}"
 
 
 @LAB.summary
@@ -133,9 +129,7 @@ def resident_costs(lab: LabResult) -> str:
 
 @LAB.summary
 def small_copies(lab: LabResult) -> str:
-    times = (
-        f"{duration(case['total_us'].value)} {COPIES[case.params['way']][0]}"
-        for case in [lab.case("copies", way="one_by_one", bytes=4096)]
-        + [c for way in ("batched", "packed") for c in lab.find("copies", way=way, bytes=4096)]
-    )
-    return f"A thousand pieces of 4 KiB take {', '.join(times)}."
+    cases = [lab.case("copies", way="one_by_one", bytes=4096)]
+    cases += [c for way in ("batched", "packed") for c in lab.find("copies", way=way, bytes=4096)]
+    rows = [[COPIES[c.params["way"]][0].capitalize(), duration(c["total_us"].value)] for c in cases]
+    return f"A thousand pieces of 4 KiB are copied:\n\n{table(['Way', 'Time'], rows)}"

@@ -10,6 +10,7 @@ from synclab.catalog import (
     count_cell,
     duration,
     gate_cell,
+    table,
 )
 from synclab.results import Finding, LabResult, Missing, Reading
 
@@ -86,14 +87,13 @@ def races(lab: LabResult) -> list[Panel]:
 
 @LAB.summary
 def event_loop(lab: LabResult) -> str:
-    before, after = (
-        duration(lab.case("event_loop", way=way)["delay_us"].value)
-        for way in ("synchronize", "awaited")
-    )
-    return (
-        f"While a coroutine waits for a long kernel, another task runs up to {before} late with "
-        f"torch.cuda.synchronize(), and up to {after} late with await gpu_done()."
-    )
+    calls = {"synchronize": "`torch.cuda.synchronize()`", "awaited": "`await gpu_done()`"}
+    rows = [
+        [call, duration(lab.case("event_loop", way=way)["delay_us"].value)]
+        for way, call in calls.items()
+    ]
+    head = ["It waits with", "Another task is late by up to"]
+    return f"A coroutine waits for a long kernel:\n\n{table(head, rows)}"
 
 
 @LAB.summary
@@ -110,30 +110,31 @@ def unnoticed(lab: LabResult) -> str:
 
 @LAB.summary
 def early_read(lab: LabResult) -> str:
-    faulty, fixed = (lab.case("early_read", version=version) for version in ("faulty", "fixed"))
-    return (
-        f"Read at once after a copy to the host with non_blocking=True, the value is wrong in "
-        f"{faulty['wrong'].value:.0f} of {faulty['tries'].value:.0f} tries, and after a sync in "
-        f"{fixed['wrong'].value:.0f}."
-    )
+    rows = [
+        [label, f"{case['wrong'].value:.0f} of {case['tries'].value:.0f}"]
+        for version, label in (("faulty", "At once"), ("fixed", "After a sync"))
+        for case in [lab.case("early_read", version=version)]
+    ]
+    head = ["It is read", "Tries with a wrong value"]
+    return f"A tensor is copied to the host with `non_blocking=True`:\n\n{table(head, rows)}"
 
 
 @LAB.summary
 def timers(lab: LabResult) -> str:
-    readings = (
-        f"{duration(lab.case('timer', way=way)['reading_us'].value)} {words}"
+    rows = [
+        [words.capitalize(), duration(lab.case("timer", way=way)["reading_us"].value)]
         for way, words in TIMERS.items()
-    )
-    return f"One kernel is timed at {', '.join(readings)}."
+    ]
+    return f"One kernel is timed in three ways:\n\n{table(['Timed', 'It reads'], rows)}"
 
 
 @LAB.summary
 def blocking_events(lab: LabResult) -> str:
-    shares = (
-        f"{lab.case('waits', wait=wait, mode='auto')['cpu_pct'].value:.0f}% on {WAITS[wait]}"
+    return " ".join(
+        f"A wait on `{WAITS[wait]}` uses {case['cpu_pct'].value:.0f}% of a core."
         for wait in ("blocking_event", "blocking_torch_event")
+        for case in [lab.case("waits", wait=wait, mode="auto")]
     )
-    return f"Of a core, a wait takes {' and '.join(shares)}."
 
 
 @LAB.figure("Which of PyTorch's waits obey the mode?")
