@@ -1,10 +1,6 @@
 // A thread that only waits for the GPU takes half of the core from a thread that computes.
 //   nvcc minimal.cu -o minimal && ./minimal
 // Expect the worker to get about half as much done under Spin as under BlockingSync.
-#ifdef SYNCLAB_GPULESS
-#error "Its point is a speed, so it needs a GPU."
-#endif
-
 #include <sched.h>
 #include <unistd.h>
 

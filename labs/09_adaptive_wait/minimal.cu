@@ -2,10 +2,6 @@
 //   nvcc minimal.cu -o minimal && ./minimal
 // Expect both rounds to take the same time, and the second a few percent of the CPU.
 // synclab::Waiter does this safely, for lengths that vary and change.
-#ifdef SYNCLAB_GPULESS
-#error "Its point is a speed, so it needs a GPU."
-#endif
-
 #include <unistd.h>
 
 #include <chrono>
