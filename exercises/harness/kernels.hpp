@@ -33,4 +33,7 @@ void fill_kernel(cudaStream_t stream, Word* data, std::size_t words, Word first)
 void mix_kernel(cudaStream_t stream, Word* data, std::size_t words, Word key);
 constexpr Word mixed(Word word, Word key) { return word * kMultiplier + key; }
 
+// ++*rounds. It fails the answer beyond `limit`, so that a loop on the GPU cannot run for ever.
+void count_kernel(cudaStream_t stream, Word* rounds, Word limit);
+
 }  // namespace harness

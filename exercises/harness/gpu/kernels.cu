@@ -41,6 +41,12 @@ __global__ void mix(Word* data, std::size_t words, Word key) {
   }
 }
 
+__global__ void count(Word* rounds, Word limit) {
+  if (++*rounds > limit) {
+    __trap();
+  }
+}
+
 }  // namespace
 
 const char* runtime_name() { return "gpu"; }
@@ -57,6 +63,7 @@ cudaError_t load_kernels() {
   cudaFuncGetAttributes(&attributes, hold_for_a_second);
   cudaFuncGetAttributes(&attributes, fill);
   cudaFuncGetAttributes(&attributes, mix);
+  cudaFuncGetAttributes(&attributes, count);
   return cudaGetLastError();
 }
 
@@ -75,6 +82,10 @@ void fill_kernel(cudaStream_t stream, Word* data, std::size_t words, Word first)
 
 void mix_kernel(cudaStream_t stream, Word* data, std::size_t words, Word key) {
   mix<<<1, kThreads, 0, stream>>>(data, words, key);
+}
+
+void count_kernel(cudaStream_t stream, Word* rounds, Word limit) {
+  count<<<1, 1, 0, stream>>>(rounds, limit);
 }
 
 }  // namespace harness

@@ -9,6 +9,7 @@
 #include "checker/shadow.hpp"
 #include "runtime/errors.hpp"
 #include "runtime/launches.hpp"
+#include "verdict.hpp"
 
 namespace harness {
 namespace {
@@ -94,6 +95,16 @@ void fill_kernel(cudaStream_t stream, Word* data, std::size_t words, Word first)
 void mix_kernel(cudaStream_t stream, Word* data, std::size_t words, Word key) {
   const Watching runtime(nullptr);
   launch_over(stream, data, words, [=](std::size_t i) { return mixed(data[i], key); });
+}
+
+void count_kernel(cudaStream_t stream, Word* rounds, Word limit) {
+  const Watching runtime(nullptr);
+  launch_over(stream, rounds, 1, [=](std::size_t /*index*/) {
+    if (*rounds >= limit) {
+      fail("rounds", "The loop had not ended after %u rounds.", limit);
+    }
+    return *rounds + 1;
+  });
 }
 
 }  // namespace harness
