@@ -97,9 +97,9 @@ def test_a_wrong_kernel_gets_nothing_and_is_told_why(exercise, diff, words):
 
 
 SLOW = """\
-+#include <unistd.h>
++#include <thread>
 ...
-+sleep(30);  // Past the call's deadline, and the watchdog's too.
++std::this_thread::sleep_for(std::chrono::seconds(30));  // Past the watchdog's deadline too.
  const int blocks = (count + 255) / 256;"""
 LARGE = """\
 +#include <unistd.h>

@@ -32,7 +32,8 @@ def test_the_command_prints_the_lesson(synclab):
 def test_a_program_fails_until_its_diff_is_applied(name, synclab, tmp_path):
     before = synclab("try", PROGRAMS / f"{name}.cu")
     assert before.returncode == 1, before.stdout + before.stderr
-    assert "Why: synclab lesson kernels" in before.stdout
+    heading = re.findall(r"(?m)^## (.*)", LESSON.partition(f"[{name}.cu]")[0])[-1]
+    assert f'Why: synclab lesson kernels, under "{heading}"' in before.stderr
 
     mended = tmp_path / "mended.cu"
     mended.write_text(edited((PROGRAMS / f"{name}.cu").read_text(), DIFFS[name]))

@@ -270,7 +270,8 @@ def test_the_autograder_gives_the_courses_points(exported, tmp_path):
 
 def test_watch_checks_what_was_saved_however_it_was_saved(exported, student):
     command = [sys.executable, "-m", "synclab", "check", "--watch", "--runtime", "gpu-less"]
-    process = subprocess.Popen([*command, "1", "21"], stdout=subprocess.PIPE, text=True)
+    heeding = ["env", "--default-signal=INT"]  # A shell's background job ignores it.
+    process = subprocess.Popen([*heeding, *command, "1", "21"], stdout=subprocess.PIPE, text=True)
     lines = queue.Queue()
     reader = threading.Thread(target=lambda: list(map(lines.put, process.stdout)))
     reader.start()
