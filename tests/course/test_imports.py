@@ -61,9 +61,20 @@ def test_excused_and_entered_marks_stay_and_only_a_sure_absence_is_0(grade, caps
 
 def test_where_the_assignments_column_is_not_known_any_could_be_it(grade, capsys):
     files = {A: b"pass", f"bstudent_1002_502_{T}": b"pass"}
-    grade(files, roster=canvas_roster("3", "EX", "0.80", "", title="Lab (5)"))
-    assert for_canvas(grade) == {"1001": "2", "1004": "0"}
-    assert "The marks that the roster holds for 'Week 1' are not known" in capsys.readouterr().out
+    for title in ("Lab (5)", "Lab"):
+        grade(files, roster=canvas_roster("3", "EX", "0.80", "", title=title))
+        assert for_canvas(grade) == {"1004": "0"}
+        assert "The marks that the roster holds for 'Week 1' are not" in capsys.readouterr().out
+
+
+def test_a_finished_assignments_column_holds_back_only_a_0(grade):
+    grade({A: b"pass"}, roster=canvas_roster("3", "4", "5", "6", title="Quiz (5)"))
+    assert for_canvas(grade) == {"1001": "2"}
+
+
+def test_someone_excused_in_a_column_of_any_title_gets_no_0(grade):
+    grade({f"A/{T}": b"pass"}, roster="name,Lab one\nA,\nB,Excused\nC,\n")
+    assert for_canvas(grade) == {"A": "2", "C": "0"}
 
 
 def test_a_mark_that_was_imported_earlier_is_replaced_and_one_by_hand_is_not(grade):
@@ -139,16 +150,21 @@ def test_a_groups_marks_go_to_its_members(grade):
     assert for_moodle(grade) == marks
 
 
-@pytest.mark.parametrize("roster", [None, worksheet((11, "A A"), (12, "Red B"))])
-def test_a_group_whose_members_are_not_named_is_refused(grade, capsys, roster):
-    grade(moodle("Red_12"), roster=roster)
+ANONYMOUS = "Identifier,Grade,Last modified (grade)\nParticipant 12,,-\n"
+
+
+@pytest.mark.parametrize("name", ["Red", "Red Pandas", "The Warp", "Al & Bo", "Gruppe Rot"])
+@pytest.mark.parametrize("roster", [None, worksheet((11, "A A"), (12, "Cy Do")), ANONYMOUS])
+def test_a_group_whose_members_are_not_named_is_refused(grade, capsys, roster, name):
+    grade(moodle(f"{name}_12"), roster=roster)
     assert for_moodle(grade) == {}
     assert "its Group column names members" in capsys.readouterr().out
 
 
-def test_canvas_names_a_groups_work_with_one_members_id(grade):
-    rows = grade({f"team2_1001_501_{T}": b"pass"}, roster=canvas_roster("", "", ""))
-    assert for_canvas(grade) == {"1001": "2"}
+@pytest.mark.parametrize("roster", [None, canvas_roster("", "", "")])
+def test_canvas_names_a_groups_work_with_one_members_id(grade, roster):
+    rows = grade({f"team2_1001_501_{T}": b"pass"}, roster=roster)
+    assert for_canvas(grade) == {}
     assert "If it is a group's work" in rows["team2_1001"]["to_review"]
     grade(roster="name,canvas_user_id,group_name\nA,1001,Team 2\nB,1002,Team 2\nC,1003,Team 3\n")
     assert for_canvas(grade) == {"1001": "2", "1002": "2"}

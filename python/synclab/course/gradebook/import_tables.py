@@ -8,9 +8,9 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime, timezone
 
-from synclab.course.gradebook.matching import may_be_a_group
+from synclab.course.gradebook.matching import may_be_groups
 from synclab.course.gradebook.points import Score
-from synclab.course.gradebook.roster import Person, Roster, time_in
+from synclab.course.gradebook.roster import Person, Roster, is_excused, time_in
 from synclab.course.gradebook.spreadsheets import number_in
 from synclab.course.submissions.file_names import CANVAS, MOODLE, Sender, folded
 
@@ -18,7 +18,7 @@ UNREVIEWED = "No grade to import until you have reviewed them"
 UNMARKED = "No 0 is imported while their written answers have no mark"
 EXCUSED = "The roster has them as excused, or with no number, and that stays"
 ENTERED = "The roster has another mark for them, which stays unless you enter an override"
-MAY_BE_ENTERED = "The roster may have a mark for them, which a 0 would replace"
+MAY_BE_ENTERED = "The roster has a mark for them that may be this assignment's, and that stays"
 MAY_BE_EXCUSED = "The roster has them as excused from something, which may be this"
 ENGLISH = ("Full name", "Grade", "Maximum Grade", "Last modified (grade)")
 
@@ -49,16 +49,18 @@ class ImportTable:
 
 def why_withheld(score: Score, person: Person, imported: list[float]) -> str:
     """`imported` has the points that earlier tables gave them, which are not marks by hand."""
-    held = number_in(person.grade)
-    if person.grade and held is None:
+    if person.grade and number_in(person.grade) is None:
         return EXCUSED
     if not score.is_final:
         return UNREVIEWED
     if score.hand.overrides:
         return ""
-    if held is not None and held not in (score.points, *imported):
+    ours = (None, score.points, *imported)
+    if number_in(person.grade) not in ours:
         return ENTERED
-    if person.other_grade.upper() == "EX":
+    if any(number_in(cell) not in ours for cell in person.open_grades.split("\n")):
+        return MAY_BE_ENTERED
+    if is_excused(person.other_grade):
         return MAY_BE_EXCUSED
     if not score.points and score.is_unmarked:
         return UNMARKED
@@ -103,10 +105,10 @@ def canvas_table(recipients: list[Recipient], roster: Roster, example: Score) ->
     return ImportTable(head, rows, left_out)
 
 
-def moodle_keys(each: Recipient, roster: Roster, may_be_groups: bool) -> dict[str, str]:
+def moodle_keys(each: Recipient, roster: Roster, of_groups: bool) -> dict[str, str]:
     """The export's number is of this assignment, and a group's is no participant's."""
     person, sender = each.person, each.score.sender
-    is_person = each.is_listed or not (roster.people or may_be_groups)
+    is_person = each.is_listed or not (roster.people or of_groups)
     is_person |= bool(sender and sender.is_anonymous)
     number = (each.id_in(MOODLE) if is_person else "") or person.moodle_id
     return {
@@ -130,9 +132,9 @@ def moodle_table(recipients: list[Recipient], roster: Roster, senders: list[Send
 
     Neither takes a row that lacks its key. So the key is the one that most students have.
     """
-    named = [sender for sender in senders if sender.system == MOODLE and not sender.is_anonymous]
-    may_be_groups = any(map(may_be_a_group, named))
-    keys = [moodle_keys(each, roster, may_be_groups) for each in recipients]
+    names = [each.name for each in senders if each.system == MOODLE and not each.is_anonymous]
+    of_groups = may_be_groups(names)
+    keys = [moodle_keys(each, roster, of_groups) for each in recipients]
     columns = list(keys[0]) if keys else []
     if not roster.titles:
         columns.sort(key=lambda column: -sum(bool(key[column]) for key in keys))

@@ -7,7 +7,10 @@ from dataclasses import dataclass
 from synclab.course.gradebook.roster import Person, Roster
 from synclab.course.submissions.file_names import CANVAS, MOODLE, Sender, folded
 
-GROUP_WORD = re.compile(r"^(group|team|gruppe|groupe|grupo|equipe|equipo)")
+GROUP_WORD = re.compile(r"^(?:gruppe|groupe?|grupo|team|equip[eo])")
+NO_PERSONS_NAME = re.compile(
+    r"(?i)[\d&+]|\b(?:gr[ou]+p+[eo]?|team|[eé]quip[eo]|lab|pair|project|section|squad|the|and)\b"
+)
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,8 @@ class Match:
 def resembles(name: str, person: Person) -> bool:
     """Whether an export's name has anything of theirs. A group's name has not."""
     text = folded(name)
+    if GROUP_WORD.match(text):
+        return text in person.spellings()
     words = [word for word in map(folded, re.split(r"[\s,-]+", person.name)) if len(word) > 1]
     at_an_end = text.startswith(tuple(words)) or text.endswith(tuple(words))
     inside = any(len(word) > 3 and word in text for word in words)
@@ -62,7 +67,6 @@ class RosterIndex:
             for person in people
             if name in person.spellings()
             or (all(folded(word) in name for word in person.name.split()) and not is_anothers)
-            or (folded(person.name) == self.anonymous + sender.id and not may_be_a_group(sender))
         ]
 
     def candidates(self, student: str, sender: Sender) -> Match:
@@ -87,10 +91,10 @@ class RosterIndex:
         return Match(by_id or by_section or found, 2 * weakness + (not (by_id or by_section)))
 
 
-def may_be_a_group(sender: Sender) -> bool:
-    """Moodle gives a person at least two names, and no number."""
-    name = sender.name
-    return len(name.split()) < 2 or bool(re.search(r"(?i)\d|\b(group|team)\b", name))
+def may_be_groups(names: list[str]) -> bool:
+    """Judges a Moodle export, in which all are groups or none. A person has at least two names."""
+    plural = sum(name.endswith("s") for name in names) > len(names) / 2
+    return plural or any(len(name.split()) < 2 or NO_PERSONS_NAME.search(name) for name in names)
 
 
 def match_senders(roster: Roster, senders: dict[str, Sender]) -> dict[str, Match]:

@@ -7,13 +7,14 @@ from synclab.course.definition.course import Course
 from synclab.course.definition.marks import Mark
 from synclab.course.gradebook.enrolment import sender_in
 from synclab.course.gradebook.hand_marks import HAND_MARKS, HandMarks, read_hand_marks
-from synclab.course.gradebook.matching import match_senders, resembles
+from synclab.course.gradebook.matching import GROUP_WORD, match_senders, resembles
 from synclab.course.gradebook.records import Record
 from synclab.course.gradebook.roster import Person, Roster
 from synclab.course.gradebook.storage import Grade, Gradebook
 from synclab.course.submissions.file_names import CANVAS, MOODLE, Sender, folded
 
 Twins = dict[str, list[str]]  # By exercise, all who handed in the same code as a student.
+NAME_THE_MEMBERS = "If it is a group's work, name its members in the roster's Group column."
 
 
 def rounded(points: float) -> float:
@@ -35,6 +36,7 @@ class Score:
     people: list[Person] = field(default_factory=list)  # On the roster: one, or a group's members.
     doubt: str = ""  # About who it is, or whether they really handed in nothing.
     is_group: bool = False
+    may_be_a_group: bool = False  # In Canvas, whose export then has only one member's id.
     is_ambiguous: bool = False  # It could be the work of several on the roster.
     is_of_another_assignment: bool = False  # Than the roster, which is Moodle's worksheet.
     hand: HandMarks = field(default_factory=HandMarks)
@@ -84,7 +86,8 @@ class Score:
         """Whether nothing that waits for a review could add points. An override settles a doubt."""
         lost = [mark.exercise for mark in self.counted if not mark.passed]
         unread = any(self.record.unmatched or self.record.passed_over.get(name) for name in lost)
-        in_doubt = unread or self.has_no_answer or (self.doubt and not self.sender)
+        unknown = self.may_be_a_group or (self.doubt and not self.sender)
+        in_doubt = unread or self.has_no_answer or unknown
         return not (self.waiting or self.is_ambiguous or (in_doubt and not self.hand.overrides))
 
     @property
@@ -194,10 +197,8 @@ def note_matches(scores: list[Score], roster: Roster) -> dict[Person, str]:
         if not (person := score.person) or folded(person.folder) == folded(score.student):
             continue
         if sender.system == CANVAS and not resembles(sender.name, person):
-            score.doubt = (
-                f"On the roster, this id is {person.name}'s. If it is a group's work, name its "
-                "members in a Group column."
-            )
+            score.may_be_a_group = True
+            score.doubt = f"On the roster, this id is {person.name}'s. {NAME_THE_MEMBERS}"
         if sender.system == MOODLE and sender.id and person.moodle_id not in ("", sender.id):
             score.is_of_another_assignment = True
             own = replace(person, moodle_id=sender.id, late=False, submitted="")
@@ -255,6 +256,11 @@ def scores_in(gradebook: Gradebook, course: Course) -> tuple[list[Score], list[s
     for name, person, doubt in join_roster(scores, roster) if roster.people else ():
         marks = marks_of(Record(name, 0), "missing", "Nothing was handed in.")
         scores.append(Score(course, Record(name, 0), marks, None, [person], doubt))
+    for score in scores:
+        sender = None if score.people else score.sender
+        if sender and sender.system == CANVAS and GROUP_WORD.match(folded(sender.name)):
+            score.may_be_a_group = True
+            score.doubt = f"{score.doubt} {NAME_THE_MEMBERS}".strip()
 
     names = {score.student: {score.name} for score in scores}
     for score in scores:

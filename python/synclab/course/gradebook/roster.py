@@ -35,6 +35,7 @@ class Person:
     handed_in: bool = False  # By the roster's word.
     grade: str = ""  # What the course system holds for this assignment.
     other_grade: str = ""  # What it may hold, if the roster does not show which column that is.
+    open_grades: str = ""  # One a line, those of such marks whose column is still being filled in.
 
     @property
     def id(self) -> str:
@@ -71,6 +72,10 @@ class Roster:
     saved: str = ""  # When the file was.
     participant: str = "Participant "  # What Moodle puts before a number, in the site's language.
     titles: dict[str, str] = field(default_factory=dict)  # A worksheet's, by their English, folded.
+
+
+def is_excused(cell: str) -> bool:
+    return folded(cell) in ("ex", "excused")
 
 
 @cache

@@ -5,8 +5,8 @@ from dataclasses import replace
 from datetime import datetime, timezone
 from pathlib import Path
 
-from synclab.course.gradebook.roster import Person, Roster
-from synclab.course.gradebook.spreadsheets import SheetLine, read_sheet
+from synclab.course.gradebook.roster import Person, Roster, is_excused
+from synclab.course.gradebook.spreadsheets import SheetLine, number_in, read_sheet
 from synclab.course.gradebook.worksheets import PARTICIPANT, english_columns
 from synclab.course.submissions.file_names import folded
 from synclab.errors import BadInput
@@ -30,6 +30,7 @@ TOTAL = re.compile(r"(?:(?:Current|Final|Override) (?:Score|Points|Grade)| total
 LATE_STATUS = re.compile(r"(?<!not )\blate\b|zu spät|en retard", re.IGNORECASE)
 ON_TIME = re.compile(r"|no?|false|f|ontime|intime|notlate|na|none|early|excused|0+([a-z]+0*)*")
 LATE = re.compile(r"y(es)?|true|t|x|late|(yes|late)?(\d+(d|h|m|s|w)[a-z]*)+|\d+")
+FINISHED = 0.75  # A column with numbers for more of the class is taken for an earlier assignment's.
 
 
 def whole_number(line: SheetLine, text: str) -> str:
@@ -74,7 +75,16 @@ def person_in(line: SheetLine, is_canvas: bool, is_worksheet: bool) -> Person:
     )
 
 
-def grade_columns(titles: dict[str, str], assignment: str) -> tuple[str, list[str]]:
+def holds_marks(column: str, lines: list[SheetLine]) -> bool:
+    """Whether it has a maximum, or someone is excused in it, whatever its title."""
+    maxima = (line for line in lines if folded(line.first(*NAME)) == "pointspossible")
+    has_maximum = any(number_in(line.first(column)) is not None for line in maxima)
+    return has_maximum or any(is_excused(line.first(column)) for line in lines)
+
+
+def grade_columns(
+    titles: dict[str, str], lines: list[SheetLine], assignment: str
+) -> tuple[str, list[str]]:
     """Returns the assignment's column, or else all those that could be it."""
     named = {
         column: found[1] or found[2]
@@ -83,14 +93,27 @@ def grade_columns(titles: dict[str, str], assignment: str) -> tuple[str, list[st
     }
     own = [column for column in titles if folded(named.get(column, column)) == folded(assignment)]
     own = own or [column for column in GRADE if column in titles]
-    return (own[0], []) if len(own) == 1 else ("", own or list(named))
+    unread = [column for column in titles if column not in COLUMNS]
+    others = [column for column in unread if column in named or holds_marks(column, lines)]
+    return (own[0], []) if len(own) == 1 else ("", own or others)
 
 
-def with_grades(person: Person, line: SheetLine, own: str, others: list[str]) -> Person:
-    held = [cell for column in others if (cell := line.first(column)) not in ("", "-", "N/A")]
-    other = max(held, key=lambda cell: cell.upper() == "EX", default="")
+def is_open(column: str, lines: list[SheetLine]) -> bool:
+    """Whether it is still being filled in, as that of the assignment being graded would be."""
+    cells = [line.first(column) for line in lines if folded(line.first(*NAME)) != "pointspossible"]
+    return sum(number_in(cell) is not None for cell in cells) <= FINISHED * len(cells)
+
+
+def with_grades(person: Person, line: SheetLine, own: str, others: dict[str, bool]) -> Person:
+    """`others` has each column that could be the assignment's, and whether it is open."""
+    held = {c: cell for c in others if (cell := line.first(c)) not in ("", "-", "N/A")}
     grade = line.first(own) if own else ""
-    return replace(person, grade="" if grade == "-" else grade, other_grade=other)
+    return replace(
+        person,
+        grade="" if grade == "-" else grade,
+        other_grade=max(held.values(), key=is_excused, default=""),
+        open_grades="\n".join(cell for column, cell in held.items() if others[column]),
+    )
 
 
 def read_roster(file: Path, assignment: str) -> Roster:
@@ -111,7 +134,8 @@ def read_roster(file: Path, assignment: str) -> Roster:
     prefix = next((found[1] for found in numbered if found), "")
     is_worksheet = bool(prefix) and ("lastmodifiedgrade" in head or folded(prefix) == "participant")
     titles = dict(zip(head, sheet.titles, strict=True))
-    own, others = grade_columns(titles, "grade" if is_worksheet else assignment)
+    own, columns = grade_columns(titles, lines, "grade" if is_worksheet else assignment)
+    others = {column: is_open(column, lines) for column in columns}
 
     people: dict[str, Person] = {}
     maximum = ""
