@@ -59,7 +59,9 @@ def check(
     say(found.describe())
     inputs = seed_of(os.environ.get("USER", "")) if seed is None else seed
     progress = Progress(found, answers_near(found, exercises), inputs)
-    prebuilts = prepare_for(exercises, runtime, practice_policy(found, find_sandbox()))
+    policy = practice_policy(found, find_sandbox())
+    # With --course, an instructor may be looking into a student's answer.
+    prebuilts = prepare_for(exercises, runtime, policy, own_code=not course)
     if watch:
         watch_answers(progress, exercises, prebuilts[0])
     if not progress.show(progress.judge(prebuilts)):
