@@ -246,6 +246,15 @@ def test_a_right_answer_may_use_the_library_and_its_names(prebuilt):
     assert mark.passed, mark
 
 
+def test_a_right_answer_may_name_its_ranges_for_a_profiler(prebuilt):
+    header = find_toolchain().headers / "nvtx3/nvtxDetail/nvtxInit.h"
+    if not header.exists() or "#ifndef NVTX_SUPPORT_DYNAMIC" not in header.read_text():
+        pytest.skip("it needs an NVTX whose search for a profiler can be turned off")
+    ranges = 'int range = (nvtxRangePushA("twice"), nvtxRangePop());'
+    mark = judge(prebuilt, f"#include <nvtx3/nvToolsExt.h>\n{RIGHT}{ranges}")
+    assert mark.passed, mark
+
+
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [

@@ -134,10 +134,8 @@ def grade(
         record.course, record.roster = found.name, listed if roster else record.roster
         record.exercises = sorted({*usual, *(exercise.name for exercise in exercises)})
         gradebook.save_class(record)
-        if not shard:
-            scores_in(
-                gradebook, found
-            )  # Refuses a mistake in the marks by hand, before any grading.
+        if not shard:  # This refuses a mistake in the marks by hand, before any grading.
+            scores_in(gradebook, found)
     prebuilts = prepare_for(exercises, runtime, policy)
 
     with progress_bar() as bar:

@@ -97,15 +97,8 @@ class Builder:
         answer = Elf(self.scratch / OBJECT)
         objections = list(self.prebuilt.rules.objections(answer))
         if not objections and may_call_the_system(answer):
-            self.run(
-                [
-                    "sh",
-                    "-c",
-                    '"$0" -d --no-show-raw-insn "$1" > listing',
-                    self.prebuilt.objdump,
-                    OBJECT,
-                ]
-            )
+            script = '"$0" -d --no-show-raw-insn "$1" > listing'
+            self.run(["sh", "-c", script, self.prebuilt.objdump, OBJECT])
             if SYSTEM_CALL.search((self.scratch / "listing").read_bytes()):
                 objections.append("raw system calls (in assembly)")
         if objections:

@@ -44,6 +44,8 @@ JOIN_SECTIONS = """SECTIONS {
   .text : { *(.text .text.*) }
   .gcc_except_table : { *(.gcc_except_table .gcc_except_table.*) }
 }"""
+# NVTX's header would otherwise call dlopen to look for a profiler, and get the answer flagged.
+NO_PROFILER = "-DNVTX_SUPPORT_DYNAMIC_INJECTION_LIBRARY=0"
 
 
 class WorkingCopy:
@@ -194,10 +196,10 @@ class Preparation:
             "",
             runtime,
             digest(harness.version, model.version),
-            [*cxx_command(tools), "-c"],
+            [*cxx_command(tools), NO_PROFILER, "-c"],
             [*linker, objects / built.name],
             compiler=None if on_gpu else Compiler(self.model, tools.headers, tools.nvcc),
-            nvcc=nvcc_command(tools) if on_gpu else None,
+            nvcc=[*nvcc_command(tools), NO_PROFILER] if on_gpu else None,
             objdump=helper_program(tools, "objdump"),
             policy=policy,
             tool_files=tool_files(tools),
