@@ -67,7 +67,8 @@ def test_a_function_is_listed_under_any_of_its_names(name):
 
 
 @pytest.mark.parametrize(
-    "name", ["exit", "__printf_chk", "sem_wait", "usleep", "mmap", "cudaMalloc", "_ZSt4cout"]
+    "name",
+    ["exit", "__printf_chk", "sem_wait", "eventfd", "pipe", "prctl", "usleep", "mmap", "_ZSt4cout"],
 )
 def test_what_right_answers_use_is_not_listed(name):
     assert objection(name) == ""
@@ -86,6 +87,19 @@ def test_an_answer_may_call_only_what_the_tasks_code_declares():
     checks, rest = defining(given, kept), defining(*harness, *runtime)
     rules = LinkRules.of(checks, rest, frozenset(), task, dialect)
     assert rules.internal == {kept, *harness[:2], runtime[1]}
+
+
+@pytest.mark.parametrize(
+    ("error", "foreign"),
+    [
+        ("a.cu:1:10: fatal error: ../../b/a.cu: No such file or directory", "../../b/a.cu"),
+        ("a.cu:1:10: fatal error: ../util.h: No such file or directory", ""),
+        ("a.cu:1:10: fatal error: mine.cu: No such file or directory", ""),
+        ("cc1.s:7: Error: file not found: /course/solution.cu", "/course/solution.cu"),
+    ],
+)
+def test_a_reach_for_anothers_file_is_told_from_a_forgotten_one(error, foreign):
+    assert messages.foreign_file(error, Path("/scratch"), [Path("/scratch")]) == foreign
 
 
 def test_only_the_students_and_the_handouts_lines_are_quoted():

@@ -10,6 +10,8 @@ from pathlib import Path
 PLACE = re.compile(r"(?m)^(?P<file>[^\s:][^:\n]*?)(?::(?P<line>\d+):(?:\d+:)?|\((\d+)\):) ")
 QUOTED_LINE = re.compile(r"[ \d]*\|")
 NOT_FOUND = re.compile(r"fatal error: (.+): (?:No such file or directory|Permission denied)")
+NOT_EMBEDDED = re.compile(r"(?m)Error: file not found: (.+)$")  # By the assembler's .incbin.
+ANSWERS = (".cpp", ".cu")
 # No-break and other spaces of Unicode, as UTF-8, and the no-break space of Latin-1.
 ODD_SPACE = re.compile(rb"\xe2\x80[\x80-\x8d\xaf]|\xe3\x80\x80|(?<![\x80-\xc1\xc3-\xff])\xa0")
 COMMENT_OR_TEXT = re.compile(rb'//.*|/\*.*?\*/|"(?:\\.|[^"\\])*"')
@@ -24,7 +26,9 @@ def is_within(file: str, start: Path, folders: Iterable[Path]) -> bool:
 def foreign_file(output: str, start: Path, known: list[Path]) -> str:
     """A file outside the `known` folders that the compiler was sent to, or empty."""
     placed = [found["file"] for found in PLACE.finditer(output)]
-    sought = [name for name in NOT_FOUND.findall(output) if name.startswith("/")]
+    # A header such as ../util.h was more likely left out of the upload.
+    sought = [n for n in NOT_FOUND.findall(output) if n.startswith("/") or n.endswith(ANSWERS)]
+    sought += NOT_EMBEDDED.findall(output)
     return next((name for name in sought + placed if not is_within(name, start, known)), "")
 
 

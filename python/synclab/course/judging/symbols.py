@@ -20,7 +20,7 @@ CUDA = re.compile(r"(__)?cu(da)?[A-Z]\w+")
 NEVER_NEEDED = {
     "processes": r"v?fork|Fork|clone\d?|f?exec(ve?|l[ep]?|vpe?|veat)|system|popen|proc_open|daemon"
     r"|posix_spawnp?|pidfd_\w+|forkpty|wordexp|kill|killpg|tgkill|sigqueue|ptrace|process_vm_\w+"
-    r"|setsid|unshare|setns|prctl",
+    r"|setsid|unshare|setns",
     "sockets": r"socket(pair)?|connect|bind|listen|accept4?|send(to|m?msg)|getaddrinfo(_a)?"
     r"|gethostby\w+|res_\w+|rcmd\w*|rexec\w*|clnt\w+",
     "the dynamic linker": r"dl(m?open|v?sym|addr1?|info|_\w+)|r_debug|rtld_\w+|getauxval",
