@@ -13,6 +13,7 @@ __global__ void sum(volatile int* partial, unsigned* tickets, int* total) {
   }
   __syncthreads();
   if (is_last) atomicAdd(total, partial[threadIdx.x]);  // RACE
+  if (is_last && threadIdx.x == 0) *tickets = 0;
 }
 
 int main() {

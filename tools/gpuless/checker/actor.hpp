@@ -40,13 +40,21 @@ struct Task {
 
 // A digest of the innermost calls, which tells apart the callers of one library function.
 struct Frames {
-  std::array<std::uint64_t, 64> digests{};
+  std::uint64_t digest = 0;
   unsigned depth = 0;
+  std::array<std::uint64_t, 64> outer{};  // Deeper calls than these leave the digest as it is.
 
-  [[nodiscard]] std::uint64_t digest() const { return digests[depth % digests.size()]; }
   void enter(Address caller) {
-    const std::uint64_t deeper = digest() << 12U ^ caller * 0x9e3779b97f4a7c15;
-    digests[++depth % digests.size()] = deeper;
+    if (depth < outer.size()) {
+      outer[depth] = digest;
+      digest = digest << 12U ^ caller * 0x9e3779b97f4a7c15;
+    }
+    ++depth;
+  }
+  void leave() {
+    if (--depth < outer.size()) {
+      digest = outer[depth];
+    }
   }
 };
 

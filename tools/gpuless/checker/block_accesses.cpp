@@ -262,6 +262,9 @@ void BlockCheck::atomic(Range range, Scope scope, Atomic kind, Address code) {
   if (is_global && thread_->volatile_write != 0) {
     note_habit(thread_->volatile_write - 1, KernelProblems::kPublished);
   }
+  if (is_global && kind == Atomic::arithmetic) {
+    thread_->ticket = at;
+  }
   thread_->read_flag = thread_->read_flag || kind == Atomic::compare || kind == Atomic::exchange;
   read_flag_ = read_flag_ || is_global;
   // It acquires first, or it would only learn again what it has just released.

@@ -87,7 +87,7 @@ void BlockCheck::begin_block(std::uint64_t block) {
   for (Region& region : shared_) {
     region.clear();
   }
-  arriving_stores_ = stores_before_barrier_ = 0;
+  arriving_stores_ = stores_before_barrier_ = block_ticket_ = 0;
   read_flag_ = false;
 }
 
@@ -164,6 +164,16 @@ void BlockCheck::find_region(Entry& entry, Range range, Act act) {
     reach_or_fault(range.begin, range.length, use_of(act));
   } else if (entry.region != nullptr && entry.region->kind == Region::Kind::shared) {
     overrun_shared(entry.region->name, entry.region->range, range.begin, use_of(act));
+  } else if (!is_read(act) && range.length != 1 && range.length != sizeof(Address) &&
+             !variables_.empty()) {  // No guard and no pointer, so it has missed a variable.
+    const auto gap = [&](const SharedRange& one) {
+      const Address end = one.range.begin + one.range.length;
+      return std::min(one.range.begin - range.begin, range.begin + range.length - end);
+    };
+    const SharedRange& nearest = *std::min_element(
+        variables_.begin(), variables_.end(),
+        [&](const auto& one, const auto& other) { return gap(one) < gap(other); });
+    overrun_shared(nearest.name, nearest.range, range.begin, use_of(act));
   } else {  // Such as threadIdx, or the pointer that stands for an `extern __shared__` array.
     entry.region = &shared_.emplace_back(Region::Kind::unchecked, range);
   }
@@ -223,12 +233,20 @@ void BlockCheck::judge_suspects(Region& region, Range range, Stamp stamp) {
   wait_for_turn();
   const Act act = act_of(stamp);
   const bool updates = thread_->read.at == range.begin;
+  // A counter's atomics have an order of their own, so whoever took the last ticket may clear it.
+  // If it was not the last, the next atomic races with this access.
+  const bool has_ticket =
+      thread_->ticket == range.begin && (act == Act::write || thread_->learnt.fenced[0] != 0);
+  const bool block_has_ticket = block_ticket_ == range.begin && thread_->learnt.fenced[0] != 0;
   const auto is_innocent = [&](const Suspect& one) {
     const Act earlier = act_of(one.earlier);
     // After equal writes, it is enough to come after one's own.
     return (earlier == Act::equal_write && is_read(act) &&
             ((thread_->stores | stores_before_barrier_) &
              problems_.equal_stores[place_of(one.earlier) % 64]) != 0) ||
+           (earlier == Act::atomic &&
+            (has_ticket ||
+             (block_has_ticket && launch_.layout.apart(one.earlier, stamp) == Apart::blocks))) ||
            (earlier == Act::volatile_write && act == Act::volatile_write && !updates) ||
            (!problems_.wants(one.earlier, stamp) && !is_plain_write(earlier)) ||
            launch_.graph.covers(order.knowledge_of(*thread_), one.earlier);

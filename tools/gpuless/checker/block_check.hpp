@@ -34,6 +34,7 @@ struct ThreadHabits {
   std::uint64_t accesses = 0;
   std::uint64_t stores = 0;     // A bit for each place at which it has written, modulo 64.
   Address polls[2]{};           // The last two addresses that it has polled.
+  Address ticket = 0;           // Of its last atomic.
   unsigned volatile_write = 0;  // One more than the place of its last.
   bool read_flag = false;       // It has polled, or tried a lock.
   bool read_volatile = false;
@@ -78,6 +79,7 @@ class BlockCheck {
   static void forget_known_reads() { ++t_fast.token; }
   void arrive() {
     arriving_stores_ |= thread_->stores;
+    block_ticket_ = thread_->ticket != 0 ? thread_->ticket : block_ticket_;
     order.arrive(*thread_);
   }
   void open_barrier();
@@ -168,6 +170,7 @@ class BlockCheck {
   } written_{};
   std::uint64_t arriving_stores_ = 0;
   std::uint64_t stores_before_barrier_ = 0;
+  Address block_ticket_ = 0;  // That of a thread which has reached a barrier.
   bool read_flag_ = false;
 
   int counted_to_ = kBudget;

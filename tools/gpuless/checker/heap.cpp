@@ -42,7 +42,7 @@ void* noted(void* block, std::size_t length, Address code) {
       unsupported("malloc or new in a kernel");
     }
     forget(extent(block));  // The C library may have freed it unseen.
-    keep({Memory::pageable, {address_of(block), length}, here(code ^ actor->frames->digest())});
+    keep({Memory::pageable, {address_of(block), length}, here(code ^ actor->frames->digest)});
   }
   return block;
 }

@@ -27,7 +27,7 @@ using History = std::uint32_t;  // 0 is the empty one.
 
 // Tells apart the instructions, and their callers.
 inline std::uint64_t place_key(const Actor& actor, Address code) {
-  return code * 0xbf58476d1ce4e5b9 ^ actor.frames->digest();
+  return code * 0xbf58476d1ce4e5b9 ^ actor.frames->digest;
 }
 
 // The number of an access by the instruction at `code`, or by the actor's task itself if that is 0.

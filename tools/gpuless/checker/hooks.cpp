@@ -187,7 +187,7 @@ void __tsan_func_exit() {
         }
       }
     }
-    --actor->frames->depth;
+    actor->frames->leave();
   }
 }
 

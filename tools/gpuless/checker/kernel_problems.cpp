@@ -172,10 +172,16 @@ void KernelProblems::report_races(std::uint64_t now, std::uint64_t age) {
   now_ = now;
   std::vector<Problem> due;
   std::vector<Site> sites;
+  std::set<Address> warned;
   for (auto& [places, race] : races_) {
     if (!race.reported && now - race.since >= age && is_fault(race)) {
       race.reported = true;
       due.push_back(describe(race));
+      // Each step of a warp's reduction relies on every other, and one warning says that.
+      if (due.back().severity == Severity::warning && !warned.insert(race.memory.begin).second) {
+        due.pop_back();
+        continue;
+      }
       sites.insert(sites.end(), {due.back().mentions[0].site, due.back().mentions[1].site});
       if (due.back().severity == Severity::fault) {
         const bool is_shared = !race.memory.shared_name.empty();

@@ -268,7 +268,11 @@ void renew(Range range, Use use, bool checked) {
     if (checked) {
       record(self(), range, access);
     }
-    use == Use::allocate ? mark_unset(range) : mark_written(range);
+    if (use == Use::allocate) {
+      mark_unset(range);
+    } else {
+      mark_written(range);
+    }
     std::vector<Conflict> none;
     range.length = (range.length + kPage - 1) / kPage * kPage;  // The rest of its page is unused.
     assign(range, extend(0, access, self(), range.begin, none));

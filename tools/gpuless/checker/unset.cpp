@@ -39,6 +39,13 @@ bool Written::has_any(std::size_t offset, std::size_t length) const {
   return false;
 }
 
+std::size_t Written::find(bool written, std::size_t offset, std::size_t end) const {
+  while (offset < end && has(offset) != written) {
+    offset += offset % 8 == 0 && bits_[offset / 8] == (written ? 0 : 0xff) ? 8 : 1;
+  }
+  return std::min(offset, end);
+}
+
 // Two streams may write bytes whose bits share a byte.
 void Written::set(std::size_t offset, std::size_t length, bool written) {
   for (const std::size_t end = offset + length; offset < end;) {
@@ -67,10 +74,10 @@ std::shared_ptr<Written> written_bytes(Address at) {
   return found ? std::prev(next)->second : nullptr;
 }
 
-void mark_unset(Range buffer) {
+std::shared_ptr<Written> mark_unset(Range buffer) {
   auto written = std::make_shared<Written>(buffer);
   const std::scoped_lock lock(the<Unset>().lock);
-  the<Unset>().buffers[buffer.begin] = std::move(written);
+  return the<Unset>().buffers[buffer.begin] = std::move(written);
 }
 
 void mark_written(Range range) {
@@ -94,17 +101,17 @@ void copy_unset(Address to, Address from, std::size_t length) {
   if (!buffer.on_device() || !buffer_at(from).on_device()) {
     return;
   }
-  if (!written_bytes(to)) {
-    mark_unset(buffer.range);
-    written_bytes(to)->set(0, buffer.range.length);
-  }
-  const auto target = written_bytes(to);
   const std::size_t first = from - source->range.begin;
-  for (std::size_t begin = 0, end = 0; target && begin < length; begin = end + 1) {
-    for (end = begin; end < length && !source->has(first + end);) {
-      ++end;
+  const std::size_t last = first + length;
+  std::shared_ptr<Written> target = written_bytes(to);
+  for (std::size_t begin = source->find(false, first, last); begin < last;) {
+    if (!target) {
+      target = mark_unset(buffer.range);
+      target->set(0, buffer.range.length);
     }
-    target->set(to - buffer.range.begin + begin, end - begin, false);
+    const std::size_t end = source->find(true, begin, last);
+    target->set(to - buffer.range.begin + (begin - first), end - begin, false);
+    begin = source->find(false, end, last);
   }
 }
 

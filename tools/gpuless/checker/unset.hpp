@@ -20,6 +20,8 @@ class Written {
   }
   // A struct's padding is never written, so one byte counts for the whole of a read.
   [[nodiscard]] bool has_any(std::size_t offset, std::size_t length) const;
+  // The first offset from `offset` on, up to `end`, that is written or not as asked.
+  [[nodiscard]] std::size_t find(bool written, std::size_t offset, std::size_t end) const;
   void set(std::size_t offset, std::size_t length, bool written = true);
 
   const Range range;
@@ -31,7 +33,7 @@ class Written {
 // Null if all of the buffer that holds the address has been written.
 std::shared_ptr<Written> written_bytes(Address at);
 
-void mark_unset(Range buffer);
+std::shared_ptr<Written> mark_unset(Range buffer);
 void mark_written(Range range);
 
 // A copy calls this after it has touch()ed its target: what was unset in the source is unset there.

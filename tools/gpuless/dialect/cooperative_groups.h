@@ -142,6 +142,14 @@ inline coalesced_group coalesced_threads(int line = __builtin_LINE()) {
   return coalesced_group(__activemask(line));
 }
 
+template <typename Label>
+coalesced_group labeled_partition(const coalesced_group& group, Label label) {
+  return coalesced_group(__match_any_sync(group.lanes(), label));
+}
+inline coalesced_group binary_partition(const coalesced_group& group, bool predicate) {
+  return labeled_partition(group, predicate);
+}
+
 template <typename Group>
 void sync(const Group& group) {
   group.sync();

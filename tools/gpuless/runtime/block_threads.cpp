@@ -69,8 +69,11 @@ void BlockThreads::work() {
   Fiber& fiber = *current;
   const Grid& grid = run.grid;
   const unsigned thread = begun_++;
-  gpuless_thread = fiber.index = {thread % grid.threads.x, thread / grid.threads.x % grid.threads.y,
-                                  thread / grid.threads.x / grid.threads.y};
+  gpuless_thread = fiber.index =
+      thread < grid.threads.x
+          ? uint3{thread, 0, 0}
+          : uint3{thread % grid.threads.x, thread / grid.threads.x % grid.threads.y,
+                  thread / grid.threads.x / grid.threads.y};
   fiber.time_ns = 0;
   check.begin_thread(thread);
   const std::size_t bytes = grid.closure.size() * sizeof(Address);
