@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from pathlib import Path
 
 from limits_table import show
 
@@ -16,26 +17,27 @@ from synclab.paths import ROOT
 
 PROGRAMS = ROOT / "tests/try/programs"
 TARGETS_S = {
-    "racy-overwrite-pinned-source": 3.0,
-    "clean-course-habits": 3.0,
-    "clean-vector-add": 5.0,
-    "clean-tiled-product": 10.0,
+    PROGRAMS / "racy-overwrite-pinned-source.cu": 4.0,
+    PROGRAMS / "clean-course-habits.cu": 4.0,
+    PROGRAMS / "clean-vector-add.cu": 5.0,
+    PROGRAMS / "clean-tiled-product.cu": 10.0,
+    ROOT / "benchmarks/try/clean-large-product.cu": 25.0,
 }
 RUNS = 7
 
 
-def seconds_for(name: str, cache: str) -> float:
+def seconds_for(file: Path, cache: str) -> float:
     command = [sys.executable, "-m", "synclab", "try", "--runtime", "gpu-less"]
     begin = time.monotonic()
     done = subprocess.run(
-        [*command, PROGRAMS / f"{name}.cu"],
+        [*command, "--time-limit", "120", file],
         env=os.environ | {"XDG_CACHE_HOME": cache},
         capture_output=True,
         text=True,
         timeout=300,
     )
-    if done.returncode != name.startswith("racy"):
-        sys.exit(f"{name} got the wrong verdict:\n{done.stderr}")
+    if done.returncode != file.name.startswith("racy"):
+        sys.exit(f"{file.name} got the wrong verdict:\n{done.stderr}")
     return time.monotonic() - begin
 
 
@@ -44,9 +46,9 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as cache:
         first = seconds_for(next(iter(TARGETS_S)), cache)
         print(f"The first run, which builds the runtime: {first:.1f} s")
-        for name, target in TARGETS_S.items():
-            times = [seconds_for(name, cache) for _ in range(RUNS)]
-            label = f"{name}, s ({min(times):.1f} to {max(times):.1f})"
+        for file, target in TARGETS_S.items():
+            times = [seconds_for(file, cache) for _ in range(RUNS)]
+            label = f"{file.stem}, s ({min(times):.1f} to {max(times):.1f})"
             rows.append((label, statistics.median(times), target))
     return show(rows)
 

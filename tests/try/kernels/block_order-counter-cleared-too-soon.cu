@@ -7,7 +7,7 @@ __global__ void count(unsigned* tickets) {
 #ifdef FIXED
   if (ticket == gridDim.x - 1) *tickets = 5;
 #else
-  if (ticket == blockIdx.x * 2) *tickets = 5;  // RACE
+  if (ticket == 0) *tickets = 5;  // RACE
 #endif
 }
 

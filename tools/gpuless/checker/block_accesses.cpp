@@ -262,7 +262,9 @@ void BlockCheck::atomic(Range range, Scope scope, Atomic kind, Address code) {
   if (is_global && thread_->volatile_write != 0) {
     note_habit(thread_->volatile_write - 1, KernelProblems::kPublished);
   }
-  if (is_global && kind == Atomic::arithmetic) {
+  // The first, or the first after a fence, stays the ticket whatever its holder goes on to add up.
+  if (is_global && kind == Atomic::arithmetic &&
+      (thread_->ticket == 0 || thread_->released.second != thread_->learnt.fenced[0])) {
     thread_->ticket = at;
   }
   thread_->read_flag = thread_->read_flag || kind == Atomic::compare || kind == Atomic::exchange;

@@ -235,8 +235,9 @@ void BlockCheck::judge_suspects(Region& region, Range range, Stamp stamp) {
   const bool updates = thread_->read.at == range.begin;
   // A counter's atomics have an order of their own, so whoever took the last ticket may clear it.
   // If it was not the last, the next atomic races with this access.
-  const bool has_ticket =
-      thread_->ticket == range.begin && (act == Act::write || thread_->learnt.fenced[0] != 0);
+  const bool has_ticket = (thread_->ticket == range.begin || thread_->polled.at == range.begin) &&
+                          !is_shared(range.begin) &&
+                          (act == Act::write || thread_->learnt.fenced[0] != 0);
   const bool block_has_ticket = block_ticket_ == range.begin && thread_->learnt.fenced[0] != 0;
   const auto is_innocent = [&](const Suspect& one) {
     const Act earlier = act_of(one.earlier);

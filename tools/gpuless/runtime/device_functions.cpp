@@ -99,11 +99,14 @@ void before_atomic(const volatile void* at, std::size_t length, Scope scope, Ato
 // A thread that spins on a lock must let the holder run.
 void after_atomic(const volatile void* at, bool changed) {
   const Watching runtime(nullptr);
+  const bool spins = !changed && t_block->check.poll(address_of(at));
   if (changed) {
     t_block->note_change();
-  } else if (t_block->check.poll(address_of(at))) {
+  } else if (spins) {
     t_block->poll(true);
   }
+  // This tells a hang from slow work. Nothing is released at that address, so it gives no order.
+  self().polled_at = spins ? address_of(t_block) : 0;
 }
 
 // On a GPU all threads pass the same time at once. Here they run in turn, so each starts at the
