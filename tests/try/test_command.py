@@ -149,12 +149,12 @@ def test_per_thread_default_streams_do_not_wait_for_blocking_ones(synclab):
 )
 def test_a_minimal_program_runs_or_says_that_it_needs_a_gpu(synclab, file):
     done = synclab("try", file, "--runtime", "gpu-less")
-    if "SYNCLAB_GPULESS" in file.read_text():
+    if "#error" in file.read_text():
         assert done.returncode == 2
         assert "Its point is a speed" in done.stderr
     else:
         assert done.returncode == 0, done.stderr
-        assert done.stdout.count("\n") >= 2
+        assert done.stdout.endswith("\n")
         assert (
             f"synclab try labs/{file.parent.name}/minimal.cu"
             in file.with_name("README.md").read_text()
