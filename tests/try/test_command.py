@@ -32,7 +32,7 @@ def test_a_race_is_reported_with_its_lines_buffer_fix_and_lesson(attempt, tmp_pa
           printf("%d\\n", *word > 1);
           cudaDeviceSynchronize();
         }"""
-    saved = b"\xef\xbb\xbf// caf\xe9\r\n" + source.replace("\n", "\r\n").encode()
+    saved = b"\xef\xbb\xbf#include <cstdio>  // caf\xe9\r\n" + source.replace("\n", "\r\n").encode()
     done = attempt(saved, name="my <b> é.cu")
     assert done.returncode == 1
     assert done.stdout == "0\n"
@@ -57,12 +57,12 @@ def test_it_takes_files_flags_arguments_and_input(tmp_path):
     (tmp_path / "include").mkdir()
     (tmp_path / "include/say.cuh").write_text("template <auto N> __global__ void say(int x);")
     (tmp_path / "say.cu").write_text(
-        "#include <say.cuh>\n"
+        "#include <cstdio>\n#include <say.cuh>\n"
         'template <auto N> __global__ void say(int x) { printf("%d %d ", N, x); }\n'
         "template __global__ void say<SIZE>(int);"
     )
     (tmp_path / "main.cu").write_text(
-        "#include <say.cuh>\nconsteval int one() { return 1; }\n"
+        "#include <cstdio>\n#include <say.cuh>\nconsteval int one() { return 1; }\n"
         'int main(int, char** argv) { int x; scanf("%d", &x); say<SIZE><<<one(), 1>>>(x);\n'
         "cudaDeviceSynchronize(); puts(argv[1]); }"
     )
