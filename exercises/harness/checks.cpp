@@ -57,6 +57,7 @@ const Streams& streams() {
 Word* device_words(std::size_t count) {
   Word* words = nullptr;
   need(cudaMalloc(&words, count * sizeof(Word)));
+  fill_with_junk(words, count * sizeof(Word));
   return words;
 }
 

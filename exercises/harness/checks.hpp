@@ -34,7 +34,7 @@ int random_between(int least, int most);
 // More than a block has threads, and no multiple of a block's usual size, whatever the seed.
 int random_odd_size();
 
-// These last until the process ends. Streams are non-blocking.
+// These last until the process ends. Streams are non-blocking, and device words hold junk.
 using Streams = std::array<cudaStream_t, 4>;
 const Streams& streams();
 Word* device_words(std::size_t count);

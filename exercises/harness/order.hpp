@@ -11,6 +11,10 @@ namespace harness {
 // Call it on the answer's thread, when the answer has returned.
 void caller_reads(const void* data, std::size_t bytes);
 
+// Fills new device memory with junk. An answer may read what the checks gave it, even where they
+// care only for the order, and one that counts on zeros gets wrong values.
+void fill_with_junk(void* device, std::size_t bytes);
+
 // Gives queued work up to two seconds to end. A race is found only when both sides have run.
 void let_races_show();
 

@@ -52,6 +52,7 @@ __global__ void count(Word* rounds, Word limit) {
 const char* runtime_name() { return "gpu"; }
 
 void caller_reads(const void* /*data*/, std::size_t /*bytes*/) {}
+void fill_with_junk(void* /*device*/, std::size_t /*bytes*/) {}
 void let_races_show() {}
 bool is_advancing() { return false; }
 void expect_errors_checked() {}

@@ -1,8 +1,11 @@
 // What the checks ask of the order of things, and problems as verdicts.
 #include "order.hpp"
 
+#include <cstring>
+
 #include "call.hpp"
 #include "checker/shadow.hpp"
+#include "checker/unset.hpp"
 #include "runtime/call_log.hpp"
 #include "runtime/errors.hpp"
 #include "runtime/lessons.hpp"
@@ -68,6 +71,12 @@ void caller_reads(const void* data, std::size_t bytes) {
   self().task.name = "your function has returned, and its caller";
   touch({address_of(data), bytes}, Use::read);
   self().task.name = "";
+}
+
+void fill_with_junk(void* device, std::size_t bytes) {
+  const Watching runtime(nullptr);
+  std::memset(device, 0xa5, bytes);
+  mark_written({address_of(device), bytes});
 }
 
 void let_races_show() {
