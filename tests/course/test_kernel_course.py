@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 from small_diffs import edited
 
+from synclab import paths
 from synclab.course.definition.course import find_course
+from synclab.course.handout import refuse_solved_starters
 from synclab.course.judging.grader import Grader
 from synclab.course.judging.prebuilt import prepare
 from synclab.toolchain.compilers import find_toolchain
@@ -128,3 +130,14 @@ def test_a_course_can_raise_a_limit(diff, check, raised, tmp_path):
     _, after = judge("scan", diff, course)
     assert after.passed, after.explain()
     assert after.fingerprint != before.fingerprint
+
+
+def test_an_exercise_that_needs_a_newer_toolkit_is_unsupported(tmp_path):
+    folder = shutil.copytree(paths.EXERCISES / "20_while_node", tmp_path / "20_while_node")
+    for file in (folder / "task.hpp", folder / "check.cpp"):
+        file.write_text(file.read_text().replace("12040", "99000"))
+    (tmp_path / "course.toml").write_text("[exercises.20_while_node]")
+    _, mark = judge("20", "", tmp_path)
+    assert mark.verdict == "unsupported", mark.explain()
+    assert "takes CUDA 12.4 or later" in mark.seen
+    refuse_solved_starters(find_course(tmp_path).exercises, find_toolchain())

@@ -34,7 +34,7 @@ def refuse_solved_starters(exercises: list[Exercise], tools: Toolchain) -> None:
     """An instructor who tries the exercises in the course's own folder overwrites the starters."""
     starters = list(map(starter_of, exercises))
     for attempt in try_samples(starters, prepare(exercises, GPU_LESS, tools), seeds=1):
-        if attempt.fault:
+        if attempt.fault and attempt.mark.check != "toolkit":  # A student's may be newer.
             advice = "Restore the starter." if attempt.mark.passed else attempt.mark.explain()
             raise BadInput(f"{attempt.sample.file} {attempt.fault}. Nothing was written.\n{advice}")
 

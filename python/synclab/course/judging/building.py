@@ -29,6 +29,8 @@ BUILD = Limits(seconds=30)
 OBJECT = Path("answer.o")
 KNOWN_GOOD = b'#include "task.hpp"\n#include <vector>\nstd::vector<int> known_good(1);\n'
 KNOWN_GOOD_KERNEL = b"__global__ void known_good_kernel(int* word) { *word = 1; }\n"
+# How a task.hpp says that its exercise needs newer headers of CUDA.
+TOOLKIT_TOO_OLD = re.compile(r'(?m)^\S*task\.hpp:.*#error "Toolkit too old: ([^"]*)"')
 
 
 class NotBuilt(Exception):
@@ -156,6 +158,8 @@ class Builder:
 
     def explain(self, output: str, sources: Mapping[str, bytes], unused: Sequence[str]) -> NotBuilt:
         """Turns the compiler's or the linker's refusal into the reason for a mark."""
+        if old := TOOLKIT_TOO_OLD.search(output):
+            return NotBuilt("unsupported", "toolkit", f"This CUDA toolkit is too old: {old[1]}")
         try:
             refuse_undefined(output)
         except Unsupported as error:
