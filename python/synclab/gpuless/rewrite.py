@@ -17,6 +17,9 @@ from synclab.toolchain.cache import digest
 SPACES = ("__device__", "__constant__", "__managed__")
 ASM = ("asm", "__asm", "__asm__")
 ERROR_READERS = {"cudaGetLastError", "cudaPeekAtLastError"}
+# A kernel's body becomes a lambda, in which these would name that.
+FUNCTION_NAMES = dict.fromkeys(("__func__", "__FUNCTION__"), "gpuless_name")
+FUNCTION_NAMES["__PRETTY_FUNCTION__"] = "gpuless_signature"
 MANAGED = "gpuless_managed."  # Begins the symbols that both copies of a source share.
 
 
@@ -67,8 +70,8 @@ class Rewriter:
             self.edits.erase(index, self.tokens.after(index + 1))
         elif word == "__noinline__" and self.tokens.within(index) != "(":
             self.edits.replace(index, "")
-        elif word in ("__func__", "__FUNCTION__") and index in self.kernel_body:
-            self.edits.replace(index, "gpuless_name")
+        elif word in FUNCTION_NAMES and index in self.kernel_body:
+            self.edits.replace(index, FUNCTION_NAMES[word])
 
     def declaration(self, index: int) -> dict[str, int]:
         """Where each word of it is, up to its semicolon or its first brace."""
@@ -122,6 +125,7 @@ class Rewriter:
             opening,
             "{ static void* const gpuless_inside = &&gpuless_label;"
             " static const char* const gpuless_name = __func__;"
+            " static const char* const gpuless_signature = __PRETTY_FUNCTION__;"
             f" using gpuless_type = void({', '.join(types)});"
             " struct gpuless_tag { static void enrol() {"
             f" ::gpuless::Kernel<gpuless_tag, gpuless_type>::enrol({described}); }} }};"

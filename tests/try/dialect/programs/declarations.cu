@@ -46,7 +46,7 @@ __global__ void read_all() {
   EXPECT(outer::inner::x == 100 && hidden == 11 && plain == 12 && ::pair.b.b == 14);
   EXPECT(*inside == 15 && direct == 160 && grid[1][1] == 17 && weights[1] == 18);
   EXPECT(pick(0) == 1 && picks[1](0) == 2 && zero<int> == 0 && Counter(1)() == 2);
-  EXPECT(__func__[0] == 'r');
+  EXPECT(__func__[0] == 'r' && __PRETTY_FUNCTION__[5] == 'r');
   static __device__ int calls;
   __shared__ alignas(128) char bytes[3];
   EXPECT((size_t)bytes % 128 == 0 && (size_t)&::decay % 64 == 0);
