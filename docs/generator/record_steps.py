@@ -6,6 +6,7 @@ waited for it, directly or not. Only order is recorded, and no time.
 
 import json
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -89,6 +90,15 @@ def step_of(calls: list[Call], rounds: int, source: str) -> Item:
 
 def record_of(outcome: Outcome, source: str) -> Item:
     calls, finished = outcome.calls, finishing_calls(outcome.calls)
+
+    def is_news(serial: int, index: int) -> bool:
+        return finished[serial] == index or calls[finished[serial]].lane != calls[index].lane
+
+    # After a wait that CUDA does not promise, `try` has the next one wait for the same work again.
+    calls = [
+        replace(call, awaited=[s for s in call.awaited if is_news(s, index)])
+        for index, call in enumerate(calls)
+    ]
     groups = grouped(calls)
     step_at = {index: step for step, (group, _) in enumerate(groups) for index in group}
     faults = outcome.having("fault")

@@ -24,7 +24,7 @@ from synclab.catalog import Target, labs, table
 from synclab.claims.verdicts import Verdict, judge_all
 from synclab.draw import sheets_of
 from synclab.draw.sheets import Sheet, save_all
-from synclab.errors import SynclabError
+from synclab.errors import Missing, SynclabError
 from synclab.lessons import blocks
 from synclab.lessons.steps import RECORDS, current_record, record_file
 from synclab.paths import RECORDED, ROOT
@@ -47,7 +47,10 @@ def recorded(name: str = MAIN_RUN) -> Run:
 
 def summary(words: str) -> str:
     choice, *run = words.split()
-    return blocks.summary(choice, recorded(*run))
+    try:
+        return blocks.summary(choice, recorded(*run))
+    except Missing:
+        return blocks.NOT_RECORDED
 
 
 @cache

@@ -13,6 +13,7 @@ from synclab.lessons.path import Lesson, exercise_number, lesson_named, lessons,
 from synclab.paths import ROOT
 from synclab.results import Run
 
+NOT_RECORDED = "The recorded run did not measure this."
 CANNOT_FILL = (SynclabError, Missing, LookupError, OSError, TypeError, ValueError)
 
 

@@ -16,7 +16,7 @@ from synclab.lessons.document import Node
 from synclab.lessons.shapes import MONO, SANS, Area, colour, draw_diagram, paint
 
 NAVY, GREEN, QUIET, PANEL = "#14202f", "#00694d", "#566070", "#f1f4f8"
-YOURS, RECORDED = "#0060a8", "#855400"
+YOURS, RECORDED, MINT = "#0060a8", "#855400", "#e3f4ed"
 COVER, WITH_TEXT, TITLE_ONLY = 0, 1, 5  # Layouts of python-pptx's template.
 LEFT, TOP, WIDTH, HEIGHT = 0.7, 1.35, 11.93, 5.5  # Of the body, in inches.
 Line = tuple[int, Node | str]  # A bullet's depth and its text. A depth of -1 has no bullet.
@@ -43,10 +43,20 @@ def write(paragraph: Any, text: Node | str, size: float, shade: str = NAVY) -> N
         run.font.name, run.font.bold = MONO if is_code else None, is_bold or None
 
 
+def width_of(text: Node | str) -> float:
+    """An estimate on the safe side, in inches for each point of the font's size."""
+    return sum(len(words) * (0.62 if code else 0.52) for words, code, _ in runs_of(text)) / 72
+
+
+def longest_word(text: Node | str) -> float:
+    return (
+        max((len(word) for run in runs_of(text) for word in run[0].split()), default=1) * 0.62 / 72
+    )
+
+
 def inches_of(text: Node | str, size: float, width: float = WIDTH - 0.8) -> float:
-    """An estimate of the height of a paragraph, on the safe side."""
-    points = sum(len(words) * size * (0.62 if code else 0.52) for words, code, _ in runs_of(text))
-    return (max(1, math.ceil(points / 72 / width)) * 1.2 + 0.5) * size / 72
+    """The height of a paragraph."""
+    return (max(1, math.ceil(width_of(text) * size / width)) * 1.2 + 0.5) * size / 72
 
 
 def paragraphs(frame: Any, count: int) -> list[Any]:
@@ -114,13 +124,20 @@ class Deck:
         frame = self.slide(WITH_TEXT, title, notes, label).placeholders[1].text_frame
         for paragraph, (depth, text) in zip(paragraphs(frame, count), lines, strict=False):
             paragraph.level, paragraph.space_before = max(depth, 0), Pt(size / 2)
-            if depth < 0:
+            if depth < 0 or len(lines) == 1:
                 settings = paragraph._p.get_or_add_pPr()
                 settings.attrib.update({"marL": "0", "indent": "0"})
                 settings.append(settings.makeelement(qn("a:buNone"), {}))
             write(paragraph, text, size)
         if lines[count:]:
             self.text(title, lines[count:], notes, label)
+
+    def question(self, title: str, lines: list[Line], answer: Sequence[str]) -> None:
+        self.text(title, lines or [(-1, "")], answer)
+        slide = self.file.slides[-1]
+        paint(slide.background.fill, MINT)
+        slide.placeholders[1].text_frame.vertical_anchor = MSO_ANCHOR.MIDDLE
+        slide.placeholders[1].text_frame.margin_bottom = Inches(0.6 * (len(lines) == 1))
 
     def led_in(
         self, title: str, lead: Node | None, notes: Sequence[str], label: Label | None
@@ -152,15 +169,25 @@ class Deck:
     ) -> None:
         slide, used = self.led_in(title, lead, notes, label)
         rows = [row.children for part in table.children for row in part.children]
-        letters = [[sum(len(run[0]) for run in runs_of(cell)) for cell in row] for row in rows]
-        shares = [min(60, max(column)) + 6 for column in zip(*letters, strict=True)]
-        widths = [WIDTH * share / sum(shares) for share in shares]
+        columns = list(zip(*rows, strict=True))
+        # In inches for each point of the font's size: the longest word, and what more it could use.
+        least = [max(map(longest_word, column)) for column in columns]
+        wanted = [min(0.5, max(map(width_of, column))) for column in columns]
+
+        def widths_at(size: float) -> list[float]:
+            spare = max(0, WIDTH - size * sum(least) - 0.3 * len(columns))
+            pairs = zip(least, wanted, strict=True)
+            return [size * one + 0.3 + spare * more / (sum(wanted) or 1) for one, more in pairs]
 
         def heights(size: float) -> list[float]:
-            cells = (zip(row, widths, strict=True) for row in rows)
-            return [max(inches_of(one, size, w - 0.3) for one, w in row) + 0.05 for row in cells]
+            cells = (zip(row, widths_at(size), strict=True) for row in rows)
+            return [max(inches_of(one, size, w - 0.25) for one, w in row) + 0.05 for row in cells]
 
-        size = next((size for size in range(20, 8, -1) if sum(heights(size)) <= HEIGHT - used), 8)
+        def fits(size: float) -> bool:
+            return sum(heights(size)) <= HEIGHT - used and sum(widths_at(size)) < WIDTH + 0.01
+
+        size = next(filter(fits, range(22, 8, -1)), 8)
+        widths = widths_at(size)
         place = area(TOP + used, sum(heights(size)))
         grid = slide.shapes.add_table(len(rows), len(widths), *place).table
         for column, width in zip(grid.columns, widths, strict=True):

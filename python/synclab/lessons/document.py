@@ -10,6 +10,7 @@ from urllib.parse import unquote
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
+from synclab.lessons.blocks import NOT_RECORDED
 from synclab.lessons.path import text_of
 
 Node = SyntaxTreeNode
@@ -29,6 +30,10 @@ class Block:
     kind: str
     words: str
     items: list["Item"]
+
+    @property
+    def is_recorded(self) -> bool:
+        return prose_of(self.items) != [NOT_RECORDED]
 
 
 @dataclass

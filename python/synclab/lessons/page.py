@@ -49,16 +49,17 @@ class Page:
         self.sections = sections_of(self.file)
 
     def body(self, lab: str = "") -> Markup:
-        """A lab's figures and summaries that its lesson leaves out come last, in a fold."""
-        html = NOTHING.join(map(self.section, self.sections))
-        if not lab:
-            return html
-        names = (name for name in self.readings.sheets if lab_of_figure(name) == lab)
+        """The lab's figures and summaries that its lesson leaves out follow what it measured."""
+        html = list(map(self.section, self.sections))
+        names = (name for name in self.readings.sheets if lab and lab_of_figure(name) == lab)
         more = [self.figure(name, NOTHING) for name in names if name not in self.shown]
-        if not self.summaries() and (text := self.readings.summary(lab)):
+        if lab and not self.summaries() and (text := self.readings.summary(lab)):
             more.insert(0, self.compared(lab, computed_html(text), NOTHING))
-        title = f"More from {self.readings.whose}"
-        return html + self.parts.fold(title, NOTHING.join(more)) if more else html
+        if more:
+            anchors = [section.anchor for section in self.sections]
+            last = anchors.index(MEASURED) if MEASURED in anchors else -1
+            html[last] += self.parts.fold(f"More from {self.readings.whose}", NOTHING.join(more))
+        return NOTHING.join(html)
 
     def section(self, section: Section) -> Markup:
         html = self.parts.heading(section) if section.title else NOTHING
@@ -92,6 +93,8 @@ class Page:
         """Either may be empty."""
         if self.readings.is_the_recording:
             ours, recorded = ours or recorded, NOTHING
+        if lab and lab not in self.readings.run.labs and not (ours or recorded):
+            return NOTHING  # The top of the page says that the lab was not measured.
         return Markup(self.parts.compared(self.readings, lab, ours, recorded))
 
     def picture(self, picture: Picture) -> Markup:
@@ -115,7 +118,7 @@ class Page:
             with suppress(*blocks.CANNOT_FILL):
                 return self.html(parse(fill(block.words, self.file)))
             return self.html(block.items)
-        recorded = self.html(block.items)
+        recorded = self.html(block.items) if block.is_recorded else NOTHING
         if block.kind == "claims":
             ours = parse(blocks.claims(block.words, self.file, self.readings.verdicts))
             return self.compared("", self.html(ours), recorded)

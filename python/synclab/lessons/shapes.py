@@ -73,7 +73,9 @@ class Pen:
             ends = ("marker-start", "a:headEnd", 0), ("marker-end", "a:tailEnd", len(points) - 2)
             for marker, tag, segment in ends:
                 if look.get(marker, "none") != "none" and index == segment:
-                    stroke.append(stroke.makeelement(qn(tag), {"type": "triangle"}))
+                    stroke.append(
+                        stroke.makeelement(qn(tag), {"type": "triangle", "w": "lg", "len": "lg"})
+                    )
 
     def text(self, words: str, x: float, y: float, look: Look) -> None:
         size = float(look.get("font-size", 16))

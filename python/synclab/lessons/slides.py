@@ -1,12 +1,15 @@
 """A lesson as a deck. What can be shown gets a slide, and the prose goes to the notes."""
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from synclab.catalog import table
 from synclab.files import atomic_write
-from synclab.lessons.deck import RECORDED, YOURS, Deck, Label, Line
+from synclab.lessons.blocks import literal
+from synclab.lessons.deck import GREEN, RECORDED, YOURS, Deck, Label, Line
 from synclab.lessons.document import (
     COMPUTED,
     MEASURED,
@@ -26,9 +29,12 @@ from synclab.lessons.document import (
     prose_of,
     sections_of,
 )
-from synclab.lessons.path import Lesson, lessons
+from synclab.lessons.path import Lesson, lessons, text_of
 from synclab.lessons.readings import RECORDED_H100, Readings, lab_of_figure, lab_of_summary
+from synclab.lessons.steps import current_record
+from synclab.paths import ROOT
 
+STEPS_ON_A_SLIDE = 6
 LISTS = "bullet_list", "ordered_list"
 
 
@@ -43,6 +49,17 @@ def lines_of(items: list[Item], depth: int = -1) -> Iterator[Line]:
 
 def notes_of(items: list[Item]) -> list[str]:
     return prose_of([text for _, text in lines_of(items) if isinstance(text, Node)])
+
+
+def subsections(section: Section) -> list[Section]:
+    """Each has its own title, and the anchor of the whole."""
+    found = [Section(section.title, section.anchor)]
+    for item in section.items:
+        if isinstance(item, Node) and item.type == "heading":
+            found.append(Section(plain(item), section.anchor))
+        else:
+            found[-1].items.append(item)
+    return found
 
 
 @dataclass
@@ -73,11 +90,29 @@ class Slides:
         if block.kind == "summary":
             ours = self.readings.summary(block.words)
             label = self.label(lab_of_summary(block.words), bool(ours))
-            self.show(title, parse(ours, COMPUTED) if ours else block.items, notes, label, True)
+            if ours or block.is_recorded:
+                self.show(title, parse(ours, COMPUTED) if ours else block.items, notes, label, True)
         elif block.kind in ("code", "next"):
             self.show(title, [*lead, *block.items], notes, None)
-        elif block.kind != "steps":
+        elif block.kind == "steps":
+            self.steps(block.words, notes)
+        else:
             self.show(title, block.items, notes, ("Recorded by the project", RECORDED))
+
+    def steps(self, source: str, notes: list[str]) -> None:
+        if not (record := current_record(source)):
+            return
+        lines = ["", *text_of(ROOT / source).splitlines()]
+        quoted = (lines[step["line"]].partition("//")[0].strip() for step in record["steps"])
+        rows = [
+            [code and f"`` {code} ``", literal(step["says"])]
+            for code, step in zip(quoted, record["steps"], strict=True)
+        ]
+        count = math.ceil(len(rows) / math.ceil(len(rows) / STEPS_ON_A_SLIDE))
+        label = f"The order in {source}, as synclab try recorded it with no GPU", GREEN
+        for at in range(0, len(rows), count):
+            steps = table(["The host runs", "What happens"], rows[at : at + count])
+            self.show("Step by step", parse(steps), notes, label)
 
     def show(
         self,
@@ -97,15 +132,13 @@ class Slides:
                 self.block(title, prose[-1:], item, notes)
             elif isinstance(item, Fold):
                 if lead:
-                    self.deck.text(title, [(-1, lead)], [item.title, *prose_of(item.items)], label)
+                    self.deck.question(title, [(-1, lead)], [item.title, *prose_of(item.items)])
             elif item.type in ("fence", "table"):
                 draw = self.deck.code if item.type == "fence" else self.deck.table
                 draw(title, lead, item, notes, label)
                 prose = prose[:-1]
             elif item.type in LISTS:
                 self.deck.text(title, list(lines_of([item])), notes, label)
-            elif item.type == "heading":
-                title = plain(item)
             if is_a(item, "paragraph"):
                 prose.append(item)
             elif not with_prose:
@@ -123,11 +156,13 @@ class Slides:
             for number, question in enumerate(questions, 1):
                 answer = ["Answer", *prose_of(question.answer)] if question.answer else []
                 title = f"{section.title} ({number} of {len(questions)})"
-                self.deck.text(title, list(lines_of(question.asked)) or [(-1, "")], answer)
+                self.deck.question(title, list(lines_of(question.asked)), answer)
             return
         self.show(section.title, section.items, notes, label)
-        if len(self.deck.file.slides) == before and notes:  # Prose alone gives its first sentences.
-            firsts = (re.split(r"(?<=[.?])\s", text)[0] for text in notes_of(section.items))
+        if len(self.deck.file.slides) == before and notes:  # Long prose gives its first sentences.
+            texts = notes_of(section.items)
+            is_short = sum(map(len, texts)) < 500
+            firsts = (text if is_short else re.split(r"(?<=[.?])\s", text)[0] for text in texts)
             self.deck.text(section.title, [(0, text) for text in firsts], notes, label)
 
     def fill(self) -> None:
@@ -140,7 +175,8 @@ class Slides:
         self.show("Goals", goals, [], None)
         self.show("Background", rest, notes_of(rest), None)
         for section in sections:
-            self.section(section)
+            for part in subsections(section):
+                self.section(part)
 
 
 def write_decks(readings: Readings, out: Path) -> None:

@@ -24,7 +24,7 @@ function matches(words) {
     const scores = words.map(word => 10 * name.includes(word) + Math.min(body.split(word).length - 1, 5));
     const bonus = 20 * (name == words.join(" ")) + 3 * /^(\d|glossary)/.test(address);
     const start = Math.max(0, body.indexOf(words[0]) - 40);
-    const excerpt = (start ? "…" : "") + text.slice(start, start + 150);
+    const excerpt = ((start ? "…" : "") + text.slice(start, start + 150)).replace(/^…\S*|\S+$/g, "…");
     return { page, heading, address, excerpt, score: scores.every(Boolean) && scores.reduce((a, b) => a + b, bonus) };
   });
   return scored.filter(entry => entry.score).sort((a, b) => b.score - a.score).slice(0, 12);
