@@ -12,7 +12,7 @@ from synclab.course.definition.course import Course, find_course
 from synclab.course.definition.exercises import Exercise, nearest_root, pick, root_near
 from synclab.course.judging.grader import seed_of
 from synclab.course.judging.policy import practice_policy
-from synclab.course.practice.progress import Progress
+from synclab.course.practice.progress import Progress, in_path_order
 from synclab.course.practice.watch import watch as watch_answers
 from synclab.errors import BadInput
 from synclab.toolchain.sandbox import find_sandbox
@@ -56,6 +56,7 @@ def check(
     if hint:
         show_hint(exercises, hint)
         return
+    exercises = exercises if choices else in_path_order(exercises)
     say(found.describe())
     inputs = seed_of(os.environ.get("USER", "")) if seed is None else seed
     progress = Progress(found, answers_near(found, exercises), inputs)
@@ -64,5 +65,5 @@ def check(
     prebuilts = prepare_for(exercises, runtime, policy, own_code=not course)
     if watch:
         watch_answers(progress, exercises, prebuilts[0])
-    if not progress.show(progress.judge(prebuilts)):
+    elif not progress.show(progress.judge(prebuilts)):
         raise typer.Exit(1)

@@ -14,8 +14,29 @@ from synclab.course.definition.marks import Mark, tally
 from synclab.course.judging.grader import COMPILES, Grader
 from synclab.course.judging.prebuilt import PrebuiltExercise
 from synclab.course.submissions.submission import Submission
+from synclab.lessons.path import Lesson, lessons
 from synclab.toolchain.gpu import GPU
 from synclab.toolchain.parallel import cores, in_parallel
+
+
+def lesson_of(exercise: str) -> Lesson | None:
+    owners = (it for it in lessons() if exercise in (file.parent.name for file in it.exercises))
+    return next(owners, None)
+
+
+def in_path_order(exercises: list[Exercise]) -> list[Exercise]:
+    """Sorts by lesson, unless the course has an order or exercises of its own."""
+    path = [file.parent.name for lesson in lessons() for file in lesson.exercises]
+    names = [exercise.name for exercise in exercises]
+    if names != sorted(names) or not set(names) <= set(path):
+        return exercises
+    return sorted(exercises, key=lambda exercise: path.index(exercise.name))
+
+
+def to_mend(marks: list[Mark], saved: Mark | None) -> Mark | None:
+    """Picks the answer that was just saved if it fails, or else the first that does."""
+    faulty = [mark for mark in marks if mark.verdict != COMPILES and not mark.passed]
+    return saved if saved in faulty else next(iter(faulty), None)
 
 
 def say_unchecked(reasons: set[str]) -> None:
@@ -48,8 +69,7 @@ class Progress:
     def show(self, marks: list[Mark], saved: Mark | None = None) -> bool:
         """Whether all is well. If not, it explains the answer just saved, or the first to fail."""
         judged = [mark for mark in marks if mark.verdict != COMPILES]
-        faulty = [mark for mark in judged if not mark.passed]
-        first = saved if saved in faulty else next(iter(faulty), None)
+        first = to_mend(marks, saved)
         width = max(18, *(len(mark.exercise) for mark in marks)) + 2
         for mark in marks:
             say(f"{mark.exercise:{width}}{mark.verdict}{self.remark(mark)}")
@@ -79,5 +99,7 @@ class Progress:
             say(f"{exercise.name} is built in. To solve it, work in a handout: synclab handout")
             return
         say(f"Next: edit {os.path.relpath(exercise.answer)}. The README.md beside it has the task.")
+        if lesson := lesson_of(exercise.name):
+            say(f"Its lesson: synclab lesson {lesson.key}")
         if exercise.hints():
             say(f"For a hint: synclab check {exercise.name} --hint 1")

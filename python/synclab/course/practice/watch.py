@@ -15,7 +15,8 @@ from synclab.console import say
 from synclab.course.definition.exercises import SOURCES, Exercise
 from synclab.course.definition.marks import Mark
 from synclab.course.judging.prebuilt import PrebuiltExercise, prepare
-from synclab.course.practice.progress import Progress
+from synclab.course.practice import keys
+from synclab.course.practice.progress import Progress, to_mend
 from synclab.course.submissions.submission import Submission
 from synclab.errors import SynclabError
 from synclab.toolchain.compilers import find_toolchain
@@ -41,11 +42,15 @@ def look(exercises: list[Exercise]) -> dict[str, Stamps]:
     return {exercise.name: stamps_in(exercise) for exercise in exercises}
 
 
-def saves(exercises: list[Exercise], seen: dict[str, Stamps]) -> Iterator[list[str]]:
-    """The exercises that have changed since `seen`, whenever two looks in a row agree."""
+def saves_and_keys(
+    exercises: list[Exercise], seen: dict[str, Stamps], board: keys.Keyboard
+) -> Iterator[list[str] | str]:
+    """Yields each key, and the exercises that have changed whenever two looks in a row agree."""
     last = seen
     while True:
-        time.sleep(LOOK_EVERY_S)
+        if key := board.key(LOOK_EVERY_S):
+            yield key
+            continue
         now = look(exercises)
         if now == last != seen:
             yield [name for name in now if now[name] != seen[name]]
@@ -54,23 +59,46 @@ def saves(exercises: list[Exercise], seen: dict[str, Stamps]) -> Iterator[list[s
 
 
 def watch(progress: Progress, exercises: list[Exercise], first: PrebuiltExercise) -> None:
-    """Checks each save with the runtime and policy of `first`, until it is interrupted."""
-    tools, work = find_toolchain(), list(progress.work.values())
+    """Checks each save with the runtime and policy of `first`, until the user ends it."""
+    tools, work, helper = find_toolchain(), list(progress.work.values()), keys.Help()
     marks: dict[str, Mark] = {}
+    saved: Mark | None = None
 
     def check(chosen: list[Exercise]) -> None:
+        nonlocal saved
         fresh = progress.judge(prepare(chosen, first.runtime, tools, first.policy))
         marks.update({mark.exercise: mark for mark in fresh})
-        progress.show(list(marks.values()), fresh[0] if len(fresh) == 1 else None)
+        saved = fresh[0] if len(fresh) == 1 else None
+        progress.show(list(marks.values()), saved)
+
+    def answer(key: str) -> None:
+        mark = to_mend(list(marks.values()), saved) or saved or next(iter(marks.values()))
+        say("")
+        if key == keys.HINT:
+            helper.hint(progress.work[mark.exercise])
+        elif key == keys.LESSON:
+            helper.lesson(progress.work[mark.exercise])
+        else:
+            Console().clear()
+            progress.show(list(marks.values()), saved)
 
     seen = look(work)  # First, so that a save during the check is not lost.
     check(exercises)
-    say("\nWaiting for you to save. Ctrl-C ends it.")
-    for names in saves(work, seen):
-        Console().clear()
-        say(f"\nSaved at {time.strftime('%X')}: {', '.join(names)}")
-        try:
-            check([exercise for exercise in exercises if exercise.name in names])
-        except (SynclabError, OSError) as error:  # Such as a check.cpp that is being edited.
-            say(str(error))
-        say("\nWaiting for you to save. Ctrl-C ends it.")
+    with keys.keyboard() as board:
+        ways = " Ctrl-C ends it." if board.terminal is None else f"\n{keys.MENU}"
+        say(f"\nWaiting for you to save.{ways}")
+        for event in saves_and_keys(work, seen, board):
+            try:
+                if isinstance(event, list):
+                    Console().clear()
+                    say(f"\nSaved at {time.strftime('%X')}: {', '.join(event)}")
+                    check([exercise for exercise in exercises if exercise.name in event])
+                elif event == keys.QUIT:
+                    return
+                elif event in (keys.HINT, keys.LESSON, keys.LIST):
+                    answer(event)
+                else:
+                    continue
+            except (SynclabError, OSError) as error:  # Such as a check.cpp that is being edited.
+                say(str(error))
+            say(f"\nWaiting for you to save.{ways}")
