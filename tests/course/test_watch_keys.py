@@ -15,14 +15,14 @@ from synclab.course.practice.keys import MENU, Help
 from synclab.course.practice.progress import in_path_order
 
 
-def test_keys_give_hints_the_list_and_the_lesson_and_leave_the_terminal_as_it_was(tmp_path):
+def test_keys_give_hints_the_list_and_the_lesson_and_leave_the_terminal_as_it_was():
     ours, theirs = pty.openpty()
     before = termios.tcgetattr(theirs)
     command = [sys.executable, "-m", "synclab", "check", "2", "--watch", "--runtime", "gpu-less"]
     # Unlike a pipe, a terminal gives keys only to the session that it controls.
     process = subprocess.Popen(
         ["setsid", "--ctty", "--wait", *command],
-        cwd=tmp_path,
+        cwd=paths.ROOT,
         env=os.environ | {"TERM": "dumb", "NO_COLOR": "1"},
         stdin=theirs,
         stdout=theirs,
@@ -33,7 +33,7 @@ def test_keys_give_hints_the_list_and_the_lesson_and_leave_the_terminal_as_it_wa
         os.write(ours, keys.encode())
         said = b""
         while MENU.encode() not in said:
-            assert select.select([ours], [], [], 200)[0], said
+            assert select.select([ours], [], [], 120)[0], said
             said += os.read(ours, 65536)
         return said.decode()
 
