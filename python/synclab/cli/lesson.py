@@ -1,15 +1,15 @@
 """`synclab lesson`."""
 
+import shlex
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from synclab import paths
-from synclab.console import say_where
+from synclab.console import say, say_where
 from synclab.lessons.path import lesson_named
 from synclab.lessons.terminal import show_lesson, show_path
-
-OTHER = {"kernels": "kernels", "profile": "profile-lesson", "pytorch": "pytorch"}
 
 
 def lesson(
@@ -20,6 +20,8 @@ def lesson(
     if not choice:
         show_path()
         return
-    page = paths.ROOT / f"docs/{OTHER[choice]}.md" if choice in OTHER else lesson_named(choice).file
+    page = lesson_named(choice).file
     show_lesson(page, answers, f"synclab lesson {choice}")
     say_where(page, "With its figures")
+    if Path.cwd() != paths.ROOT:
+        say(f"Its commands are for this folder: cd {shlex.quote(str(paths.ROOT))}")

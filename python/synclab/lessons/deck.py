@@ -1,6 +1,7 @@
 """The kinds of slide in a deck, and their look. Text goes in placeholders, which stay editable."""
 
 import math
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -153,16 +154,22 @@ class Deck:
         self, title: str, lead: Node | None, code: Node, notes: Sequence[str], label: Label | None
     ) -> None:
         slide, used = self.led_in(title, lead, notes, label)
-        lines = code.content.rstrip().expandtabs().split("\n")
+        text = code.content.rstrip().expandtabs()
+        if code.info == "sh":  # A comment goes above its command, so that both can be larger.
+            text = re.sub(r"(?m)^(\S.*?)  +(# .*)", r"\2\n\1", text)
+        lines = text.split("\n")
         by_width = (WIDTH - 0.5) * 72 / 0.61 / max(1, *map(len, lines))
         size = max(6, int(min(24, by_width, (HEIGHT - used - 0.3) * 72 / 1.2 / len(lines))))
         box = slide.shapes.add_textbox(*area(TOP + used, len(lines) * size * 1.2 / 72 + 0.3))
         paint(box.fill, PANEL)
         box.text_frame.word_wrap, box.text_frame.vertical_anchor = True, MSO_ANCHOR.MIDDLE
-        shades = {"+": GREEN, "-": "#b03a00"} if code.info == "diff" else {}
+        shades = {"+": GREEN, "-": "#b03a00"} if code.info == "diff" else {"#": QUIET}
         for paragraph, line in zip(paragraphs(box.text_frame, len(lines)), lines, strict=True):
             write(paragraph, line or " ", size, shades.get(line[:1], NAVY))
-            paragraph.runs[0].font.name, paragraph.runs[0].font.bold = MONO, line[:1] in shades
+            paragraph.runs[0].font.name, paragraph.runs[0].font.bold = (
+                MONO,
+                line[:1] in shades.keys() - {"#"},
+            )
 
     def table(
         self, title: str, lead: Node | None, table: Node, notes: Sequence[str], label: Label | None

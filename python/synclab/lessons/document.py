@@ -17,7 +17,7 @@ Node = SyntaxTreeNode
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 # For what is computed from a run, whose text must not become a link, an image or HTML.
 COMPUTED = MarkdownIt("zero").enable(["table", "list", "backticks", "emphasis", "escape"])
-PREDICT, MEASURED, QUESTIONS = "predict", "what-we-measured", "questions"  # Sections' anchors.
+PREDICT, MEASURED = "predict", "what-we-measured"  # Sections' anchors.
 
 OPENS_BLOCK = re.compile(r"<!--=(\w+) ?(.*?)-->")
 OPENS_FOLD = re.compile(r"<details>\s*<summary>([^<]*)</summary>")

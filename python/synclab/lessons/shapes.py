@@ -79,7 +79,7 @@ class Pen:
 
     def text(self, words: str, x: float, y: float, look: Look) -> None:
         size = float(look.get("font-size", 16))
-        width = 0.62 * size * len(words)  # Enough for any font, so that the anchor stays put.
+        width = size * (0.62 * len(words) + 1.5)  # Enough that it does not wrap.
         share, align = {
             "start": (0, PP_ALIGN.LEFT),
             "middle": (0.5, PP_ALIGN.CENTER),

@@ -46,7 +46,7 @@ class Site:
         self.places |= {file: place_of(file) for s in self.shelves.values() for _, file in s}
 
     def add(self, template: str, links: Links, title: str, **values: object) -> None:
-        values = {"lesson": None, "sections": [], "anchor": ""} | values
+        values = {"lesson": None, "owner": None, "sections": [], "anchor": ""} | values
         page = self.templates.get_template(template).render(
             values, site=self, readings=self.readings, links=links, title=title
         )
@@ -64,6 +64,7 @@ class Site:
             title,
             lesson=lesson,
             lab=lab,
+            owner=next((one for one in lessons() if file in one.exercises), None),
             previous=next(before, None),
             body=page.body(lab),
             sections=[section for section in page.sections if section.title],

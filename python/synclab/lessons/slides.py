@@ -34,7 +34,7 @@ from synclab.lessons.readings import RECORDED_H100, Readings, lab_of_figure, lab
 from synclab.lessons.steps import current_record
 from synclab.paths import ROOT
 
-STEPS_ON_A_SLIDE = 6
+STEPS_ON_A_SLIDE, SENTENCES_ON_A_SLIDE = 6, 8
 LISTS = "bullet_list", "ordered_list"
 
 
@@ -138,7 +138,8 @@ class Slides:
                 draw(title, lead, item, notes, label)
                 prose = prose[:-1]
             elif item.type in LISTS:
-                self.deck.text(title, list(lines_of([item])), notes, label)
+                opening = [lead] if lead and plain(lead).endswith(":") else []
+                self.deck.text(title, list(lines_of([*opening, item])), notes, label)
             if is_a(item, "paragraph"):
                 prose.append(item)
             elif not with_prose:
@@ -159,11 +160,16 @@ class Slides:
                 self.deck.question(title, list(lines_of(question.asked)), answer)
             return
         self.show(section.title, section.items, notes, label)
-        if len(self.deck.file.slides) == before and notes:  # Long prose gives its first sentences.
-            texts = notes_of(section.items)
-            is_short = sum(map(len, texts)) < 500
-            firsts = (text if is_short else re.split(r"(?<=[.?])\s", text)[0] for text in texts)
-            self.deck.text(section.title, [(0, text) for text in firsts], notes, label)
+        if len(self.deck.file.slides) > before or not notes:
+            return
+        if section.anchor == MEASURED and self.lesson.name not in self.readings.run.labs:
+            self.deck.text(section.title, [(0, self.readings.why_absent(self.lesson.name))], notes)
+            return
+        # Prose alone gives a bullet for each sentence. Long prose gives each paragraph's first.
+        paragraphs = [re.split(r"(?<=[.?]) ", text) for text in notes_of(section.items)]
+        kept = 1 if sum(map(len, paragraphs)) > SENTENCES_ON_A_SLIDE else None
+        lines = [(0, sentence) for sentences in paragraphs for sentence in sentences[:kept]]
+        self.deck.text(section.title, list(lines), notes, label)
 
     def fill(self) -> None:
         opening, *sections = sections_of(self.lesson.file)
