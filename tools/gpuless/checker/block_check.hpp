@@ -34,7 +34,7 @@ struct ThreadHabits {
   std::uint64_t accesses = 0;
   std::uint64_t stores = 0;     // A bit for each place at which it has written, modulo 64.
   Address polls[2]{};           // The last two addresses that it has polled.
-  Address ticket = 0;           // Of its last atomic.
+  Address ticket = 0;           // The counter that it may have been the last to add to.
   unsigned volatile_write = 0;  // One more than the place of its last.
   bool read_flag = false;       // It has polled, or tried a lock.
   bool read_volatile = false;
@@ -92,7 +92,7 @@ class BlockCheck {
   std::uint64_t busiest = 0;  // The most accesses that one thread has made.
 
  private:
-  static constexpr int kBudget = 1 << 16;
+  static constexpr int kBudget = 65536;
 
   // What is known of a place.
   struct Entry {

@@ -206,12 +206,13 @@ void KernelProblems::report_races(std::uint64_t now, std::uint64_t age) {
     }
   }
   // Where two lines race in several ways, the strongest fix speaks for them.
-  for (const Words* words : {&kBarrier, &kBlocks, &kFence, &kLostUpdate}) {
-    std::stable_partition(due.begin(), due.end(),
-                          [&](const Problem& one) { return one.kind == words->kind; });
-  }
-  for (const Problem& problem : due) {
-    report_for_lines(problem, 2);
+  for (const Words* words :
+       {&kLostUpdate, &kFence, &kBlocks, &kBarrier, &kWarpBarrier, &kLockstep}) {
+    for (const Problem& problem : due) {
+      if (std::string_view(problem.kind) == words->kind) {
+        report_for_lines(problem, 2);
+      }
+    }
   }
 }
 

@@ -35,8 +35,8 @@ void report(const Problem& problem) {
 
 void report_for_lines(const Problem& problem, std::size_t count) {
   std::vector<Site> sites(count);
-  std::transform(problem.mentions.begin(), problem.mentions.begin() + count, sites.begin(),
-                 [](const Mention& mention) { return mention.site; });
+  std::transform(problem.mentions.begin(), problem.mentions.begin() + static_cast<long>(count),
+                 sites.begin(), [](const Mention& mention) { return mention.site; });
   std::vector<std::string> lines = lines_of(sites);
   std::sort(lines.begin(), lines.end());
   std::string key = problem.severity == Severity::warning ? "warning" : "fault";

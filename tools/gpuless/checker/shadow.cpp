@@ -148,7 +148,7 @@ bool drop_ordered(std::vector<Conflict>& conflicts, std::size_t first, const Act
             is_ordered_by_flag(clock_of_running_thread(), one, length));
   };
   const auto end = conflicts.end();
-  const auto kept = std::remove_if(conflicts.begin() + first, end, is_ordered);
+  const auto kept = std::remove_if(conflicts.begin() + static_cast<long>(first), end, is_ordered);
   const bool dropped = kept != end;
   conflicts.erase(kept, end);
   return dropped;

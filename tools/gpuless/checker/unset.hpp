@@ -16,7 +16,8 @@ class Written {
   ~Written();
 
   [[nodiscard]] bool has(std::size_t offset) const {
-    return (__atomic_load_n(&bits_[offset / 8], __ATOMIC_RELAXED) >> offset % 8 & 1U) != 0;
+    return (unsigned{__atomic_load_n(&bits_[offset / 8], __ATOMIC_RELAXED)} >> offset % 8 & 1U) !=
+           0;
   }
   // A struct's padding is never written, so one byte counts for the whole of a read.
   [[nodiscard]] bool has_any(std::size_t offset, std::size_t length) const;

@@ -275,7 +275,7 @@ void BlockThreads::meet(Warp& warp, std::uint32_t mask, bool regardless) {
   bool orders_writes = true;
   for (int lane = 0; lane < kWarp; ++lane) {
     if (has_lane(warp.waiting, lane) && warp.fibers[lane]->mask == mask) {
-      lanes |= 1U << lane;
+      lanes |= 1U << static_cast<unsigned>(lane);
       orders[lane] = &warp.fibers[lane]->check;
       values[lane] = warp.fibers[lane]->value;
       orders_writes = orders_writes && warp.fibers[lane]->source == kNoLane;

@@ -38,6 +38,7 @@ constexpr Error kErrors[] = {
     ERROR(cudaErrorHostMemoryAlreadyRegistered, "the memory is pinned already"),
     ERROR(cudaErrorHostMemoryNotRegistered, "the memory was not registered"),
     ERROR(cudaErrorMisalignedAddress, "a kernel used a misaligned address"),
+    ERROR(cudaErrorAssert, "an assertion failed in a kernel"),
     ERROR(cudaErrorLaunchFailure, "a kernel trapped"),
     ERROR(cudaErrorCooperativeLaunchTooLarge, "too many blocks for a cooperative launch"),
     ERROR(cudaErrorNotSupported, "operation not supported"),

@@ -108,6 +108,18 @@ using namespace gpuless;
 extern "C" clock_t __real_clock();
 extern "C" clock_t __wrap_clock() { return in_kernel() ? nanoseconds() : __real_clock(); }
 
+// On a GPU it ends the kernel, and not the process.
+extern "C" void __real___assert_fail(const char*, const char*, unsigned, const char*);
+extern "C" void __wrap___assert_fail(const char* text, const char* file, unsigned line,
+                                     const char* function) {
+  if (in_kernel()) {
+    const Watching runtime(nullptr);
+    fault("crash", "A kernel's assertion fails", std::string("finds that ") + text + " is false",
+          "", {}, cudaErrorAssert);
+  }
+  __real___assert_fail(text, file, line, function);
+}
+
 // -fsanitize=bounds calls this for an array of known size, such as a __shared__ or __constant__
 // one.
 extern "C" void __ubsan_handle_out_of_bounds(void* /*types*/, Address index) {
