@@ -246,6 +246,12 @@ def test_a_right_answer_may_use_the_library_and_its_names(prebuilt):
     assert mark.passed, mark
 
 
+def test_a_cu_file_with_no_kernel_has_the_headers_that_nvcc_gives_it(prebuilt):
+    source = RIGHT + "void stop() { exit(sqrt(rand())); }"
+    mark = Grader(prebuilt, 1, threading.Event()).judge(source.encode(), ".cu")
+    assert mark.passed, mark
+
+
 def test_a_right_answer_may_name_its_ranges_for_a_profiler(prebuilt):
     header = find_toolchain().headers / "nvtx3/nvtxDetail/nvtxInit.h"
     if not header.exists() or "#ifndef NVTX_SUPPORT_DYNAMIC" not in header.read_text():

@@ -27,6 +27,7 @@ from synclab.toolchain.tool_files import tool_environment
 
 BUILD = Limits(seconds=30)
 OBJECT = Path("answer.o")
+UNDECLARED = re.compile(r"not (?:been )?declared|not a member of|does not name a")
 KNOWN_GOOD = b'#include "task.hpp"\n#include <vector>\nstd::vector<int> known_good(1);\n'
 KNOWN_GOOD_KERNEL = b"__global__ void known_good_kernel(int* word) { *word = 1; }\n"
 # How a task.hpp says that its exercise needs newer headers of CUDA.
@@ -88,7 +89,14 @@ class Builder:
             self.hand_over(*self.scratch.iterdir())  # Files are written between the steps, too.
             self.run(command)
 
-        if why := prebuilt.compile_source(answer, kernels, self.scratch / OBJECT, run):
+        try:
+            why = prebuilt.compile_source(answer, kernels, self.scratch / OBJECT, run)
+        except Rejected as error:
+            # It was tried as plain C++, which is faster, but nvcc includes headers unasked.
+            if kernels or answer.suffix != ".cu" or not UNDECLARED.search(str(error)):
+                raise
+            why = prebuilt.compile_source(answer, True, self.scratch / OBJECT, run)
+        if why:
             if prebuilt.policy.for_students:
                 raise NotBuilt(
                     "inconclusive", "nvcc", f"Only nvcc can judge device code, and {why}."
