@@ -72,6 +72,12 @@ def test_a_finished_assignments_column_holds_back_only_a_0(grade):
     assert for_canvas(grade) == {"1001": "2"}
 
 
+def test_of_several_columns_only_one_that_is_mostly_empty_holds_back_a_mark(grade):
+    roster = "name,Quiz (4),Lab (5)\nA,4,\nB,3,0.5\nC,5,\nD,,\n"
+    grade({f"A/{T}": b"pass", f"B/{T}": b"pass"}, roster=roster)
+    assert for_canvas(grade) == {"A": "2", "D": "0"}
+
+
 def test_someone_excused_in_a_column_of_any_title_gets_no_0(grade):
     grade({f"A/{T}": b"pass"}, roster="name,Lab one\nA,\nB,Excused\nC,\n")
     assert for_canvas(grade) == {"A": "2", "C": "0"}

@@ -152,15 +152,16 @@ def test_the_teaching_page_leads_from_the_wheel_to_a_graded_class(call, tmp_path
                 export.writestr(name, content)
         shell(grade)
         (tmp_path / "submissions-grades").rename(tmp_path / system)
+        is_settled = system != "sections"  # There B's old copy waits for a review.
         assert table(system, "canvas.csv", "Student", "GPU programming, week 1") == [
             ("Points Possible", "15"),
             ("Student A", "11"),
-            ("Student B", "5"),
+            *[("Student B", "5")] * is_settled,
             ("Student C", "0"),
         ]
         assert table(system, "moodle.csv", "Email address", "Grade") == [
             ("A@example.org", "11"),
-            ("B@example.org", "5"),
+            *[("B@example.org", "5")] * is_settled,
             ("C@example.org", "0"),
         ]
     assert table("canvas", "canvas.csv", "ID") == [("",), ("",), ("1001",), ("1002",)]

@@ -180,7 +180,8 @@ class Score:
 def note_matches(scores: list[Score], roster: Roster) -> dict[Person, str]:
     """Notes who each is. Returns whose work each person's could be, or "" if theirs is known."""
     matches = match_senders(roster, {s.student: s.sender for s in scores if s.sender})
-    suspects, owners = {}, {}
+    suspects: dict[Person, str] = {}
+    owners: dict[Person, str] = {}
     for score in scores:
         match, sender = matches[score.student], score.sender
         assert sender

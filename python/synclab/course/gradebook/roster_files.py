@@ -30,7 +30,6 @@ TOTAL = re.compile(r"(?:(?:Current|Final|Override) (?:Score|Points|Grade)| total
 LATE_STATUS = re.compile(r"(?<!not )\blate\b|zu spät|en retard", re.IGNORECASE)
 ON_TIME = re.compile(r"|no?|false|f|ontime|intime|notlate|na|none|early|excused|0+([a-z]+0*)*")
 LATE = re.compile(r"y(es)?|true|t|x|late|(yes|late)?(\d+(d|h|m|s|w)[a-z]*)+|\d+")
-FINISHED = 0.75  # A column with numbers for more of the class is taken for an earlier assignment's.
 
 
 def whole_number(line: SheetLine, text: str) -> str:
@@ -98,10 +97,11 @@ def grade_columns(
     return (own[0], []) if len(own) == 1 else ("", own or others)
 
 
-def is_open(column: str, lines: list[SheetLine]) -> bool:
+def is_open(column: str, lines: list[SheetLine], is_alone: bool) -> bool:
     """Whether it is still being filled in, as that of the assignment being graded would be."""
-    cells = [line.first(column) for line in lines if folded(line.first(*NAME)) != "pointspossible"]
-    return sum(number_in(cell) is not None for cell in cells) <= FINISHED * len(cells)
+    students = (line for line in lines if folded(line.first(*NAMING)) not in NOBODY)
+    filled = [number_in(line.first(column)) is not None for line in students]
+    return not all(filled) if is_alone else sum(filled) <= len(filled) / 2
 
 
 def with_grades(person: Person, line: SheetLine, own: str, others: dict[str, bool]) -> Person:
@@ -135,7 +135,7 @@ def read_roster(file: Path, assignment: str) -> Roster:
     is_worksheet = bool(prefix) and ("lastmodifiedgrade" in head or folded(prefix) == "participant")
     titles = dict(zip(head, sheet.titles, strict=True))
     own, columns = grade_columns(titles, lines, "grade" if is_worksheet else assignment)
-    others = {column: is_open(column, lines) for column in columns}
+    others = {column: is_open(column, lines, len(columns) == 1) for column in columns}
 
     people: dict[str, Person] = {}
     maximum = ""
