@@ -17,4 +17,4 @@ install(DIRECTORY benchmarks labs plots common docs examples exercises recipes s
         DESTINATION synclab/share ${litter})
 install(DIRECTORY recorded DESTINATION synclab/share
         REGEX "/(figures|traces|lessons|slides|index\\.html|results\\.csv)$" EXCLUDE)
-install(FILES README.md LICENSE DESTINATION synclab/share)
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md LICENSE DESTINATION synclab/share)

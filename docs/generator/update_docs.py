@@ -20,7 +20,7 @@ import profile_tables
 import record_steps
 from PIL import Image
 
-from synclab.catalog import Target, labs, table
+from synclab.catalog import Cell, Chart, Lab, Matrix, Target, labs, table
 from synclab.claims.verdicts import Verdict, judge_all
 from synclab.draw import sheets_of
 from synclab.draw.sheets import Sheet, save_all
@@ -76,13 +76,13 @@ def aims(names: str) -> str:
 def machines(names: str) -> str:
     keys = ("gpu_name", "driver", "runtime_cuda", "cpu_name", "usable_cores", "os_kernel", "date")
     runs = names.split()
-    rows = ([key, *(recorded(run).machine[key] for run in runs)] for key in (*keys, "commit"))
+    rows = ([key, *(recorded(run).machine[key] for run in runs)] for key in keys)
     return table(["", *(f"recorded/{run}" for run in runs)], rows)
 
 
-def profile_table(which: str) -> str:
+def profile_costs(_: str) -> str:
     titles = {name: row[0] for name, row in import_module("synclab.lab_exec").PROGRAMS.items()}
-    head, *rows = profile_tables.findings() if which == "findings" else profile_tables.costs(titles)
+    head, *rows = profile_tables.costs(titles)
     return table(head, rows)
 
 
@@ -94,7 +94,7 @@ BLOCKS: dict[str, Callable[[str], str]] = {
         exec_tables.headline(recorded(), names.split())
     ),
     "machines": machines,
-    "accuracy": profile_table,
+    "profile_costs": profile_costs,
     "profile": profile_tables.example,
 }
 
@@ -129,10 +129,20 @@ def pages() -> list[Path]:
     ]
 
 
+def notice_for(lab: Lab, chart: Chart) -> Sheet:
+    """What a page shows in place of a figure for which the recorded run has no data."""
+    cell = Cell(f"synclab run {lab.name} draws it on your GPU.", dark=False)
+    panel = Matrix("", {("", blocks.NOT_RECORDED): cell})
+    return Sheet(chart.name, chart.title, "", "", {MAIN_RUN: [panel]})
+
+
 def wanted_figures() -> list[Sheet]:
     names = {name for page in pages() for name in FIGURE.findall(page.read_text(encoding="utf-8"))}
-    every = (sheet for lab in labs().values() for sheet in sheets_of(lab, {MAIN_RUN: recorded()}))
-    return [sheet for sheet in every if sheet.name in names]
+    sheets = {}
+    for lab in labs().values():
+        sheets |= {chart.name: notice_for(lab, chart) for chart in lab.charts}
+        sheets |= {sheet.name: sheet for sheet in sheets_of(lab, {MAIN_RUN: recorded()})}
+    return [sheet for name, sheet in sheets.items() if name in names]
 
 
 def is_current(sheet: Sheet) -> bool:
