@@ -15,7 +15,7 @@ from synclab.results.loading import load_run
 from synclab.toolchain.compilers import find_toolchain
 
 # These spend their time in the compiler, and ask the GPU only for results.
-SHARE_THE_GPU = {"test_gpu_try", "test_gpu_runtime"}
+SHARE_THE_GPU = {"test_gpu_try", "test_gpu_runtime", "test_gpu_kernel_contract", "test_gpu_dialect"}
 
 
 def pytest_itemcollected(item):
