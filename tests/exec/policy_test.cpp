@@ -115,7 +115,7 @@ TEST(ExecPolicy, EveryRareShortRequestIsPromptAndALongOneTakesOneLongSleep) {
 
 TEST(ExecPolicy, NoticesAShortRequestThatItHasNeverSeen) {
   for (const auto& [usual, rare] :
-       {std::pair{1500us, 100us}, {3ms, 20us}, {10ms, 1ms}, {100ms, 100us}, {100ms, 9ms}}) {
+       {std::pair{1500us, 100us}, {3ms, 20us}, {10ms, 450us}, {100ms, 100us}, {100ms, 4ms}}) {
     Thread thread;
     thread.steady(usual, 40);
     EXPECT_LT(thread.step(rare), std::min<Microseconds>(70us + rare / 4, 190us))

@@ -26,7 +26,7 @@ enum class CallKind : std::uint8_t { none, synchronize, may_wait, kernel, graph 
 // What a thread has learned. It is too large for thread-local storage.
 struct Learned {
   // Every thread of a server pays for its own long sleeps, so a wait of 10 ms takes only one.
-  static constexpr detail::Pacing kPacing{Microseconds(1200), Microseconds(600), false};
+  static constexpr detail::Pacing kPacing{Microseconds(500), 0.05, Microseconds(450), false};
 
   CallSites sites;
   detail::Pacer pacer{1, kPacing};

@@ -69,9 +69,9 @@ def prepare_for(
 ) -> list[PrebuiltExercise]:
     """Chooses the runtime, and compiles all but the answers."""
     tools = find_toolchain()
+    runtime, policy = choose_runtime(wanted, policy, tools, own_code)
     with progress_bar() as bar:
         bar.add_task("Compiling the checks", total=None)
-        runtime, policy = choose_runtime(wanted, policy, tools, own_code)
         return prepare(exercises, runtime, tools, policy)
 
 

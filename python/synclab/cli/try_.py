@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
+from synclab.cli.options import Runtime, RuntimeOption
 from synclab.console import say
 from synclab.errors import NoGpu
 from synclab.files import refuse_foreign
@@ -27,12 +28,6 @@ from synclab.try_.verdict import Verdict
 
 Result = tuple[Verdict, Outcome | None]
 OWN_PAGE = rb'content="synclab">.*<title>The order of work in '  # And not a report's.
-
-
-class Runtime(str, Enum):
-    auto = "auto"
-    gpu = GPU
-    gpu_less = GPU_LESS
 
 
 class DefaultStream(str, Enum):
@@ -101,7 +96,7 @@ def has_gpu(wanted: Runtime, tools: Toolchain) -> bool:
 def try_program(
     context: typer.Context,
     files: Annotated[list[Path], typer.Argument(metavar="FILE... [-- ARGS]", help="The sources.")],
-    runtime: Annotated[Runtime, typer.Option(help="auto takes the GPU if it can.")] = Runtime.auto,
+    runtime: RuntimeOption = Runtime.auto,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="For the timeline. The cache by default.")
     ] = None,

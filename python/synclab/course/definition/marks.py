@@ -5,7 +5,7 @@ from textwrap import indent
 
 # These earn no point, and yet are not known to be wrong.
 FOR_REVIEW = {
-    "inconclusive": "The answer was not judged. Try again, on a quieter machine if you can.",
+    "inconclusive": "The answer was not judged. The cause may be the machine, so try again.",
     "unsupported": "The answer was not judged. It needs a run on a GPU, or a person's review.",
     "unreadable": "The answer was not judged. Submit it again, or ask for a person's review.",
     "flagged": "The answer was not run. Do without that, or ask for a person's review.",

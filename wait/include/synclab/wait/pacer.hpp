@@ -13,6 +13,7 @@ namespace synclab::detail {
 // fifteen short ones, so a wait takes short ones at its start and its end, and few in between.
 struct Pacing {
   Microseconds early_looks;  // It takes short sleeps for at least this long from its start.
+  double early_share;        // And for at least this share of its expected length.
   Microseconds cold_margin;  // And for this long before its expected end.
   bool polls_rare_windows;   // Even those that the early looks cover.
 };
@@ -73,8 +74,9 @@ class Pacer {
     if (expected < kWorthGoingCold) {
       return {};
     }
-    return std::min(std::max({pacing_.early_looks, expected / 8, forecast.uncertain_until()}),
-                    std::min(expected, kLongestEver));
+    const Microseconds until =
+        std::max({pacing_.early_looks, pacing_.early_share * expected, forecast.uncertain_until()});
+    return std::min({until, expected, kLongestEver});
   }
 
   [[nodiscard]] Microseconds sleep_toward(const Window& window, Microseconds elapsed,

@@ -92,7 +92,7 @@ class Policy {
 
  private:
   // From these early looks, two long sleeps reach the end of a wait of 10 ms.
-  static constexpr Pacing kPacing{Microseconds(2300), Microseconds(1000), true};
+  static constexpr Pacing kPacing{Microseconds(2300), 0.125, Microseconds(1000), true};
   static constexpr Microseconds kLongestEarly{1700};
 
   // No sleep is longer than the call so far, within limits. That bounds how late the wait is when
