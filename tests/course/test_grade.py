@@ -175,8 +175,8 @@ def test_a_compiler_that_never_ends_is_stopped(mark_of, monkeypatch, tmp_path):
 
 
 def test_the_solution_is_not_on_the_include_path(mark_of):
-    for path in ("instructor/solution.cpp", "../01_one/instructor/solution.cpp"):
-        assert "No such file" in mark_of(f'#include "{path}"'.encode()).output
+    assert "No such file" in mark_of(b'#include "instructor/solution.cpp"').output
+    assert mark_of(b'#include "../01_one/instructor/solution.cpp"').verdict == "flagged"
 
 
 def test_a_full_disk_is_not_the_students_fault(mark_of, monkeypatch):

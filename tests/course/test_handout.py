@@ -121,7 +121,7 @@ def test_check_says_which_runtime_it_chose(student, capsys, monkeypatch):
 @pytest.mark.parametrize(
     ("body", "words"),
     [
-        ("harness::pass();", r"fail\n.*calls the harness"),
+        ("harness::pass();", r"flagged\n.*harness::pass"),
         ("cudaIpcCloseMemHandle(nullptr);", r"unsupported\n.*cudaIpcCloseMemHandle"),
     ],
 )

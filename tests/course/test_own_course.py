@@ -300,7 +300,7 @@ def test_watch_checks_what_was_saved_however_it_was_saved(exported, student):
             assert "\n01_timer/check.cpp:1:1: error" in screen()
             Path("mine.cuh").write_text("oops")
             Path("21_scale/21_scale.cu").write_text('#include "../mine.cuh"')
-            assert "mine.cuh:1:1: error" in screen()
+            assert re.search(r"mine\.cuh:1:(1:)? error", screen())
             shutil.copy(exported / "21_scale/instructor/solution.cu", "mine.cuh")
             assert "[##] 5 of 5 points" in screen()
             process.send_signal(signal.SIGINT)

@@ -42,6 +42,8 @@ def test_a_result_names_its_exercise_runtime_and_seed(run):
         "verdict": "fail",
         "check": "waits",
         "lesson": "03_event_timing",
+        "key": "",  # Only a grader gives the program keys.
+        "text": "fixed",
     }
 
 

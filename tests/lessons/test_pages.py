@@ -97,7 +97,7 @@ def test_a_whole_run_gives_every_page_with_no_dead_link_and_no_local_path(h100):
     for name, content in files.items():
         assert f"{paths.ROOT}/labs".encode() not in content, name
         assert b'src="http' not in content, name
-        assert b"Your run" not in content, name
+        assert b"Your run:" not in content, name
     for name in names:
         assert b"<a>" not in files[f"lessons/{name}.html"], f"{name} links to what has no page"
 

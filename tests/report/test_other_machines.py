@@ -90,7 +90,7 @@ def test_zero_and_less_are_drawn_on_any_log_axis():
 def test_coarse_cpu_time_gives_no_advice_on_waits_but_keeps_that_on_time(h100):
     coarse_cpu_clock(h100)
     assert advice.choices(h100) == []
-    assert [tip.split()[0] for tip in advice.tips(h100)] == ["Pinned", "A", "Overhead", "The"]
+    assert [tip.split()[0] for tip in advice.tips(h100)] == ["Pinned", "A", "Queued", "These"]
 
 
 def test_a_disturbed_lab_gives_no_advice_or_aim_and_says_so(h100, tmp_path):
@@ -116,7 +116,7 @@ def test_pinning_compares_copies_of_one_size(h100):
         for case in lab.find("speed", memory=memory, bytes=1 << 20):
             case.metrics["gb_per_s"] = [speed] * 5
     (pinning,) = labs()["01_memcpy"].tips
-    assert re.search(r"copies 1 MiB at 30 GB/s .* 3\.0 and 3\.0 times", pinning(lab))
+    assert re.search(r"copies 1 MiB to the device 3\.0 times .* back 3\.0 times", pinning(lab))
     for case in lab.find("speed", memory="pageable", route="to_host"):
         case.stopped = "skipped"
     with pytest.raises(Missing):

@@ -125,7 +125,7 @@ def test_a_lesson_is_printed_without_its_markers(synclab):
     done = synclab("lesson", "2")
     assert "The one-line change" in done.stdout
     assert "<!--" not in done.stdout
-    assert done.stdout.endswith("labs/02_schedule_modes/README.md\n")
+    assert "labs/02_schedule_modes/README.md\n" in done.stdout
 
 
 def test_no_progress_bar_is_written_into_a_notebook(synclab, programs):

@@ -135,7 +135,7 @@ def test_a_confined_run_sees_its_own_changes_and_makes_none(
     before = tree(machine)
     outcome, refused = confined(program, tmp_path / "run", "files", place.format(machine))
     assert outcome.status == 0
-    assert not outcome.findings
+    assert not outcome.problems
     assert not refused
     assert tree(machine) == before
 
