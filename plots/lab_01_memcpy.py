@@ -74,7 +74,7 @@ def call_time(lab: LabResult) -> list[Panel]:
     ]
 
 
-@LAB.figure("Where does thread A's program wait, and at what cost?", TIMELINE)
+@LAB.figure("Where does the forum's program wait, and at what cost?", TIMELINE)
 def thread_a(lab: LabResult) -> list[Panel]:
     return [
         Lanes(f"{PROGRAMS[case.params['program']]}: {case['cpu_pct'].value:.0f}% CPU", case.spans)

@@ -25,7 +25,7 @@ METHODS = {
     "clock_blocking": "clock(), BlockingSync",
     "events": "events",
     "gated_events": "events behind a gate",
-    "gated_less_zero": "the same, less zero length",
+    "gated_less_zero": "the same, minus an empty kernel",
 }
 SEQUENCES = {
     "kernel_cpu": "Kernel, CPU function",
@@ -115,8 +115,8 @@ def best_method(lab: LabResult) -> str:
     )
     return (
         f"Two events add {number(events)} µs to a kernel of 10 µs. Behind a gate, they add "
-        f"{number(gated)} µs. Subtract what they read there for an empty kernel, and they time "
-        f"kernels of 1 µs to 1 ms to within {number(worst)} µs."
+        f"{number(gated)} µs. Subtract the gated reading of an empty kernel, and the error is at "
+        f"most {number(worst)} µs for kernels of 1 µs to 1 ms."
     )
 
 

@@ -138,7 +138,7 @@ def notice_for(lab: Lab, chart: Chart) -> Sheet:
 
 def wanted_figures() -> list[Sheet]:
     names = {name for page in pages() for name in FIGURE.findall(page.read_text(encoding="utf-8"))}
-    sheets = {}
+    sheets: dict[str, Sheet] = {}
     for lab in labs().values():
         sheets |= {chart.name: notice_for(lab, chart) for chart in lab.charts}
         sheets |= {sheet.name: sheet for sheet in sheets_of(lab, {MAIN_RUN: recorded()})}

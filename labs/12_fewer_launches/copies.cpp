@@ -50,8 +50,8 @@ void one_copy(Pieces& pieces, cudaStream_t stream) {
 
 void packed(Pieces& pieces, cudaStream_t stream) {
   for (std::size_t i = 0; i < kPieces; ++i) {
-    std::memcpy(pieces.packed + i * pieces.bytes[i] / sizeof(Word), pieces.from[i],
-                pieces.bytes[i]);
+    const std::size_t words = pieces.bytes[i] / sizeof(Word);
+    std::memcpy(pieces.packed + i * words, pieces.from[i], pieces.bytes[i]);
   }
   one_copy(pieces, stream);
 }

@@ -89,6 +89,7 @@ def test_a_file_named_latest(tmp_path, monkeypatch):
     assert (tmp_path / "runs/latest").read_text() == "mine"
 
 
+@pytest.mark.corpus
 def test_the_output_of_release_cacd80b_and_then_its_own_are_replaced(tmp_path, small_run):
     with zipfile.ZipFile(Path(__file__).parents[1] / "released/cacd80b.zip") as archive:
         archive.extractall(tmp_path)

@@ -31,6 +31,7 @@ def build_and_run(source, build, *options):
     return subprocess.run([build / "example"], capture_output=True, text=True, timeout=60).stdout
 
 
+@pytest.mark.corpus
 def test_find_package_after_the_installed_tree_has_moved(tmp_path, expected):
     cmake("-S", ROOT / "wait", "-B", tmp_path / "library")
     cmake("--install", tmp_path / "library", "--prefix", tmp_path / "first")
@@ -41,6 +42,7 @@ def test_find_package_after_the_installed_tree_has_moved(tmp_path, expected):
     assert printed.startswith(expected)
 
 
+@pytest.mark.corpus
 def test_fetch_content_with_the_shared_runtime(tmp_path, expected):
     source = shutil.copytree(ROOT / "wait/example", tmp_path / "source")
     lists = source / "CMakeLists.txt"

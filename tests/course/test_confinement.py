@@ -354,6 +354,7 @@ def archive(course):
     return course.folder.parent / "out/autograder.zip"
 
 
+@pytest.mark.corpus
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can change the user")
 @pytest.mark.parametrize("name", [*SANDBOXES, NONE])
 def test_the_autograder_keeps_its_checks_from_the_compiler(

@@ -20,6 +20,7 @@ MARKS = {
 }
 
 
+@pytest.mark.corpus
 @pytest.mark.parametrize("name", SANDBOXES)
 @pytest.mark.usefixtures("toy", "built_once")
 def test_an_answer_runs_on_the_real_runtime_and_is_checked_for_order(name, monkeypatch):

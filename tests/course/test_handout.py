@@ -34,9 +34,16 @@ def exported(tmp_path_factory, can_compile):
     return folder
 
 
+@pytest.fixture(scope="module")
+def two_exported(tmp_path_factory, can_compile):
+    folder = tmp_path_factory.mktemp("a handout")
+    handout(folder, ["1", "4"])
+    return folder
+
+
 @pytest.fixture
-def student(exported, tmp_path, monkeypatch):
-    monkeypatch.chdir(shutil.copytree(exported, tmp_path / "mine"))
+def student(two_exported, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(two_exported, tmp_path / "mine"))
     return tmp_path / "mine/exercises"
 
 
@@ -46,6 +53,7 @@ def checkout(tmp_path, monkeypatch):
     return tmp_path / "copy"
 
 
+@pytest.mark.corpus
 def test_nothing_exported_holds_a_solution_or_a_rubric(exported):
     contents = {str(file): file.read_bytes() for file in exported.rglob("*") if file.is_file()}
     with zipfile.ZipFile(exported / "autograder.zip") as archive:
@@ -81,6 +89,7 @@ def test_a_folder_that_holds_something_is_refused(tmp_path):
         handout(tmp_path)
 
 
+@pytest.mark.corpus
 @pytest.mark.parametrize("solved", [True, False])
 def test_the_autograder_gives_solutions_full_marks_and_starters_none(exported, tmp_path, solved):
     answers = {e.answer.name: solution_of(e) if solved else e.answer for e in EXERCISES}
@@ -107,6 +116,7 @@ def test_check_shows_progress_in_a_handout(student, capsys, monkeypatch):
     assert "synclab lesson 0" in said
 
 
+@pytest.mark.corpus
 def test_check_says_which_runtime_it_chose(student, capsys, monkeypatch):
     shutil.copy(solution_of(EXERCISES[0]), student / "01_timer/01_timer.cpp")
     monkeypatch.chdir(student / "01_timer")
@@ -134,7 +144,7 @@ def test_an_answer_that_the_checks_cannot_judge(student, capsys, body, words):
     assert re.search(words, capsys.readouterr().out)
 
 
-def test_hints_come_one_at_a_time(student, capsys):
+def test_hints_come_one_at_a_time(checkout, capsys):
     for exercise in EXERCISES:
         hints = exercise.hints()
         check([exercise.name], hint=2)
@@ -147,7 +157,7 @@ def test_hints_come_one_at_a_time(student, capsys):
         check(hint=1)
 
 
-def test_an_unknown_exercise_lists_the_choices(student):
+def test_an_unknown_exercise_lists_the_choices(checkout):
     with pytest.raises(BadInput, match="The exercises are: 01_timer, 02_yield, "):
         check(["77"])
 

@@ -65,6 +65,7 @@ def judge(exercise, diff, course=COURSE):
     return course.earned(mark), mark
 
 
+@pytest.mark.corpus
 @pytest.mark.parametrize(
     ("exercise", "diff"), [("histogram", UNDER_CUDA_ARCH), ("scan", "")], ids=["cuda_arch", "scan"]
 )
@@ -73,6 +74,7 @@ def test_a_right_kernel_gets_full_marks(exercise, diff):
     assert points == 10, mark.explain()
 
 
+@pytest.mark.corpus
 @pytest.mark.parametrize(
     ("exercise", "diff", "words"),
     [
@@ -81,7 +83,7 @@ def test_a_right_kernel_gets_full_marks(exercise, diff):
         pytest.param("scan", NEIGHBOURS_RESULT, "22_scan.cu:9", id="neighbours_result"),
         pytest.param("scan", ON_THE_CPU, "The CPU made", id="on_the_cpu"),
         *(
-            pytest.param("scan", diff, words, id=name, marks=pytest.mark.corpus)
+            pytest.param("scan", diff, words, id=name)
             for name, diff, words in (
                 ("beside_busy_kernels", BESIDE_BUSY_KERNELS, "The CPU made"),
                 ("one_thread", ONE_THREAD, "The busiest thread of serial (which has 1) made"),

@@ -93,6 +93,7 @@ def test_a_new_exercise_is_proved_as_it_comes(course, capsys):
     ]
 
 
+@pytest.mark.corpus
 def test_each_answer_with_another_verdict_than_is_due_is_named(course, capsys):
     own = course / "21_scale"
     right, wrong = (own / "instructor/solution.cu").read_text(), (course / WRONG).read_text()
@@ -179,6 +180,7 @@ def test_the_command_line_of_new(synclab):
     assert "No such command 'lab'" in synclab("new", "lab").stderr
 
 
+@pytest.mark.corpus
 def test_a_handout_holds_nothing_that_is_hidden(exported):
     files = contents(exported / "out/exercises")
     assert sorted(name for name in files if name.startswith(("21", "04"))) == [
@@ -226,6 +228,7 @@ def test_a_handout_builds_with_cmake_alone(student):
     assert "01_timer: fail (gpu-less runtime" in starter.stdout
 
 
+@pytest.mark.corpus
 def test_a_student_gets_the_shown_checks_and_the_instructor_all(exported, student, capsys):
     shutil.copy(exported / WRONG, student / "21_scale/21_scale.cu")
     check(["scale", "4"], runtime=Runtime.gpu_less)
@@ -251,6 +254,7 @@ def test_an_answer_whose_checks_are_all_hidden_is_still_compiled(student, capsys
     assert re.search(r"04_early_read\.cpp:1:9: error: .oops.", capsys.readouterr().out)
 
 
+@pytest.mark.corpus
 def test_the_autograder_gives_the_courses_points(exported, tmp_path):
     answers = {
         "21_scale.cu": exported / WRONG,
@@ -268,6 +272,7 @@ def test_the_autograder_gives_the_courses_points(exported, tmp_path):
     ]
 
 
+@pytest.mark.corpus
 def test_watch_checks_what_was_saved_however_it_was_saved(exported, student):
     command = [sys.executable, "-m", "synclab", "check", "--watch", "--runtime", "gpu-less"]
     heeding = ["env", "--default-signal=INT"]  # A shell's background job ignores it.

@@ -9,12 +9,15 @@ import sys
 import termios
 from pathlib import Path
 
+import pytest
+
 from synclab import paths
 from synclab.course.definition.exercises import Exercise, exercises_in
 from synclab.course.practice.keys import MENU, Help
 from synclab.course.practice.progress import in_path_order
 
 
+@pytest.mark.usefixtures("can_compile")
 def test_keys_give_hints_the_list_and_the_lesson_and_leave_the_terminal_as_it_was():
     ours, theirs = pty.openpty()
     before = termios.tcgetattr(theirs)

@@ -30,6 +30,7 @@ def test_numbers_figures_and_code_are_current():
     assert done.stderr == ""
 
 
+@pytest.mark.corpus
 def test_a_stale_number_and_a_lost_line_of_code_are_caught(tmp_path):
     page = tmp_path / "page.md"
     page.write_text("<!--=summary 05-->\n\n- A launch blocks once 24 are queued.\n\n<!--=-->")

@@ -30,6 +30,7 @@ def pictures_of(deck):
         yield from ((one.image.blob, slide) for one in slide.shapes if hasattr(one, "image"))
 
 
+@pytest.mark.corpus
 def test_each_lesson_gets_a_deck_and_an_edited_one_is_kept(pptx, small_run, capsys):
     run = small_run(labs=["pytorch"], change=lambda file: file["context"].update(gpu_name="<T4>"))
     (run / "slides").mkdir()

@@ -85,6 +85,7 @@ def test_repeats_find_the_one_row_that_changed(synclab, small_run, tmp_path):
     assert "&lt;b&gt;2.0" in (tmp_path / "out/index.html").read_text()
 
 
+@pytest.mark.corpus
 def test_single_runs_with_different_labs_get_ratios_only(synclab, small_run, tmp_path):
     def without_large(document):
         document["benchmarks"] = [r for r in document["benchmarks"] if "10000" not in r["name"]]
@@ -99,6 +100,7 @@ def test_single_runs_with_different_labs_get_ratios_only(synclab, small_run, tmp
     assert (tmp_path / "runs/comparison/figures/06_hidden_syncs_races.png").exists()
 
 
+@pytest.mark.corpus
 def test_the_two_recorded_machines(synclab, tmp_path):
     done = synclab("compare", RECORDED / "h100", RECORDED / "h200", "--out", "out")
     assert "gpu_name" in done.stdout
@@ -122,6 +124,7 @@ def test_bad_usage(synclab, small_run):
     assert "would overwrite" in done.stderr
 
 
+@pytest.mark.corpus
 def test_a_spoiled_repeat_is_named(synclab, small_run, tmp_path):
     folder = small_run()
     small_run("run/repeats/2", change=lambda doc: doc["context"].update(gpu_pause_us="2000"))
@@ -129,6 +132,7 @@ def test_a_spoiled_repeat_is_named(synclab, small_run, tmp_path):
     assert "The GPU was shared" in (tmp_path / "out/index.html").read_text()
 
 
+@pytest.mark.corpus
 def test_a_run_counts_once_and_synclabs_own_output_not_at_all(synclab, small_run, tmp_path):
     first, _ = small_run("runs/a"), small_run("runs/b", change=scaled(2))
     (tmp_path / "runs/latest").symlink_to("b")

@@ -66,6 +66,7 @@ def drawn_points(sheet):
         yield sum(axes.bbox.padded(1).contains(*pixel) for pixel in pixels)
 
 
+@pytest.mark.corpus
 @pytest.mark.parametrize(
     "machine", [coarse_timer, coarse_cpu_clock, little_memory, two_cores, no_samples]
 )

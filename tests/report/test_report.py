@@ -1,10 +1,12 @@
 import csv
 import html
 import json
+import os
 import random
 import re
 import shutil
 import subprocess
+import sys
 
 import pytest
 
@@ -33,10 +35,30 @@ LABS = [lab for lab in labs().values() if (RECORDED / f"h100/{lab.name}.json").e
 
 
 @pytest.fixture(scope="module")
-def report(tmp_path_factory):
-    return write_report(load_run(RECORDED / "h100"), tmp_path_factory.mktemp("report")).parent
+def main_job(tmp_path_factory):
+    """The README's first command, with no labs built. Gives its reports' folder and its output."""
+    folder = tmp_path_factory.mktemp("job")
+    command = [sys.executable, "-m", "synclab", "run", "--or-recorded"]
+    environment = os.environ | {"SYNCLAB_BIN": str(folder)}
+    printed = subprocess.check_output(command, cwd=folder, env=environment, text=True, timeout=900)
+    return folder / "runs/recorded", printed
 
 
+@pytest.fixture
+def report(main_job):
+    return main_job[0] / "h100"
+
+
+@pytest.mark.corpus
+def test_without_nvcc_the_main_job_draws_the_recorded_runs(main_job):
+    reports, printed = main_job
+    assert "nvcc" in printed
+    for page in (reports / name / "index.html" for name in ("h100", "h200")):
+        assert str(page) in printed
+        assert "<b>recorded run</b>" in page.read_text()
+
+
+@pytest.mark.corpus
 def test_every_figure_is_drawn_in_both_formats(report):
     for lab in LABS:
         assert len(lab.charts) >= (1 if lab.name == "pytorch" else 2)
@@ -51,6 +73,7 @@ def test_every_sentence_can_be_computed_from_a_full_run(h100):
         assert len(section_of(h100, lab.name).summaries) == len(lab.summaries)
 
 
+@pytest.mark.corpus
 def test_the_csv_holds_every_value(report, h100):
     with (report / "results.csv").open() as file:
         rows = list(csv.DictReader(file))
@@ -60,6 +83,7 @@ def test_the_csv_holds_every_value(report, h100):
     assert float(depth["value"]) == h100.lab("05_launch_overhead").case("depth")["queued"].value
 
 
+@pytest.mark.corpus
 def test_the_page_works_offline_on_a_phone(report, tmp_path):
     if not (browser := shutil.which("chromium") or shutil.which("google-chrome")):
         pytest.skip("there is no Chromium")
@@ -101,6 +125,7 @@ def test_warnings_stand_above_everything_else(small_run):
     assert "recorded run" not in page
 
 
+@pytest.mark.corpus
 def test_any_part_of_a_run_can_be_described():
     seeded = random.Random(3)
     run = load_run(RECORDED / "h100")

@@ -99,6 +99,7 @@ def test_a_zip_reads_as_the_folder_does(small_run, tmp_path, top):
     assert [list(repeat.labs) for repeat in run.repeats] == [[LAB]]
 
 
+@pytest.mark.corpus
 def test_a_zip_is_drawn_beside_itself(synclab, small_run, tmp_path):
     shutil.make_archive(tmp_path / "mailed", "zip", small_run(labs=["06_hidden_syncs"]))
     assert (
@@ -205,6 +206,7 @@ def test_a_recorded_run_is_whole_small_and_from_a_commit(folder):
     assert len(run.machine["commit"]) == 12
 
 
+@pytest.mark.corpus
 def test_a_folder_that_holds_one_run_can_be_drawn_again(synclab, small_run):
     small_run("runs/only")
     assert [synclab("report", "runs").returncode for _ in range(2)] == [0, 0]

@@ -28,6 +28,7 @@ def results_in(folder):
     return {path: path.stat().st_mtime_ns for path in found}
 
 
+@pytest.mark.corpus
 def test_kills_at_20_random_moments_lose_no_finished_lab(programs, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     # Each lab has a child that keeps writing into its folder.

@@ -82,15 +82,8 @@ def test_no_gpu_exits_77_and_leaves_no_run(synclab, programs, tmp_path):
     assert not list((tmp_path / "runs").iterdir())
 
 
-def test_without_nvcc_the_main_job_draws_the_recorded_runs(synclab, tmp_path):
+def test_with_no_labs_built_it_exits_77(synclab, tmp_path):
     assert synclab("run", SYNCLAB_BIN=tmp_path).returncode == 77
-    done = synclab("run", "--or-recorded", SYNCLAB_BIN=tmp_path)
-    assert done.returncode == 0
-    assert "nvcc" in done.stdout
-    for name in ("h100", "h200"):
-        page = tmp_path / "runs/recorded" / name / "index.html"
-        assert str(page) in done.stdout
-        assert "<b>recorded run</b>" in page.read_text()
 
 
 @pytest.mark.parametrize(

@@ -34,6 +34,13 @@ def test_a_fault_is_reported_with_its_lines_and_its_fix_is_clean(built, scenario
     assert printed == "ok\n"
 
 
+def test_a_timer_across_two_streams_is_told_to_keep_to_one(built):
+    [scenario] = (one for one in FAULTY if "timer_starts_in_another" in str(one))
+    [problem] = scenario.run(built(scenario.file))[0].problems
+    assert "record both in its stream" in problem.fix
+
+
+@pytest.mark.corpus
 @pytest.mark.parametrize("scenario", scenarios_in(SCENARIOS / "time_limit.cu"), ids=str)
 def test_at_the_time_limit_only_a_hang_is_a_fault(built, scenario):
     outcome, _ = scenario.run(built(scenario.file), seconds=1)

@@ -102,7 +102,9 @@ std::string whereabouts() {
     }
     const auto waited = log.latest_wait.find(thread->first);
     if (waited != log.latest_wait.end() && !place_of(waited->second.site).empty()) {
-      return "It last waited in " + std::string(waited->second.name) + ", at " +
+      const std::string name = waited->second.name;
+      const bool polled = name.find("Query") != std::string::npos;
+      return (polled ? "It kept calling " : "It last waited in ") + name + ", at " +
              place_of(waited->second.site) + ".";
     }
     if (const std::string place = place_of(thread->second.site); !place.empty()) {

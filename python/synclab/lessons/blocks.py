@@ -116,7 +116,8 @@ def steps(source: str, page: Path) -> str:
     """The pages show the step-through itself in place of this."""
     return (
         f"To see which calls of {link(Path(source).name, ROOT / source, page)} wait, and for what, "
-        f"run `synclab try {source}`. On this lesson's page in a report, you can step through them."
+        f"run `synclab try {source}`. To step through them in a browser, run "
+        "`synclab report recorded/h100`, and follow its link to this lesson."
     )
 
 

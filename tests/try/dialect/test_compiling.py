@@ -101,6 +101,7 @@ def test_the_hosts_name_for_a_device_array_is_no_pointer(use, tools, build, tmp_
     assert f"{tmp_path}/a.cu:4" in faults_of(tmp_path)[0].places
 
 
+@pytest.mark.corpus
 @pytest.mark.parametrize(
     ("source", "words"),
     [
@@ -116,6 +117,7 @@ def test_what_nvcc_refuses_does_not_pass(source, words, with_nvcc, build):
         build(with_nvcc, f"{source}\n{MAIN}")
 
 
+@pytest.mark.corpus
 def test_what_only_nvcc_accepts_is_refused_by_name_and_line(with_nvcc, build):
     source = "__global__ void k(int* p) {\n  *p = __isGlobal(p);\n}\n"
     with pytest.raises(Unsupported, match=r"a\.cu:2: .*__isGlobal"):
@@ -128,6 +130,7 @@ def test_what_only_nvcc_accepts_is_refused_by_name_and_line(with_nvcc, build):
         build(with_nvcc, source + MAIN)
 
 
+@pytest.mark.corpus
 @pytest.mark.parametrize("asks_nvcc", [True, False])
 def test_what_cuda_13_removed_is_named_with_its_successor(asks_nvcc, with_nvcc, tools, build):
     if "cudaThreadExit" in (tools.headers / "cuda_runtime_api.h").read_text():

@@ -45,6 +45,16 @@ SCENARIO(events_time_a_copy_while_another_stream_computes, warning wrong_timer) 
   cudaEventElapsedTime(&ms, start, stop);
 }
 
+SCENARIO(a_timer_starts_in_another_stream, fault race) {
+  cudaStream_t stream = new_stream();
+  cudaEvent_t start = new_event(), stop = new_event();
+  cudaEventRecord(start, fixed ? stream : new_stream());  // HERE
+  cudaEventRecord(stop, stream);
+  cudaEventSynchronize(stop);
+  float ms = 0;
+  cudaEventElapsedTime(&ms, start, stop);  // HERE
+}
+
 SCENARIO(an_event_was_never_recorded, warning wrong_timer) {
   cudaEvent_t start = nullptr, stop = new_event();
   cudaEventCreate(&start);  // HERE

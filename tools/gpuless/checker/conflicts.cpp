@@ -25,8 +25,8 @@ std::string missing_wait(const Task& first, const Task& second) {
   const std::string stream = name_of(first.lane);
   if (second.role == Role::host) {
     return "Make " + name_of(second.lane) + " wait for " + stream +
-           " between the two: cudaStreamSynchronize on that stream, or cudaEventSynchronize on an "
-           "event that is recorded in it after the first. cudaDeviceSynchronize waits for all.";
+           " between these two uses. Call cudaStreamSynchronize on that stream, or "
+           "cudaDeviceSynchronize, or cudaEventSynchronize on an event that follows the GPU's use.";
   }
   if (first.lane == second.lane) {
     return "Join the graph's two branches: in the capture, record an event after the first, and "

@@ -24,7 +24,8 @@ Ops marker_of(cudaEvent_t event) {
 }
 
 // Asking for a time waits for nothing. That is a race, unless the program deals with "not ready".
-void expect_waited_for(CUevent_st& event) {
+void expect_waited_for(CUevent_st& start, CUevent_st& end) {
+  CUevent_st& event = is_news(*end.marker[0]) ? end : start;
   const Op& marker = *event.marker[0];
   if (!g_instrumented || !is_news(marker)) {
     return;
@@ -35,6 +36,11 @@ void expect_waited_for(CUevent_st& event) {
                 {{marker.task.site, "it is recorded here, in " + name_of(marker.task.lane)},
                  {current_call().site, "cudaEventElapsedTime reads it"}},
                 "Call cudaEventSynchronize on it first."};
+  if (start.marker[0]->task.lane != end.marker[0]->task.lane) {
+    early.fix =
+        "The two events are in different streams. To time a kernel, record both in its stream. "
+        "Otherwise call cudaEventSynchronize on each first.";
+  }
   early.serials = {marker.task.serial};
   if (!marker.done) {
     event.polled = true;
@@ -212,7 +218,7 @@ cudaError_t cudaEventElapsedTime(float* ms, cudaEvent_t start, cudaEvent_t end) 
       }
       expect_recorded(*event);
     }
-    expect_waited_for(is_news(*end->marker[0]) ? *end : *start);
+    expect_waited_for(*start, *end);
     require_done({start->marker[0], end->marker[0]});
     expect_kernel_timed(*start->marker[0], *end->marker[0]);
     *ms = static_cast<float>(end->marker[0]->done_ms - start->marker[0]->done_ms);

@@ -5,21 +5,42 @@
 #include "expect.cuh"
 
 template <typename A, typename B>
-struct Pair { A a; B b; };
+struct Pair {
+  A a;
+  B b;
+};
 template <int A, int B>
-constexpr int sum() { return A + B; }
+constexpr int sum() {
+  return A + B;
+}
 __device__ int one(int) { return 1; }
 __device__ int two(int) { return 2; }
 
-__constant__ struct P { int x, y; } p;
-__device__ struct { int z; } unnamed = {3}, other;
-struct Q { int q; } __device__ after = {4};
+__constant__ struct P {
+  int x, y;
+} p;
+__device__ struct {
+  int z;
+} unnamed = {3}, other;
+struct Q {
+  int q;
+} __device__ after = {4};
 __device__ struct P braced{5, 6};
-__device__ union { int i; float f; } either;
+__device__ union {
+  int i;
+  float f;
+} either;
 __device__ enum class Mode : int { on = 7 } mode = Mode::on;
-namespace outer::inner { __device__ int x; __constant__ int y[2] = {8, 9}; }
-namespace { __device__ int hidden = 11; }
-extern "C" { __device__ int plain = 12; }
+namespace outer::inner {
+__device__ int x;
+__constant__ int y[2] = {8, 9};
+}  // namespace outer::inner
+namespace {
+__device__ int hidden = 11;
+}
+extern "C" {
+__device__ int plain = 12;
+}
 static __device__ __align__(16) Pair<int, Pair<char, int>> pair = {13, {'a', 14}};
 __device__ int first = sum<7, 8>(), direct(16), grid[2][2] = {{1, 2}, {3, 17}};
 __device__ int (*pick)(int) = one, (*picks[2])(int) = {one, two};
@@ -50,7 +71,9 @@ __global__ void read_all() {
   static __device__ int calls;
   __shared__ alignas(128) char bytes[3];
   EXPECT((size_t)bytes % 128 == 0 && (size_t)&::decay % 64 == 0);
-  __shared__ struct { int a; } cell, cells[2];
+  __shared__ struct {
+    int a;
+  } cell, cells[2];
   extern __shared__ __align__(16) int rows[][2];
   float value = 1;
   asm volatile("// Only a comment.\n" : "+f"(value));
@@ -69,14 +92,25 @@ __global__ void __launch_bounds__(64) total(int* total, datum datum, int, const 
 }
 __global__ void by_reference(int& out) { out = 21; }
 template <typename... T>
-__global__ std::enable_if_t<(sizeof...(T) > 1)> add(int* out, T... values) { *out = (values + ...); }
+__global__ std::enable_if_t<(sizeof...(T) > 1)> add(int* out, T... values) {
+  *out = (values + ...);
+}
 template <int N>
-__global__ void put(int* out) { *out = N; }
+__global__ void put(int* out) {
+  *out = N;
+}
 template <>
-__global__ void put<0>(int* out) { *out = -1; }
-namespace space { __global__ auto nothing(void) -> void {} constexpr int kBlocks = 1; }
+__global__ void put<0>(int* out) {
+  *out = -1;
+}
+namespace space {
+__global__ auto nothing(void) -> void {}
+constexpr int kBlocks = 1;
+}  // namespace space
 template <typename T>
-int size() { return 1; }
+int size() {
+  return 1;
+}
 
 int main() {
   const P host{1, 2};
@@ -98,14 +132,17 @@ int main() {
   EXPECT(fetch(out) == 7);
   by_reference<<<1, 1>>>(*out);
   EXPECT(fetch(out) == 21);
-  add<<<size<Pair<int, Pair<int, int>>>(), ::space::kBlocks>>>(out, 1, 2.0, size<Pair<int, Pair<int, int>>>());
+  add<<<size<Pair<int, Pair<int, int>>>(), ::space::kBlocks>>>(out, 1, 2.0,
+                                                               size<Pair<int, Pair<int, int>>>());
   EXPECT(fetch(out) == 4);
-  if (out) ::put<1 << 3> << <dim3{1, 1},
-                             1 >> >(out);
+  if (out) ::put<1 << 3><<<dim3{1, 1}, 1>>>(out);
   EXPECT(fetch(out) == 8);
   void* arguments[] = {&out};
   EXPECT(cudaLaunchKernel((void*)put<0>, 1, 1, arguments) == cudaSuccess);
   EXPECT(fetch(out) == -1);
-  switch (got) { default:space::nothing<<<true ? 1 : ::space::kBlocks, 1>>>(); }
+  switch (got) {
+    default:
+      space::nothing<<<true ? 1 : ::space::kBlocks, 1>>>();
+  }
   return finish();
 }

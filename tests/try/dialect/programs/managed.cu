@@ -1,11 +1,16 @@
-// The host and the device share a __managed__ variable, also where each has its own copy of the code.
+// The host and the device share a __managed__ variable, also where each has its own copy of the
+// code.
 #include "expect.cuh"
 #include "sides.cuh"
 
 __managed__ int shared_by_all = 1, zeroed[1000];
 static __device__ __managed__ int of_this_file;
-namespace { __managed__ int twin = 2; }
-namespace space { __managed__ int twin __attribute__((aligned(16))) = 3; }
+namespace {
+__managed__ int twin = 2;
+}
+namespace space {
+__managed__ int twin __attribute__((aligned(16))) = 3;
+}
 
 __global__ void add() { zeroed[9] = of_this_file = side() + shared_by_all + twin + space::twin; }
 

@@ -49,7 +49,8 @@ void run() {
   EXPECT(cudaMalloc(&sums, 2 * sizeof *sums) == cudaSuccess);
   EXPECT(cudaMemset(sums, 0, 2 * sizeof *sums) == cudaSuccess);
   compute<<<1, 32>>>(&sums[1].x, sums);
-  EXPECT(float(fetch(sums + 1).x) == 48 && float(fetch(sums).x) == 96 && float(fetch(sums).y) == 128);
+  EXPECT(float(fetch(sums + 1).x) == 48 && float(fetch(sums).x) == 96 &&
+         float(fetch(sums).y) == 128);
 }
 
 int main() {

@@ -8,4 +8,6 @@ constexpr int kSide = 0;
 
 __host__ __device__ inline int side() { return kSide; }
 template <typename T>
-__host__ __device__ T side_as() { return side(); }
+__host__ __device__ T side_as() {
+  return side();
+}

@@ -22,7 +22,12 @@ __host__ __device__ int idle() {
 }
 
 int constructed = 0;
-struct Once { Once() { ++constructed; printf("once\n"); } } once;
+struct Once {
+  Once() {
+    ++constructed;
+    printf("once\n");
+  }
+} once;
 static __device__ int table[2] = {1, 2};
 
 static __global__ void look(double* sum, int arch) {
@@ -35,7 +40,9 @@ static __global__ void look(double* sum, int arch) {
 }
 
 template <typename F>
-__global__ void apply(double* out, F f) { *out = f(); }
+__global__ void apply(double* out, F f) {
+  *out = f();
+}
 
 int main() {
   EXPECT(kSide == 0 && side() == 0 && side_as<long>() == 0 && idle() == 0 && constructed == 1);
