@@ -12,6 +12,7 @@ if(CMAKE_CUDA_COMPILER)
   add_subdirectory(profile)
   add_subdirectory(exercises)
   add_subdirectory(gpuless)
+  include(Headers.cmake)
   list(APPEND environment "SYNCLAB_TEST_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
        "EXERCISE_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/exercises" "CUDACXX=${CMAKE_CUDA_COMPILER}")
 endif()
