@@ -298,7 +298,7 @@ def test_any_number_of_processes_loses_no_wait(profiled, cupti):
 def test_cpu_before_the_loop_is_start_up_in_any_process_and_a_later_spin_is_not_the_exit(
     profiled, script
 ):
-    python, early = script("burn(b'early', 0.3)", "early.py")
+    python, early = script("burn(b'early', 0.3); until_sampled(0.3)", "early.py")
     later = "threading.Thread(target=lambda: (burn(b'later', 0.6), until_sampled(0.6))).start()"
     name = script(LOOP + later)[1]
     profile = profiled("sh", "-c", f"{python} {early}; {python} {name}").profile

@@ -61,6 +61,12 @@ struct Counter {
   int count, step;
 };
 
+#ifdef SYNCLAB_GPULESS
+constexpr int kLarge = 100000;
+#else
+constexpr int kLarge = 4000;  // A GPU reserves this for every thread that it can hold.
+#endif
+
 __global__ void read_all() {
   EXPECT(p.x == 1 && p.y == 2 && unnamed.z == 3 && other.z == 33 && after.q == 4);
   EXPECT(braced.y == 6 && either.i == 0 && mode == Mode::on && outer::inner::y[1] == 9);
@@ -80,9 +86,9 @@ __global__ void read_all() {
   cell.a = cells[1].a = of_file[1] = rows[1][1] = ++calls;
   EXPECT((void*)&dynamic == (void*)rows && ((int*)dynamic)[3] == 1);
   hidden = 111;
-  int large[100000];
-  for (int i = 0; i < 100000; i += 1000) large[i + cell.a] = i;
-  EXPECT(large[99000 + cells[1].a] == 99000);
+  int large[kLarge];
+  for (int i = 0; i < kLarge; i += 1000) large[i + cell.a] = i;
+  EXPECT(large[kLarge - 1000 + cells[1].a] == kLarge - 1000);
 }
 
 typedef int datum;
