@@ -1,7 +1,6 @@
 // Queued work advances if jobs end or a kernel counts steps. A loop that uses only its own
-// variables counts none, and nor does the host. So each running thread is also interrupted a few
-// hundred times, for a digest of its stack and registers: a loop that only waits comes back to the
-// same few states.
+// variables counts none, and nor does the host. So each running thread is also interrupted many times,
+// for a digest of its stack and registers: a loop that only waits comes back to earlier states.
 #include "progress.hpp"
 
 #include <fcntl.h>
@@ -13,6 +12,7 @@
 #include <fstream>
 #include <set>
 #include <string_view>
+#include <utility>
 
 #include "blocks.hpp"
 #include "call_log.hpp"
@@ -20,8 +20,8 @@
 namespace gpuless {
 namespace {
 
-constexpr int kRounds = 400;
-constexpr useconds_t kRoundUs = 5000;
+constexpr int kRounds = 2000;
+constexpr useconds_t kRoundUs = 800;
 constexpr std::size_t kEnoughSamples = 20;
 constexpr std::size_t kStackBytes = 32768;  // The system saves the registers within these.
 
@@ -76,12 +76,16 @@ bool some_thread_computes(bool host_counts) {
     std::size_t in_own_code = 0;
     std::size_t polls = 0;
     bool in_kernel = false;
+    std::size_t latest = 0;
     std::set<std::size_t> states;
   };
   std::map<pid_t, Seen> threads;
   for (const Sample& sample : the<Samples>().taken) {
     if (sample.thread != 0) {
       Seen& seen = threads[sample.thread];
+      if (!sample.in_runtime && std::exchange(seen.latest, sample.digest) == sample.digest) {
+        continue;  // On a busy machine, it may not have run in between.
+      }
       ++(sample.in_runtime ? seen.in_runtime : seen.in_own_code);
       seen.polls += sample.polls ? 1 : 0;
       seen.in_kernel = seen.in_kernel || sample.in_kernel;
@@ -94,7 +98,7 @@ bool some_thread_computes(bool host_counts) {
     const bool works = seen.in_kernel ? seen.in_runtime < seen.in_own_code
                                       : host_counts && 2 * seen.polls < seen.in_own_code;
     return works && seen.in_own_code >= kEnoughSamples &&
-           10 * seen.states.size() >= 9 * seen.in_own_code;
+           20 * seen.states.size() >= 19 * seen.in_own_code;
   });
 }
 
