@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from importlib import import_module
 
 from synclab.catalog import duration
-from synclab.errors import Missing
 from synclab.report.aims import targets_of
 from synclab.results import Run, number
 
@@ -49,10 +48,7 @@ def hard_cases(run: Run) -> Table:
         return number(value) if metric == "cpu_pct" else duration(value)
 
     def row(label: str, experiment: str, metric: str, rank: int = 0, aim: str = "") -> list[str]:
-        try:
-            *rivals, ours = (cell(experiment, way, metric, rank) for way in exec_lab.WAYS)
-        except Missing:
-            return [label, *["not measured"] * len(NAMES)]
+        *rivals, ours = (cell(experiment, way, metric, rank) for way in exec_lab.WAYS)
         return [label, *rivals, f"**{ours}**" if (exec_lab.SERVER, aim) in missed else ours]
 
     return [
@@ -88,11 +84,4 @@ def markdown(table: Table) -> str:
 def results(run: Run) -> str:
     """Returns all of exec's figures, with the machine that gave them."""
     parts = [markdown(programs(run)), exec_lab.outputs(run.lab("exec")), markdown(hard_cases(run))]
-    caption = f"{run.caption_of('exec')}."
-    if not run.lab("exec").find("server"):  # That case came with the early looks.
-        caption += (
-            " **It measured a version without the early looks and the patched imports that are"
-            " described below. Those are tested on a simulated clock and with stand-in drivers, and"
-            " have not run on a GPU.**"
-        )
-    return "\n\n".join([*parts, caption])
+    return "\n\n".join([*parts, f"{run.caption_of('exec')}."])
