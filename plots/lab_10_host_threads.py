@@ -6,12 +6,11 @@ from synclab.catalog import (
     Lab,
     Lines,
     Panel,
-    Point,
     Series,
     duration,
     table,
 )
-from synclab.results import Estimate, LabResult, Missing, Reading, number
+from synclab.results import Case, Estimate, LabResult, Missing, Reading, number
 
 LAB = Lab("10_host_threads", "What do host threads that share a GPU do to one another?")
 
@@ -69,19 +68,22 @@ def beside(lab: LabResult) -> list[Panel]:
     "Each of them runs kernels of 1 ms in its own stream. Thin lines span the repetitions.",
 )
 def many(lab: LabResult) -> list[Panel]:
-    cases = {name: lab.find("many", neighbour=name) for name in CROWDS}
+    time = Axis("The launch call (µs)", shared=True)
 
-    def tails(name: str) -> list[Point]:
-        sampled = (case for case in cases[name] if case.samples)
-        found = {float(case.params["threads"]): case.tail("launch_us")[0] for case in sampled}
-        return [Point(threads, us, us, us) for threads, us in found.items()]
+    def panel(threads: object, is_tail: bool) -> Bars:
+        bars = [
+            Bar(*CROWDS[case.params["neighbour"]], tail_of(case) if is_tail else case["launch_us"])
+            for case in lab.find("many", threads=threads)
+            if case.samples or not is_tail
+        ]
+        return Bars(f"{'Tail' if is_tail else 'Median'}, {threads} threads", time, bars)
 
-    time = Axis("The launch call", log=True, kind="time", shared=True)
-    medians = [Series.sweep(*CROWDS[name], cases[name], "threads", "launch_us") for name in CROWDS]
-    return [
-        Lines("Median", THREADS, time, medians),
-        Lines("Tail", THREADS, time, [Series(*CROWDS[name], tails(name)) for name in CROWDS]),
-    ]
+    def tail_of(case: Case) -> Estimate:
+        return Estimate("", (case.tail("launch_us")[0],))
+
+    if not (counts := sorted({int(case.params["threads"]) for case in lab.find("many")})):
+        return []
+    return [panel(counts[-1], False), *(panel(n, True) for n in sorted({counts[0], counts[-1]}))]
 
 
 @LAB.figure("Do more threads launch more kernels?")

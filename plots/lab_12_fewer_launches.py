@@ -1,4 +1,4 @@
-from synclab.catalog import Axis, Bar, Bars, Lab, Lines, Panel, Series, duration, size, table
+from synclab.catalog import Axis, Bar, Bars, Lab, Panel, duration, size, table
 from synclab.results import LabResult, number
 
 LAB = Lab("12_fewer_launches", "Many small kernels, or one long one: which is faster on real work?")
@@ -75,12 +75,15 @@ def beside(lab: LabResult) -> list[Panel]:
 
 @LAB.figure("How should 1,000 small pieces go to the GPU?")
 def copies(lab: LabResult) -> list[Panel]:
-    series = [
-        Series.sweep(label, look, lab.find("copies", way=way), "bytes", "total_us")
-        for way, (label, look) in COPIES.items()
+    time = Axis("Until all have arrived", log=True, kind="time", shared=True)
+    return [
+        Bars(
+            f"Pieces of {size(int(count))}",
+            time,
+            [Bar(*COPIES[c.params["way"]], c["total_us"]) for c in lab.find("copies", bytes=count)],
+        )
+        for count in lab.values("copies", "bytes")
     ]
-    piece = Axis("Each piece", log=True, kind="bytes")
-    return [Lines("", piece, Axis("Until all have arrived", log=True, kind="time"), series)]
 
 
 LAB.headline("A small step in a graph (µs)", f"chain/way:graph/bytes:{SMALL}", "step_us")
