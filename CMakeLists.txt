@@ -52,7 +52,8 @@ if(TARGET labs)
   add_dependencies(figures labs)
 endif()
 
-set(python "${CMAKE_COMMAND}" -E env "PYTHONPATH=${SYNCLAB_PYTHONPATH}" "${SYNCLAB_PYTHON}")
+set(python "${CMAKE_COMMAND}" -E env "PYTHONPATH=${SYNCLAB_PYTHONPATH}:${PROJECT_SOURCE_DIR}/benchmarks"
+           "${SYNCLAB_PYTHON}")
 add_custom_target(docs COMMAND ${python} "${PROJECT_SOURCE_DIR}/docs/generator/update_docs.py" VERBATIM)
 function(synclab_benchmark name script)
   add_custom_target(benchmark_${name}

@@ -4,7 +4,7 @@ It needs a GPU, nvcc and compute-sanitizer:
 
     PYTHONPATH=python:tests python benchmarks/try/against_sanitizer.py --out sanitizer.json
 
-It prints the table for docs/try.md, and exits 1 if the checker gets a program wrong, or a right
+It prints the counts for docs/try.md, and exits 1 if the checker gets a program wrong, or a right
 program prints something else on the GPU.
 """
 
@@ -128,7 +128,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, required=True, help="the JSON file to write")
     parser.add_argument("--sanitizer", default="compute-sanitizer")
-    parser.add_argument("--seconds", type=float, default=90, help="start no sanitizer after this")
+    parser.add_argument("--seconds", type=float, default=600, help="start no sanitizer after this")
     options = parser.parse_args()
     tools = find_toolchain()
     beside_nvcc = Path(tools.nvcc or ".").resolve().with_name(Path(options.sanitizer).name)

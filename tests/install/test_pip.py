@@ -248,7 +248,7 @@ def test_a_git_url_without_nvcc_gives_what_needs_no_gpu(call, tmp_path):
     install(call, f"git+{tmp_path.as_uri()}", CXX="no-compiler-is-needed")
     assert "That takes nvcc" in call("synclab", "run", "1", status=77)
     assert "takes a C++ compiler" in call("synclab", "exec", "true", status=2)
-    assert "29 holds, 22 fails" in call("synclab", "claims", "recorded/h100")
+    assert "30 holds, 23 fails" in call("synclab", "claims", "recorded/h100")
     printed = call("synclab", "report", "recorded/h200")
     assert f"{call.home}/runs/recorded/h200/index.html" in printed
     assert call("synclab", "--version") == "synclab 0.2.0\n"

@@ -104,11 +104,21 @@ def build_once(command: Command, target: Path, stop: threading.Event) -> None:
     make_once(lambda built, run: run([*command, "-o", built]), Path(command[-1]).name, target, stop)
 
 
+def as_one_unit(sources: list[Path], command: Command) -> dict[Path, Command]:
+    """For `build_objects`. Apart, the sources would spend most of their time on the same templates.
+
+    The macro only makes the cached object depend on them all.
+    """
+    included: Command = [word for file in sources[:-1] for word in ("-include", file)]
+    macro = f"-DUNIT_{digest(*(file.read_bytes() for file in sources))}"
+    return {sources[-1]: [*command, *included, macro]}
+
+
 def build_objects(commands: dict[Path, Command], depends_on: str) -> Command:
     """Compiles each source with its command, and returns the objects.
 
     An object is known by its source, its flags and `depends_on`, which must stand for the compiler
-    and the headers. So a change to one source compiles only that again.
+    and the headers.
     """
 
     def build(source: Path, stop: threading.Event) -> Path:

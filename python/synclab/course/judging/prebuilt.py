@@ -26,6 +26,7 @@ from synclab.gpuless.refusals import Unsupported
 from synclab.gpuless.runtime import runtime_objects, runtime_sources
 from synclab.toolchain.cache import (
     Sources,
+    as_one_unit,
     build_objects,
     cache_folder,
     copy_to_cache,
@@ -150,12 +151,12 @@ def harness_objects(
 ) -> Command:
     folder = harness.folder / "harness"
     cxx: Command = [*cxx_command(tools), "-I", folder, "-I", model.folder]
-    commands = dict.fromkeys(sorted(folder.glob("*.cpp")), cxx)
+    sources = sorted(folder.glob("*.cpp"))
     if runtime == GPU:
         nvcc: Command = [*nvcc_command(tools), "-I", folder]
-        commands |= dict.fromkeys(sorted(folder.glob("gpu/*.cu")), nvcc)
-        return build_objects(commands, built_with)
-    commands |= dict.fromkeys(sorted(folder.glob("gpuless/*.cpp")), cxx)
+        kernels = dict.fromkeys(sorted(folder.glob("gpu/*.cu")), nvcc)
+        return build_objects(as_one_unit(sources, cxx) | kernels, built_with)
+    commands = as_one_unit(sources + sorted(folder.glob("gpuless/*.cpp")), cxx)
     return build_objects(commands, built_with) + runtime_objects(model, tools)
 
 
