@@ -69,7 +69,7 @@ OPPOSITES = {
     "E7": ("holds", "record", "blocked", 1),
 }
 # Where a recorded interval spans the threshold, and made-up data that must give the usual verdict.
-UNDECIDED = {"h100": ("A16", "B8"), "h200": ("A16",)}
+UNDECIDED = {"h100": (), "h200": ("A16",)}
 DECIDING = {
     "A16": (f"{SHARED}:100/mode:blocking", "kept_pct", 85),
     "B8": (f"waits/way:sleep_1000us/{STEADY}", "cpu_pct", 4),
