@@ -68,12 +68,7 @@ OPPOSITES = {
     "E6": ("fails", "offset/between:device_sync", "offset_change_us", -40),
     "E7": ("holds", "record", "blocked", 1),
 }
-# Where a recorded interval spans the threshold, and made-up data that must give the usual verdict.
-UNDECIDED = {"h100": (), "h200": ("A16",)}
-DECIDING = {
-    "A16": (f"{SHARED}:100/mode:blocking", "kept_pct", 85),
-    "B8": (f"waits/way:sleep_1000us/{STEADY}", "cpu_pct", 4),
-}
+UNDECIDED = {"h100": (), "h200": ("A16",)}  # Where a recorded interval spans the threshold.
 
 
 def plant(run, claim, cases, metric, *values):
@@ -87,13 +82,6 @@ def plant(run, claim, cases, metric, *values):
 
 def verdict(run, claim):
     return judge(CLAIMS[claim], run)
-
-
-@pytest.fixture
-def decided(h100):
-    for claim in UNDECIDED["h100"]:
-        plant(h100, claim, *DECIDING[claim])
-    return h100
 
 
 def test_there_are_55_claims_and_only_two_have_no_opposite_here():
@@ -114,11 +102,11 @@ def test_the_recorded_verdicts(machine):
 
 
 @pytest.mark.parametrize("claim", OPPOSITES)
-def test_opposite_data_turns_the_verdict(decided, claim):
+def test_opposite_data_turns_the_verdict(h100, claim):
     usual, *change = OPPOSITES[claim]
-    before = verdict(decided, claim)
-    plant(decided, claim, *change)
-    after = verdict(decided, claim)
+    before = verdict(h100, claim)
+    plant(h100, claim, *change)
+    after = verdict(h100, claim)
     assert (before.verdict, after.verdict) == (usual, "fails" if usual == "holds" else "holds")
     assert before.why != after.why
 
@@ -165,17 +153,17 @@ def test_a_control_that_misbehaves_makes_it_inconclusive(h100, claim, change):
         ("cpu_clock_tick_us", "1e+04", Reading.CPU, "steps of over 1 ms"),
     ],
 )
-def test_bad_conditions_spoil_what_rests_on_them_and_no_more(decided, key, value, spoils, cause):
-    for lab in decided.labs.values():
+def test_bad_conditions_spoil_what_rests_on_them_and_no_more(h100, key, value, spoils, cause):
+    for lab in h100.labs.values():
         lab.context[key] = value
     for claim, (usual, *_) in OPPOSITES.items():
-        found = verdict(decided, claim)
+        found = verdict(h100, claim)
         if CLAIMS[claim].rests_on & spoils:
             assert found.verdict == "inconclusive", claim
             assert cause in found.why, claim
         else:
             assert found.verdict == usual, claim
-    assert verdict(decided, "B10").verdict == "untested"  # No lab decides it.
+    assert verdict(h100, "B10").verdict == "untested"  # No lab decides it.
 
 
 def test_a_host_that_got_busy_after_the_start_is_noticed(h100):
