@@ -2,7 +2,9 @@
 if(TARGET synclab_command)
   install(TARGETS synclab_command DESTINATION "${SKBUILD_SCRIPTS_DIR}")
 else() # With no compiler there is no exec, and nothing to note.
-  file(WRITE "${PROJECT_BINARY_DIR}/synclab" "#!python\nfrom synclab.cli.main import main\nmain()\n")
+  file(WRITE "${PROJECT_BINARY_DIR}/synclab" "#!python\n")
+  file(READ python/synclab/__main__.py script)
+  file(APPEND "${PROJECT_BINARY_DIR}/synclab" "${script}")
   install(PROGRAMS "${PROJECT_BINARY_DIR}/synclab" DESTINATION "${SKBUILD_SCRIPTS_DIR}")
 endif()
 

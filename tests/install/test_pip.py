@@ -103,7 +103,7 @@ def test_the_teaching_page_leads_from_the_wheel_to_a_graded_class(call, tmp_path
         return call("bash", "-c", editor + script, HOME=str(tmp_path), EDITOR="edit")
 
     printed = shell("".join(steps))
-    assert "All 7 answers got the verdict that is due" in printed
+    assert "All 8 answers got the verdict that is due" in printed
     assert "Set the autograder's points to 11." in printed
     assert re.search(r"(?s)0 of 3 passed.*hint 1 of 2.*1 of 1 passed.*\nme +1 of 3 passed", printed)
 
@@ -111,7 +111,7 @@ def test_the_teaching_page_leads_from_the_wheel_to_a_graded_class(call, tmp_path
         (ROOT / "exercises" / name / "instructor/solution.cpp").read_text()
         for name in ("01_timer", "02_yield")
     )
-    right, half = (file.read_text() for file in sorted(tmp_path.glob("gpu101/*/instructor/*")))
+    right, half, _ = (file.read_text() for file in sorted(tmp_path.glob("gpu101/*/instructor/*")))
     with zipfile.ZipFile(tmp_path / "work.zip", "w") as work:
         work.writestr("01_timer.cpp", timer)
         work.writestr("21_scale.cu", half)
@@ -225,10 +225,11 @@ def test_with_only_gxx_pip_gives_a_working_exec(call, gxx_wheel, tmp_path):
 def test_with_only_gxx_pip_gives_a_working_profile(call, gxx_wheel, tmp_path):
     """One build also suits CUPTI 12's headers."""
     install(call, gxx_wheel)
-    printed = call("synclab", "profile", "--", ROOT / "build/test/test_bin/profiled", "1")
-    # The kind of finding depends on how busy the machine is.
-    assert "program.cpp:12: a wait" in " ".join(printed.split())
-    assert " in 100 calls" in " ".join(printed.split())
+    out = tmp_path / "profile"
+    call("synclab", "profile", "--out", out, "--", ROOT / "build/test/test_bin/profiled", "1")
+    sites = json.loads((out / "profile.json").read_text())["sites"]
+    waits = [(site["line"], site["calls"]) for site in sites if site["does"] == "wait"]
+    assert waits == [(12, 100)]
     assert "train.py:12" in call("synclab", "report", "examples/slow")
     packages = (f"nvidia-cuda-{name}-cu12" for name in ("cupti", "runtime", "nvcc"))
     call("pip", "install", "--quiet", "--target", tmp_path, *packages)
