@@ -1,6 +1,7 @@
 // Queued work advances if jobs end or a kernel counts steps. A loop that uses only its own
-// variables counts none, and nor does the host. So each running thread is also interrupted many times,
-// for a digest of its stack and registers: a loop that only waits comes back to earlier states.
+// variables counts none, and nor does the host. So each running thread is also interrupted many
+// times, for a digest of its stack and registers: a loop that only waits comes back to earlier
+// states.
 #include "progress.hpp"
 
 #include <fcntl.h>
