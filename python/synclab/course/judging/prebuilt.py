@@ -155,7 +155,7 @@ def harness_objects(
     if runtime == GPU:
         nvcc: Command = [*nvcc_command(tools), "-I", folder]
         kernels = dict.fromkeys(sorted(folder.glob("gpu/*.cu")), nvcc)
-        return build_objects(as_one_unit(sources, cxx) | kernels, built_with)
+        return build_objects(dict.fromkeys(sources, cxx) | kernels, built_with)
     commands = as_one_unit(sources + sorted(folder.glob("gpuless/*.cpp")), cxx)
     return build_objects(commands, built_with) + runtime_objects(model, tools)
 
