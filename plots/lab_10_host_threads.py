@@ -43,6 +43,10 @@ THREADS = Axis("Threads", log=True, kind="count")
 STALL = 10  # A tail this many times the undisturbed one is a stall.
 
 
+def tail_of(case: Case) -> Estimate:
+    return Estimate("", (case.tail("launch_us")[0],))
+
+
 def tail_us(lab: LabResult, neighbour: str) -> float:
     return lab.case("beside", neighbour=neighbour).tail("launch_us")[0]
 
@@ -55,11 +59,9 @@ def beside(lab: LabResult) -> list[Panel]:
     cases = {name: found[0] for name in NEIGHBOURS if (found := lab.find("beside", neighbour=name))}
     time = Axis("The launch call", log=True, kind="time", shared=True)
     medians = [Bar(NEIGHBOURS[name], "second", case["launch_us"]) for name, case in cases.items()]
-    tails = {name: case.tail("launch_us") for name, case in cases.items() if case.samples}
-    bars = [
-        Bar(NEIGHBOURS[name], "first", Estimate("", (tail[0],))) for name, tail in tails.items()
-    ]
-    kinds = ", ".join(dict.fromkeys(kind for _, kind in tails.values()))
+    sampled = {name: case for name, case in cases.items() if case.samples}
+    bars = [Bar(NEIGHBOURS[name], "first", tail_of(case)) for name, case in sampled.items()]
+    kinds = ", ".join(dict.fromkeys(case.tail("launch_us")[1] for case in sampled.values()))
     return [Bars("Median", time, medians), Bars(f"Tail ({kinds})", time, bars)]
 
 
@@ -77,9 +79,6 @@ def many(lab: LabResult) -> list[Panel]:
             if case.samples or not is_tail
         ]
         return Bars(f"{'Tail' if is_tail else 'Median'}, {threads} threads", time, bars)
-
-    def tail_of(case: Case) -> Estimate:
-        return Estimate("", (case.tail("launch_us")[0],))
 
     if not (counts := sorted({int(case.params["threads"]) for case in lab.find("many")})):
         return []
