@@ -13,7 +13,7 @@ from synclab.profile.analysis.kinds import KINDS, Candidate
 from synclab.profile.analysis.ranking import merged_findings, side_by_side
 from synclab.profile.analysis.stages import Stages
 from synclab.profile.recording.model import ByPhase
-from synclab.profile.recording.stacks.frames import Place
+from synclab.stacks.frames import Place
 
 RECORDINGS = Path(__file__).with_name("recordings")
 STEMS = {"C++": "faults", "PyTorch": "faults_pytorch", "CuPy": "faults_cupy"}

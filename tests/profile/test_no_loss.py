@@ -3,16 +3,22 @@
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from pathlib import Path
 from threading import Barrier
 
 import pytest
 
 from synclab.errors import BadInput
-from synclab.profile.folder import claimed, load_profile, load_recording
+from synclab.injection import folder as folders
+from synclab.profile.folder import load_profile, load_recording
 
 
 def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def claimed(out):
+    return folders.claimed(out, Path("profiles"), "a profile")
 
 
 def test_a_profile_is_never_replaced_and_the_second_command_does_not_run(

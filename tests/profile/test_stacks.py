@@ -2,9 +2,9 @@
 
 import pytest
 
-from synclab.profile.recording.stacks.frames import Frame
-from synclab.profile.recording.stacks.native import native_place
-from synclab.profile.recording.stacks.symbols import short_name
+from synclab.stacks.frames import Frame
+from synclab.stacks.native import native_place
+from synclab.stacks.symbols import short_name
 
 
 def test_a_users_function_may_be_named_like_cudas():

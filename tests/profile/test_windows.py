@@ -7,7 +7,7 @@ import pytest
 from synclab.profile.analysis.sites import Site
 from synclab.profile.analysis.windows import read_windows
 from synclab.profile.recording.model import TracedCall, TracedWork, Window
-from synclab.profile.recording.stacks.frames import Place
+from synclab.stacks.frames import Place
 
 MS = 1_000_000
 

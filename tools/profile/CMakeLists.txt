@@ -1,6 +1,7 @@
 # What `synclab profile` loads into a program. It needs only a C++17 compiler.
 function(synclab_profiler name)
-  file(GLOB sources CONFIGURE_DEPENDS "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/*.cpp")
+  file(GLOB sources CONFIGURE_DEPENDS "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/*.cpp"
+       "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../shared/*_stack.cpp")
   synclab_guest_library(${name} ${sources})
   target_link_options(${name} PRIVATE LINKER:-z,nodelete) # Its thread outlives a dlclose.
 endfunction()

@@ -175,7 +175,7 @@ void count_call(Thread& self, const Call& call, const cupti::CallbackData& data,
   add((waits(call.role) ? self.row->wait_cpu_ns : self.row->other_cpu_ns)[phase], cpu);
   trace(self, site, self.began, ended, data.correlation);
   if (call.has_size) {
-    add(site.bytes[phase], cupti::field<Int>(data.arguments, cupti::kCopyBytes));
+    add(site.bytes[phase], field<Int>(data.arguments, cupti::kCopyBytes));
   }
   if (waits(call.role)) {
     count_round(site, ended);

@@ -16,7 +16,7 @@ Cell open_captures;
 // Every thread has the same handle for its own default stream, so that one is known by its thread.
 // The result is 0 for the legacy stream, which cannot be captured.
 Int stream_of(std::string_view call, const cupti::CallbackData& data) {
-  const Int handle = cupti::field<Int>(data.arguments, 0);
+  const Int handle = field<Int>(data.arguments, 0);
   const bool is_per_thread = handle == cupti::kPerThreadStream ||
                              (handle == 0 && call.find("_ptsz") != std::string_view::npos);
   return is_per_thread ? -thread_id() : handle;

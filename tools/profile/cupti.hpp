@@ -7,6 +7,8 @@
 #include <cstdint>
 #include <cstring>
 
+#include "../shared/bits.hpp"
+
 namespace synclab::profiler::cupti {
 
 using Result = int;
@@ -51,13 +53,6 @@ inline constexpr std::int64_t kPerThreadStream = 2;
 
 // What the driver's calls return.
 inline constexpr int kInvalidValue = 1, kNotReady = 600, kWrongThread = 908;
-
-template <typename T>
-T field(const void* record, std::size_t offset) {
-  T value;
-  std::memcpy(static_cast<void*>(&value), static_cast<const char*>(record) + offset, sizeof(T));
-  return value;
-}
 
 using Callback = void (*)(void* user, unsigned domain, unsigned id, const void* data);
 using BufferRequest = void (*)(std::uint8_t** buffer, std::size_t* size, std::size_t* most);

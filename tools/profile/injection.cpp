@@ -26,10 +26,10 @@
 #include <csignal>
 #include <cstdlib>
 
+#include "../shared/python_stack.hpp"
 #include "calls.hpp"
 #include "captures.hpp"
 #include "cupti.hpp"
-#include "python_stack.hpp"
 #include "shared_counters.hpp"
 #include "windows.hpp"
 
@@ -37,7 +37,6 @@ namespace synclab::profiler {
 namespace {
 
 using cupti::api;
-using cupti::field;
 
 std::array<Call, 2048> calls;  // By CUPTI's number for each.
 

@@ -8,7 +8,6 @@ namespace synclab::profiler {
 namespace {
 
 using cupti::api;
-using cupti::field;
 
 constexpr std::array kSwitched{cupti::kKernel, cupti::kCopy, cupti::kMemset};
 constexpr std::array kKept{cupti::kKernel, cupti::kCopy, cupti::kMemset, cupti::kGraph};

@@ -10,7 +10,7 @@
 #include <cstdio>
 #include <cstring>
 
-#include "text.hpp"
+#include "../shared/text.hpp"
 
 namespace synclab::profiler {
 namespace {

@@ -2,9 +2,10 @@
 
 #include <pthread.h>
 
-#include "native_stack.hpp"
-#include "python_stack.hpp"
-#include "text.hpp"
+#include "../shared/bits.hpp"
+#include "../shared/native_stack.hpp"
+#include "../shared/python_stack.hpp"
+#include "../shared/text.hpp"
 
 namespace synclab::profiler {
 namespace {
@@ -80,7 +81,11 @@ Int describe(std::uint64_t hash, const Stack& stack, const char* call, Role role
   Text text;
   text.print(R"("call":"%s","role":"%s","how":"%s",)", call, kRoleNames[static_cast<int>(role)],
              kHowNames[static_cast<int>(how)]);
-  stack.describe(text);
+  if constexpr (std::is_same_v<Stack, NativeStack>) {
+    stack.describe(text, profiler::number_of);
+  } else {
+    stack.describe(text);
+  }
   return sites.insert(hash, "site", text, std::is_same_v<Stack, NoStack>);
 }
 

@@ -7,11 +7,6 @@
 
 namespace synclab::profiler {
 
-inline std::uint64_t mix(std::uint64_t hash, std::uint64_t value) {
-  hash = (hash ^ value) * 0x9E3779B97F4A7C15;
-  return hash ^ (hash >> 29U);
-}
-
 // One call in one place has a site for each of these.
 enum class How : std::uint8_t { plain, slow, loading, polling };
 

@@ -2,24 +2,18 @@
 
 import errno
 import os
-import re
 import time
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from synclab import paths
 from synclab.cli.seconds import positive_seconds, seconds
 from synclab.console import say
 from synclab.errors import BadInput
 
 ATTACHED_S = 10
-
-
-def name_of(command: list[str]) -> str:
-    """Names only the program and its script, since other arguments may hold secrets."""
-    scripts = [word for word in command[1:] if re.fullmatch(r"[^\s=]+\.(py|sh)", word)]
-    return " ".join(Path(word).name for word in [command[0], *scripts[:1]])
 
 
 def profile(
@@ -58,25 +52,26 @@ def profile(
         raise BadInput(f"{pid} is a thread. Name its process.")
     # For this process alone, which must have no threads yet.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    from synclab.profile.folder import COUNTERS, claimed
+    from synclab.injection.command import name_of, start
+    from synclab.injection.folder import COUNTERS, claimed
+    from synclab.injection.signals import Signals
     from synclab.profile.recording import program
-    from synclab.profile.recording.signals import Signals
     from synclab.profile.session import Session
 
     signals = Signals()
     if pid:
-        with claimed(out) as folder:
+        with claimed(out, paths.PROFILES, "a profile") as folder:
             signals.end_on_any()
             session = Session(pid, f"process {pid}", folder, False, signals, [])
             session.run(time.monotonic_ns(), skip, duration or ATTACHED_S)
         return
     assert command
-    with claimed(out) as folder:
+    with claimed(out, paths.PROFILES, "a profile") as folder:
         from_ns = time.monotonic_ns() + int(1e9 * skip)
         environment, notes = program.environment_for(folder / COUNTERS, from_ns)
         began_ns = time.monotonic_ns()
         try:
-            child = program.start(command, environment, signals)
+            child = start(command, environment, signals)
         except OSError as error:
             signals.stop_group_listener()
             say(f"synclab: {command[0]}: {error.strerror}", error=True)

@@ -2,13 +2,9 @@
 
 import gzip
 import json
-import shutil
-import time
 import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import is_dataclass
-from itertools import count
 from pathlib import Path
 
 from synclab import paths, zips
@@ -20,7 +16,6 @@ from synclab.profile.typed_json import WrongField, from_json
 from synclab.templating import PAGE
 
 PROFILE, TRACE, RECORDING = "profile.json", "trace.json", "recording.json.gz"
-COUNTERS = ".synclab-counters"  # Where the program's processes put their shared counters.
 SIGNATURES = {
     PROFILE: rb'"generator":\s*"synclab profile"',
     TRACE: rb'^\{"otherData": \{"generator": "synclab"\}',
@@ -28,50 +23,6 @@ SIGNATURES = {
     "index.html": PAGE,
 }
 LARGEST_MIB = 64
-
-
-def new_folder() -> Path:
-    stamp = time.strftime("%Y-%m-%d_%H%M%S")
-    paths.PROFILES.mkdir(exist_ok=True)
-    for number in count(1):
-        folder = paths.PROFILES / (stamp if number == 1 else f"{stamp}_{number}")
-        try:
-            folder.mkdir()
-        except FileExistsError:
-            continue
-        break
-    return folder
-
-
-@contextmanager
-def claimed(out: Path | None) -> Iterator[Path]:
-    """Gives a new or empty folder to this profile alone, and leaves none if nothing was stored.
-
-    The claim is the making of COUNTERS. Of several ranks only one can make it, also on a cluster's
-    file system, where a lock may hold for one node only.
-    """
-    was_there = bool(out and out.exists())
-    folder = (out or new_folder()).resolve()
-    taken = BadInput(
-        f"{out} is not empty, and a profile never overwrites another. Nothing was run. Choose "
-        "another --out, with one for each rank of a job, or leave it out to get a new folder."
-    )
-    folder.mkdir(parents=True, exist_ok=True)
-    if any(folder.iterdir()):
-        raise taken
-    try:
-        (folder / COUNTERS).mkdir()
-    except FileExistsError as error:
-        raise taken from error
-    try:
-        if any(path.name != COUNTERS for path in folder.iterdir()):
-            raise taken  # Another profile has been made since the first look.
-        yield folder
-    finally:
-        shutil.rmtree(folder / COUNTERS, ignore_errors=True)
-        if not was_there:
-            with suppress(OSError):
-                folder.rmdir()
 
 
 def refuse_foreign_files(folder: Path, *names: str) -> None:

@@ -12,12 +12,13 @@ from pathlib import Path
 
 from synclab.console import printable, say
 from synclab.errors import BadInput, SynclabError
+from synclab.injection.command import reap_orphans
+from synclab.injection.folder import COUNTERS
+from synclab.injection.signals import Signals
 from synclab.profile.analysis.analyse import analyse
-from synclab.profile.folder import COUNTERS, RECORDING, save_profile, save_recording
-from synclab.profile.recording import program
+from synclab.profile.folder import RECORDING, save_profile, save_recording
 from synclab.profile.recording.model import Recording, State
 from synclab.profile.recording.recorder import Recorder
-from synclab.profile.recording.signals import Signals
 
 SHORTEST_S, LONGEST_S = 0.05, 1.0  # Between two samples.
 SHARE_OF_A_CORE = 0.02  # For the samples, and as much again for saving.
@@ -61,7 +62,7 @@ class Session:
 
     def wait_for_child(self) -> None:
         while not self.signals.over.wait(LONGEST_S):
-            program.reap_orphans(self.pid)
+            reap_orphans(self.pid)
 
     def measure(self, began_ns: int, skip_s: float, duration_s: float) -> None:
         recorder = Recorder(self.pid, self.folder / COUNTERS if self.is_child else None)
@@ -92,7 +93,7 @@ class Session:
         while True:
             is_over = self.signals.over.is_set()
             cpu_s = time.thread_time()
-            recorder.reaped_s += program.reap_orphans(self.pid) if self.is_child else 0
+            recorder.reaped_s += reap_orphans(self.pid) if self.is_child else 0
             recorder.sample()
             now_s, cost_s = time.monotonic(), time.thread_time() - cpu_s
             if is_over or self.pid not in recorder.tree.live:

@@ -8,8 +8,8 @@ from synclab.profile.analysis.accounts import has_driver
 from synclab.profile.analysis.kinds import Candidate, KindName
 from synclab.profile.analysis.model import ProfileThread
 from synclab.profile.recording.model import Process, Throttling
-from synclab.profile.recording.stacks.frames import Place
 from synclab.profile.words import counted, percent, seconds
+from synclab.stacks.frames import Place
 
 BUSY = 0.15  # Of a core. A thread that uses less outside CUDA is no finding.
 BRIEF_S = 0.5  # Less may be only the last moments of threads that were seen.

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from synclab.profile.recording.stacks.frames import Place
+from synclab.stacks.frames import Place
 
 # In the order of findings, a second of the run's time counts as this many of CPU: the CPU is
 # usually spinning meanwhile, and `synclab exec` can give back only the CPU.

@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 
 from synclab.profile.analysis.model import Activity
 from synclab.profile.recording.model import ByPhase, CallCounts, CudaCounts, How, Role
-from synclab.profile.recording.stacks.frames import Place
+from synclab.stacks.frames import Place
 
 BY_HOW: dict[How, Activity] = {"polling": "polling", "loading": "load", "slow": "slow_launch"}
 BY_ROLE: dict[Role, Activity] = {

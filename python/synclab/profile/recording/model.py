@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from synclab.profile.recording.stacks.frames import Place
+from synclab.stacks.frames import Place
 
 State = Literal["ended", "stopped", "unfinished"]
 # What a driver call does, as in tools/profile/roles.hpp.

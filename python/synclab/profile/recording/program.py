@@ -1,20 +1,15 @@
-"""Starts the user's command with the profiler's library."""
+"""The environment that loads the profiler's library into the user's command."""
 
-import ctypes
 import os
 import shutil
-import subprocess
 import sys
-from contextlib import suppress
 from pathlib import Path
 
 from synclab import paths
-from synclab.exec.inherited import first_environment, restore_signals
-from synclab.profile.recording.signals import Signals
+from synclab.exec.inherited import first_environment
+from synclab.injection.command import INJECTION
 
 LIBRARY = "libsynclab_profile.so"
-INJECTION = b"CUDA_INJECTION64_PATH"
-PR_SET_CHILD_SUBREAPER = 36
 
 
 def library() -> Path | None:
@@ -56,31 +51,3 @@ def environment_for(counters: Path, from_ns: int) -> tuple[dict[bytes, bytes], l
         b"SYNCLAB_PROFILE_FROM": b"%d" % from_ns,
         b"SYNCLAB_CUPTI": b"\n".join(map(bytes, cupti_files())),
     }, []
-
-
-def start(
-    command: list[str], environment: dict[bytes, bytes], signals: Signals
-) -> "subprocess.Popen[bytes]":
-    # Workers that outlive their parent then stay in the tree.
-    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, ctypes.c_ulong(1), 0, 0, 0)
-    signals.start_group_listener()
-    child = subprocess.Popen(
-        command,
-        env=environment,
-        close_fds=False,
-        preexec_fn=restore_signals,
-    )
-    signals.pass_on_to(child.pid)
-    return child
-
-
-def reap_orphans(main: int) -> float:
-    """Gives the orphans' CPU time. The command is left, so that its last figures can be read."""
-    cpu_s = 0.0
-    with suppress(ChildProcessError):
-        while (ended := os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)) and (
-            ended.si_pid != main
-        ):
-            usage = os.wait4(ended.si_pid, 0)[2]
-            cpu_s += usage.ru_utime + usage.ru_stime
-    return cpu_s

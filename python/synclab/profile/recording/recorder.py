@@ -10,7 +10,7 @@ from synclab.profile.recording.model import OutsideCuda, Process, Recording, Thr
 from synclab.profile.recording.process_tree import ProcessMeter, ProcessTree
 from synclab.profile.recording.quota import find_quota
 from synclab.profile.recording.shared_counters import SharedCounters
-from synclab.profile.recording.stacks.symbols import Symbols
+from synclab.stacks.symbols import Symbols
 
 HISTORY_GROWTH = 1.15  # Each entry of a history is so much further from the first launch.
 

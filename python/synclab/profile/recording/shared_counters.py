@@ -19,9 +19,9 @@ from synclab.profile.recording.model import (
     TracedWork,
     Window,
 )
-from synclab.profile.recording.stacks.frames import Frame, Place
-from synclab.profile.recording.stacks.places import NativeStack, PythonStack, places_of
-from synclab.profile.recording.stacks.symbols import Symbols
+from synclab.stacks.frames import Frame, Place
+from synclab.stacks.places import NativeStack, PythonStack, places_of
+from synclab.stacks.symbols import Symbols
 
 Table = NDArray[Any]  # Its columns are those that the file's first line names.
 WAITS: tuple[Role, ...] = ("sync", "event_sync", "query", "copy", "async_copy", "free")

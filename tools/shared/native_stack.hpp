@@ -6,7 +6,7 @@
 
 #include "text.hpp"
 
-namespace synclab::profiler {
+namespace synclab {
 
 class NativeStack {
  public:
@@ -14,7 +14,8 @@ class NativeStack {
   static const NativeStack& here();
 
   [[nodiscard]] std::uint64_t hash() const { return hash_; }
-  void describe(Text& text) const;
+  // A module is named by the number that `number_of` gives its path.
+  void describe(Text& text, std::int64_t (*number_of)(const char*)) const;
 
  private:
   void unwind(const void* top);
@@ -28,4 +29,4 @@ class NativeStack {
   std::uint64_t hash_;
 };
 
-}  // namespace synclab::profiler
+}  // namespace synclab

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
-from synclab.profile.recording.stacks.frames import Frame
+from synclab.stacks.frames import Frame
 
 DEADLINE_S = 20
 

@@ -8,7 +8,7 @@
 #include <cstdlib>
 #include <cstring>
 
-namespace synclab::profiler {
+namespace synclab {
 
 class Text {
  public:
@@ -66,4 +66,4 @@ class Text {
   std::size_t size_ = 0;
 };
 
-}  // namespace synclab::profiler
+}  // namespace synclab

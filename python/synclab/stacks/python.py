@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from synclab.profile.recording.stacks.frames import Frame, Place, at_line, short_path, source_of
+from synclab.stacks.frames import Frame, Place, at_line, short_path, source_of
 
 
 def is_launcher(frame: Frame, called: Frame) -> bool:

@@ -7,15 +7,17 @@
 
 #include "text.hpp"
 
-namespace synclab::profiler {
+namespace synclab {
 
 // 312 for Python 3.12, and its negative for a version that cannot be read. 0 with no Python.
 int find_python();
 
 class PythonStack {
  public:
-  // Keeps the innermost frames, then the user's innermost with the one that it called.
-  PythonStack();
+  // Keeps the innermost frames, then the user's innermost with the one that it called, and then
+  // up to `callers` more of the user's.
+  explicit PythonStack(std::size_t callers = 0);
+  static constexpr std::size_t kMaxCallers = 3;
 
   [[nodiscard]] bool is_empty() const { return size_ == 0; }
   [[nodiscard]] std::uint64_t hash() const;
@@ -26,9 +28,11 @@ class PythonStack {
     const void* code;
     int offset;  // Of the instruction, in bytes.
   };
-  std::array<Frame, 8> frames_{};
+  static constexpr std::size_t kMaxInner = 8;
+  std::array<Frame, kMaxInner + kMaxCallers> frames_{};
   std::size_t size_ = 0;
+  std::size_t callers_ = 0;  // They come last.
   bool ends_in_users_code_ = false;
 };
 
-}  // namespace synclab::profiler
+}  // namespace synclab

@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-from synclab.profile.recording.stacks.frames import Frame, Place, at_line
-from synclab.profile.recording.stacks.symbols import has_symbols, short_name
+from synclab.stacks.frames import Frame, Place, at_line
+from synclab.stacks.symbols import has_symbols, short_name
 
 SYSTEM_LIBRARIES = re.compile(
     r"/(lib(cuda|cupti|c|pthread|stdc\+\+|synclab_\w+|python[\d.]*)\.so|ld-)[^/]*$"

@@ -6,13 +6,11 @@
 #include <cstdlib>
 #include <initializer_list>
 
-#include "cupti.hpp"
-#include "sites.hpp"
+#include "bits.hpp"
 
-namespace synclab::profiler {
+namespace synclab {
 namespace {
 
-using cupti::field;
 using Object = const void*;
 
 // Offsets in CPython's own structures, on 64-bit machines. A test runs each version that it finds.
@@ -139,15 +137,24 @@ int find_python() {
   return layout != nullptr ? version : -version;
 }
 
-PythonStack::PythonStack() {
+PythonStack::PythonStack(std::size_t callers) {
   const Object state = layout != nullptr && is_initialized() != 0 ? thread_state() : nullptr;
   Object frame = state != nullptr ? field<Object>(state, layout->frame) : nullptr;
   if (frame != nullptr && layout->inner_frame >= 0) {
     frame = field<Object>(frame, layout->inner_frame);
   }
-  for (int depth = 0; frame != nullptr && depth < kDeepest && !ends_in_users_code_; ++depth) {
-    if (const auto* code = field<Object>(frame, layout->code); is_real(frame, code)) {
-      if (size_ == frames_.size()) {
+  for (int depth = 0; frame != nullptr && depth < kDeepest; ++depth) {
+    if (ends_in_users_code_ && callers_ == std::min(callers, kMaxCallers)) {
+      break;
+    }
+    const auto* code = field<Object>(frame, layout->code);
+    if (ends_in_users_code_) {
+      if (is_real(frame, code) && is_users(code)) {
+        frames_[size_++] = {code, offset_in(frame, code)};
+        ++callers_;
+      }
+    } else if (is_real(frame, code)) {
+      if (size_ == kMaxInner) {
         frames_[size_ - 2] = frames_[size_ - 1];
         --size_;
       }
@@ -170,7 +177,8 @@ std::uint64_t PythonStack::hash() const {
 }
 
 void PythonStack::describe(Text& text) const {
-  text.print(R"("users":%s,"python":[)", ends_in_users_code_ ? "true" : "false");
+  text.print(R"("users":%s,"callers":%zu,"python":[)", ends_in_users_code_ ? "true" : "false",
+             callers_);
   for (std::size_t index = 0; index < size_; ++index) {
     const auto& [code, offset] = frames_[index];
     text.print(index == 0 ? "[" : ",[");
@@ -184,4 +192,4 @@ void PythonStack::describe(Text& text) const {
   text.print("]");
 }
 
-}  // namespace synclab::profiler
+}  // namespace synclab

@@ -5,9 +5,9 @@
 
 #include <cstdlib>
 
-#include "sites.hpp"
+#include "bits.hpp"
 
-namespace synclab::profiler {
+namespace synclab {
 namespace {
 
 struct Place {
@@ -78,7 +78,7 @@ void NativeStack::unwind(const void* top) {
   }
 }
 
-void NativeStack::describe(Text& text) const {
+void NativeStack::describe(Text& text, std::int64_t (*number_of)(const char*)) const {
   text.print(R"("native":[)");
   const char* comma = "";
   for (std::size_t index = 0; index < size_; ++index) {
@@ -94,4 +94,4 @@ void NativeStack::describe(Text& text) const {
   text.print("]");
 }
 
-}  // namespace synclab::profiler
+}  // namespace synclab

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from synclab.profile.recording.stacks.frames import Frame, Place
-from synclab.profile.recording.stacks.native import SYSTEM_LIBRARIES, native_place
-from synclab.profile.recording.stacks.python import python_place
-from synclab.profile.recording.stacks.symbols import Symbols
+from synclab.stacks.frames import Frame, Place
+from synclab.stacks.native import SYSTEM_LIBRARIES, native_place
+from synclab.stacks.python import python_place
+from synclab.stacks.symbols import Symbols
 
 
 class PythonStack(NamedTuple):

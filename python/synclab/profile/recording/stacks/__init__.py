@@ -1,4 +1,0 @@
-"""Turns a call stack into a place: the user's own line, and the library call beneath it.
-
-This package imports nothing else of the profiler.
-"""
