@@ -1,0 +1,1 @@
+"""Measures `synclab races`. As a package, its modules keep apart from others of the same name."""
