@@ -71,11 +71,7 @@ def test_a_zipped_moodle_class_gets_a_worksheet(grade):
     }
     lay_out(grade.folder, {"class.zip": zipped(files)})
     grade(export="class.zip", out=None)
-    assert [row[:4] for row in rows_of(grade.out / "moodle.csv")] == [
-        ["Identifier", "Full name", "Grade", "Maximum Grade"],
-        ["Participant 2002", "Al Li", "1.5", "7.5"],
-        ["Participant 2001", "Zoë Ñ", "2", "7.5"],
-    ]
+    assert not (grade.out / "moodle.csv").exists()
     assert [row[1] for row in rows_of(grade.out / "canvas.csv")] == ["ID", "", "", ""]
 
     roster = "Identifier;Full name;Last modified (submission)\nParticipant 2003;Bo Wu;-\n"
@@ -86,7 +82,10 @@ def test_a_zipped_moodle_class_gets_a_worksheet(grade):
         "Bo Wu": " The work of Al Li_2002 could be theirs.",
         "Zoë Ñ_2001": "yes ",
     }
-    assert [row[0] for row in rows_of(grade.out / "moodle.csv")[1:]] == ["Participant 2001"]
+    assert [row[:4] for row in rows_of(grade.out / "moodle.csv")] == [
+        ["Identifier", "Full name", "Grade", "Maximum Grade"],
+        ["Participant 2001", "Zoë Ñ", "2", "7.5"],
+    ]
 
 
 def test_sections_and_a_roster_give_both_tables(grade, capsys):

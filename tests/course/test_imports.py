@@ -1,5 +1,6 @@
 """Whose grade Canvas and Moodle are given. In any doubt there is no row, and the grade stays."""
 
+import json
 import os
 import random
 
@@ -67,15 +68,41 @@ def test_where_the_assignments_column_is_not_known_any_could_be_it(grade, capsys
         assert "The marks that the roster holds for 'Week 1' are not" in capsys.readouterr().out
 
 
-def test_a_finished_assignments_column_holds_back_only_a_0(grade):
-    grade({A: b"pass"}, roster=canvas_roster("3", "4", "5", "6", title="Quiz (5)"))
-    assert for_canvas(grade) == {"1001": "2"}
+@pytest.mark.parametrize("title", ["Quiz (5)", "Quiz"])
+def test_a_mark_in_a_full_column_of_another_title_stays(grade, capsys, title):
+    files = {A: b"pass", f"bstudent_1002_502_{T}": b"pass"}
+    grade(files, roster=canvas_roster("3", "2.00", "5", "6", title=title))
+    assert for_canvas(grade) == {"1002": "2"}
+    said = capsys.readouterr().out
+    assert "may be this assignment's, and that stays: Student, C; Student, D; astudent_1001" in said
+    assert "or with a column Grade, which is empty if the assignment has no marks yet." in said
 
 
-def test_of_several_columns_only_one_that_is_mostly_empty_holds_back_a_mark(grade):
-    roster = "name,Quiz (4),Lab (5)\nA,4,\nB,3,0.5\nC,5,\nD,,\n"
-    grade({f"A/{T}": b"pass", f"B/{T}": b"pass"}, roster=roster)
-    assert for_canvas(grade) == {"A": "2", "D": "0"}
+@pytest.mark.parametrize("titles", ["Quiz (4),Lab (5)", "Quiz,Lab"])
+def test_a_mark_in_any_column_stays_until_the_assignments_is_known(grade, titles):
+    lines = [f"name,Year,{titles}", "A,2026,4,", "B,2026,2,0.5", "C,2026,B+,2", "D,2026,,2"]
+    grade({f"{name}/{T}": b"pass" for name in "ABCD"}, roster="\n".join(lines))
+    assert for_canvas(grade) == {"D": "2"}
+    grade(roster="\n".join([f"{lines[0]},Grade", *lines[1:]]))
+    assert for_canvas(grade) == dict.fromkeys("ABCD", "2")
+
+
+def test_an_override_replaces_a_mark_in_an_unknown_column_and_never_an_excuse(grade):
+    grade({A: b"pass"}, roster=canvas_roster("3", "EX", title="Quiz (5)"))
+    grade.enter("student,01_timer_override\na,1\nb,1\n")
+    grade()
+    assert for_canvas(grade) == {"1001": "1"}
+
+
+def test_a_stored_roster_that_kept_only_some_marks_keeps_them_all_from_change(grade):
+    grade({f"A/{T}": b"pass", f"B/{T}": b"pass"}, roster="name\nA\nB\n")
+    stored = json.loads((grade.out / "class.json").read_text())
+    for person, mark in zip(stored["roster"]["people"], ["2", ""], strict=True):
+        del person["possible_grades"]
+        person |= {"other_grade": mark, "open_grades": ""}
+    (grade.out / "class.json").write_text(json.dumps(stored))
+    grade()
+    assert for_canvas(grade) == {"B": "2"}
 
 
 def test_someone_excused_in_a_column_of_any_title_gets_no_0(grade):
@@ -137,13 +164,15 @@ def test_an_export_of_part_of_the_class_gives_the_rest_no_0(grade):
     assert for_canvas(grade) == {"A": "2", "B": "0"}
 
 
-def test_last_weeks_worksheet_is_matched_by_name(grade, capsys):
+def test_last_weeks_worksheet_is_matched_by_name_and_gives_no_grade(grade, capsys):
     roster = worksheet((101, "Student A", "", "7"), (208, "Student B"), (103, "Student C"))
     rows = grade(moodle("Student A_208"), roster=roster)
     assert list(rows) == ["Student A_208", "Student B", "Student C"]
     assert rows["Student A_208"]["name"] == "Student A"
-    assert for_moodle(grade) == {"Participant 208": "2"}
-    assert "The worksheet is of another assignment" in capsys.readouterr().out
+    assert for_moodle(grade) == {}
+    assert "Give that assignment's as --roster: Student A_208." in capsys.readouterr().out
+    grade(roster=worksheet((208, "Student A"), (209, "Student B")))
+    assert for_moodle(grade) == {"Participant 208": "2", "Participant 209": "0"}
 
 
 def test_a_groups_marks_go_to_its_members(grade):
@@ -156,10 +185,28 @@ def test_a_groups_marks_go_to_its_members(grade):
     assert for_moodle(grade) == marks
 
 
+@pytest.mark.parametrize("number", [11, 13])
+def test_a_group_that_is_named_after_a_member_is_a_group(grade, number):
+    roster = worksheet((11, "Al Li", "Al Li"), (12, "Bo Wu", "Al Li"), (13, "Cy Do", "Blue"))
+    grade(moodle(f"Al Li_{number}") | moodle("Blue_14", P), roster=roster)
+    marks = {"Participant 11": "2", "Participant 12": "2", "Participant 13": "4.5"}
+    assert for_moodle(grade) == marks
+
+
+@pytest.mark.parametrize("name", ["Red Dragon", "Al Li", "Participant"])
+@pytest.mark.parametrize("roster", [None, "name\nAl Li\n"])
+def test_only_a_worksheet_gives_a_participants_number(grade, capsys, roster, name):
+    grade(moodle(f"{name}_12"), roster=roster)
+    assert not (grade.out / "moodle.csv").exists()
+    said = capsys.readouterr().out
+    assert f"No grade to import into Moodle for {name}_12: the number" in said
+    assert '"Download grading worksheet", and grade again with --roster FILE.' in said
+
+
 ANONYMOUS = "Identifier,Grade,Last modified (grade)\nParticipant 12,,-\n"
 
 
-@pytest.mark.parametrize("name", ["Red", "Red Pandas", "The Warp", "Al & Bo", "Gruppe Rot"])
+@pytest.mark.parametrize("name", ["Red", "Red Dragon", "Gruppe Rot"])
 @pytest.mark.parametrize("roster", [None, worksheet((11, "A A"), (12, "Cy Do")), ANONYMOUS])
 def test_a_group_whose_members_are_not_named_is_refused(grade, capsys, roster, name):
     grade(moodle(f"{name}_12"), roster=roster)
@@ -176,6 +223,21 @@ def test_canvas_names_a_groups_work_with_one_members_id(grade, roster):
     assert for_canvas(grade) == {"1001": "2", "1002": "2"}
 
 
+@pytest.mark.parametrize(
+    ("name", "roster", "marks"),
+    [
+        ("reddragon", None, {"1001": "2"}),
+        ("reddragon", canvas_roster("", ""), {}),
+        ("studentsquad", canvas_roster("", ""), {"1001": "2"}),
+        ("studenta", canvas_roster("", ""), {"1001": "2", "1002": "0"}),
+        ("zo", "Student,ID,Section\nZoë,1001,\nAl,1002,\n", {"1001": "2", "1002": "0"}),
+    ],
+)
+def test_a_canvas_group_of_any_name_costs_no_member_their_grade(grade, name, roster, marks):
+    grade({f"{name}_1001_501_{T}": b"pass"}, roster=roster)
+    assert for_canvas(grade) == marks
+
+
 def test_moodles_anonymous_work_is_found_by_its_number(grade):
     roster = "Identifier,Status,Grade,Maximum Grade,Last modified (grade)\n"
     grade(moodle("Participant_7"), roster=roster + "Participant 7,,,7.50,-\nParticipant 8,,,7.50,-")
@@ -190,6 +252,7 @@ def test_two_moodle_assignments_share_each_students_row_in_any_order(grade):
     for week in ["one", "two", *random.Random(1).choices(list(weeks), k=5), "one", "two"]:
         rows = grade(weeks[week][1], weeks[week][0], export=week)
     assert column(rows, "points") == {"Al Li_101": "6.5", "Bo Wu_102": "2", "Cy Do_209": "4.5"}
+    grade(None, "20", export="two", roster=worksheet((208, "Al Li"), (209, "Cy Do")))
     assert for_moodle(grade) == {"Participant 208": "6.5"}
     assert len(grade.judged) == 4
 
@@ -243,7 +306,7 @@ def test_a_worksheet_in_any_language_gets_its_own_headers_and_a_date_back(grade,
 
 
 def test_moodles_own_date_is_repeated_and_none_is_empty(grade):
-    grade(moodle("Al Li_1"))
+    grade(moodle("Al Li_1"), roster=worksheet((1, "Al Li")))
     assert rows_of(grade.out / "moodle.csv")[1][-1].endswith("+00:00")
     time = "Monday, 5 October 2026, 2:03 PM"
     grade(roster=f'{WORKSHEET}Participant 1,Al Li,,,,7.50,"{time}"')

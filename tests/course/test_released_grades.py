@@ -97,7 +97,9 @@ def test_grades_of_9df38c3_open_whole_and_gain_no_exercise(grade, released, caps
     assert grade.record("ñzoë_1001")["seed"] == seed
     assert (grade.out / "marks.csv").read_bytes() == marks
     assert not list(grade.out.glob("replaced/*.json"))
-    # That release kept no marks of the roster's, and this student is excused.
+    # That release kept no marks of the roster's. One student has an override, and one is excused.
+    assert [row[0] for row in rows_of(grade.out / "canvas.csv")[2:]] == ["Li, Al"]
+    grade(export="9df38c3/canvas", course=None, roster=released / "9df38c3/canvas.csv")
     assert [row[0] for row in rows_of(grade.out / "canvas.csv")[2:]] == ["Li, Al", "Ñ, Zoë"]
 
     grade(None, "3", export="9df38c3/canvas", course=None)
@@ -115,6 +117,7 @@ def test_what_9df38c3_gave_to_import_is_no_mark_by_hand(grade, released):
 
 def test_a_student_whom_9df38c3_split_in_two_becomes_one(grade, released):
     grade.out = released / "9df38c3/moodle-grades"
-    rows = grade(None, "2", export="9df38c3/week2", course=None)
+    roster = "Identifier,Full name\nParticipant 208,Zoë Ñ\n"
+    rows = grade(None, "2", export="9df38c3/week2", course=None, roster=roster)
     assert column(rows, "01_timer", "02_yield", "points") == {"Zoë Ñ_101": "pass pass 2"}
     assert rows_of(grade.out / "moodle.csv")[1][:3] == ["Participant 208", "Zoë Ñ", "2"]

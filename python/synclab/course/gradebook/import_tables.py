@@ -8,11 +8,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime, timezone
 
-from synclab.course.gradebook.matching import may_be_groups
 from synclab.course.gradebook.points import Score
 from synclab.course.gradebook.roster import Person, Roster, is_excused, time_in
 from synclab.course.gradebook.spreadsheets import number_in
-from synclab.course.submissions.file_names import CANVAS, MOODLE, Sender, folded
+from synclab.course.submissions.file_names import CANVAS, folded
 
 UNREVIEWED = "No grade to import until you have reviewed them"
 UNMARKED = "No 0 is imported while their written answers have no mark"
@@ -20,6 +19,10 @@ EXCUSED = "The roster has them as excused, or with no number, and that stays"
 ENTERED = "The roster has another mark for them, which stays unless you enter an override"
 MAY_BE_ENTERED = "The roster has a mark for them that may be this assignment's, and that stays"
 MAY_BE_EXCUSED = "The roster has them as excused from something, which may be this"
+OTHER_WORKSHEET = (
+    "The worksheet is of another assignment than their work, and so they have no grade to import. "
+    "Give that assignment's as --roster"
+)
 ENGLISH = ("Full name", "Grade", "Maximum Grade", "Last modified (grade)")
 
 
@@ -31,13 +34,13 @@ class Recipient:
     person: Person
     is_listed: bool  # On the roster.
 
-    def id_in(self, system: str) -> str:
-        """Returns the export's id, if it is a person's in that system."""
+    @property
+    def exported_id(self) -> str:
+        """The id in Canvas's export, if it is theirs. That of a group's work is one member's."""
         sender, person = self.score.sender, self.person
-        if not sender or sender.system != system or self.score.is_group:
+        if not sender or sender.system != CANVAS or self.score.is_group:
             return ""
-        is_overruled = person.folder and (system == MOODLE or person.canvas_id)
-        return sender.id if sender.id.isdigit() and not is_overruled else ""
+        return sender.id if sender.id.isdigit() and not (person.folder and person.canvas_id) else ""
 
 
 @dataclass(frozen=True)
@@ -51,20 +54,21 @@ def why_withheld(score: Score, person: Person, imported: list[float]) -> str:
     """`imported` has the points that earlier tables gave them, which are not marks by hand."""
     if person.grade and number_in(person.grade) is None:
         return EXCUSED
+    possible = person.possible_grades.splitlines()
+    if any(map(is_excused, possible)):
+        return MAY_BE_EXCUSED
     if not score.is_final:
         return UNREVIEWED
     if score.hand.overrides:
         return ""
-    ours = (None, score.points, *imported)
-    if number_in(person.grade) not in ours:
+    if score.is_of_another_assignment:
+        return OTHER_WORKSHEET
+    ours = (score.points, *imported)
+    if person.grade and number_in(person.grade) not in ours:
         return ENTERED
-    if any(number_in(cell) not in ours for cell in person.open_grades.split("\n")):
+    if any(number_in(cell) not in ours for cell in possible):
         return MAY_BE_ENTERED
-    if is_excused(person.other_grade):
-        return MAY_BE_EXCUSED
-    if not score.points and score.is_unmarked:
-        return UNMARKED
-    return MAY_BE_ENTERED if person.other_grade and not score.points else ""
+    return UNMARKED if not score.points and score.is_unmarked else ""
 
 
 def choose_recipients(
@@ -90,12 +94,12 @@ def canvas_table(recipients: list[Recipient], roster: Roster, example: Score) ->
     head = ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", column]
     rows: list[list[object]] = [["Points Possible", "", "", "", "", example.possible]]
     # A plain roster's ids are Canvas's if they agree with all of the export's.
-    pairs = [(each.person.number, each.id_in(CANVAS)) for each in recipients]
+    pairs = [(each.person.number, each.exported_id) for each in recipients]
     agree = not has_ids and {number == sent for number, sent in pairs if number and sent} == {True}
     left_out = []
     for each in recipients:
         score, person = each.score, each.person
-        user = each.id_in(CANVAS) or person.canvas_id or (person.number if agree else "")
+        user = each.exported_id or person.canvas_id or (person.number if agree else "")
         is_anonymous = score.sender and score.sender.is_anonymous
         if user or each.is_listed or not (score.doubt or is_anonymous):
             login, section = person.login or person.email, person.section or score.section
@@ -105,12 +109,9 @@ def canvas_table(recipients: list[Recipient], roster: Roster, example: Score) ->
     return ImportTable(head, rows, left_out)
 
 
-def moodle_keys(each: Recipient, roster: Roster, of_groups: bool) -> dict[str, str]:
-    """The export's number is of this assignment, and a group's is no participant's."""
-    person, sender = each.person, each.score.sender
-    is_person = each.is_listed or not (roster.people or of_groups)
-    is_person |= bool(sender and sender.is_anonymous)
-    number = (each.id_in(MOODLE) if is_person else "") or person.moodle_id
+def moodle_keys(person: Person, roster: Roster) -> dict[str, str]:
+    """Only a worksheet gives a participant's number. The one in an export may be a group's."""
+    number = person.moodle_id
     return {
         roster.titles.get("identifier", "Identifier"): number and roster.participant + number,
         "Email address": person.email,
@@ -127,14 +128,12 @@ def last_graded(person: Person, roster: Roster) -> str:
     return roster.saved if person.moodle_id and roster.saved else now
 
 
-def moodle_table(recipients: list[Recipient], roster: Roster, senders: list[Sender]) -> ImportTable:
+def moodle_table(recipients: list[Recipient], roster: Roster) -> ImportTable:
     """An assignment's grading worksheet needs Identifier, and the gradebook's import another key.
 
     Neither takes a row that lacks its key. So the key is the one that most students have.
     """
-    names = [each.name for each in senders if each.system == MOODLE and not each.is_anonymous]
-    of_groups = may_be_groups(names)
-    keys = [moodle_keys(each, roster, of_groups) for each in recipients]
+    keys = [moodle_keys(each.person, roster) for each in recipients]
     columns = list(keys[0]) if keys else []
     if not roster.titles:
         columns.sort(key=lambda column: -sum(bool(key[column]) for key in keys))

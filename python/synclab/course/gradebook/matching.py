@@ -8,9 +8,6 @@ from synclab.course.gradebook.roster import Person, Roster
 from synclab.course.submissions.file_names import CANVAS, MOODLE, Sender, folded
 
 GROUP_WORD = re.compile(r"^(?:gruppe|groupe?|grupo|team|equip[eo])")
-NO_PERSONS_NAME = re.compile(
-    r"(?i)[\d&+]|\b(?:gr[ou]+p+[eo]?|team|[eé]quip[eo]|lab|pair|project|section|squad|the|and)\b"
-)
 
 
 @dataclass(frozen=True)
@@ -19,6 +16,12 @@ class Match:
     weakness: int = 0  # Of the evidence.
     is_group: bool = False
     is_sure: bool = False  # If not, `people` are who it could be.
+
+
+def is_name_of(name: str, person: Person) -> bool:
+    """Whether an export's name is theirs, perhaps less the letters that ASCII lacks."""
+    plain = Person(person.name.encode("ascii", "ignore").decode())
+    return folded(name) in {"", *person.spellings(), *plain.spellings()}
 
 
 def resembles(name: str, person: Person) -> bool:
@@ -72,7 +75,8 @@ class RosterIndex:
     def candidates(self, student: str, sender: Sender) -> Match:
         named = self.find("folder", folded(student))
         members = self.find("group", group_key(sender.name))
-        tries = [named, self.by_system_id(sender)]
+        # Moodle's number is then the group's, even if the group is named after a person.
+        tries = [named, members if sender.system == MOODLE else [], self.by_system_id(sender)]
         numbers = [] if sender.system else re.findall(r"\d{3,}|^\d+$", sender.name)
         by_id = [person for number in numbers for person in self.find("id", number.lstrip("0"))]
         if sender.system == CANVAS:  # A plain roster's ids may be the institution's.
@@ -89,12 +93,6 @@ class RosterIndex:
         by_id = [person for person in found if person in by_id]
         by_section = [p for p in found if p.section and folded(p.section) == folded(sender.section)]
         return Match(by_id or by_section or found, 2 * weakness + (not (by_id or by_section)))
-
-
-def may_be_groups(names: list[str]) -> bool:
-    """Judges a Moodle export, in which all are groups or none. A person has at least two names."""
-    plural = sum(name.endswith("s") for name in names) > len(names) / 2
-    return plural or any(len(name.split()) < 2 or NO_PERSONS_NAME.search(name) for name in names)
 
 
 def match_senders(roster: Roster, senders: dict[str, Sender]) -> dict[str, Match]:

@@ -27,15 +27,11 @@ def roster_warnings(roster: Roster, scores: list[Score]) -> list[str]:
             f"The roster's assignment is out of {roster.maximum}, and these grades are out of "
             f"{possible}. Make them agree before you import."
         )
-    if not roster.column and any(person.other_grade for person in roster.people):
+    if not roster.column and any(person.possible_grades for person in roster.people):
         warnings.append(
             f"The marks that the roster holds for {course.name!r} are not known. Give "
-            "--roster again, with the assignment's title as the course's name."
-        )
-    if others := [score.student for score in scores if score.is_of_another_assignment]:
-        warnings.append(
-            f"The worksheet is of another assignment than the work of {some(others)}. They were "
-            "matched by name, and moodle.csv is for the assignment that they handed in to."
+            "--roster again, with the assignment's title as the course's name, or with a column "
+            "Grade, which is empty if the assignment has no marks yet."
         )
     return warnings
 
@@ -51,10 +47,9 @@ def write_imports(gradebook: Gradebook, scores: list[Score]) -> tuple[dict[str, 
         record.imported[each.person.name] = sorted({*earlier, each.score.points})
     gradebook.save_class(record)
 
-    senders = [score.sender for score in scores if score.sender]
     tables = {
         "Canvas": canvas_table(recipients, record.roster, scores[0]),
-        "Moodle": moodle_table(recipients, record.roster, senders),
+        "Moodle": moodle_table(recipients, record.roster),
     }
     files = {}
     for system, table in tables.items():
@@ -65,10 +60,13 @@ def write_imports(gradebook: Gradebook, scores: list[Score]) -> tuple[dict[str, 
                 warnings.append(f"{name} lacks those with no id for it: {some(table.left_out)}.")
         else:
             gradebook.set_aside(gradebook.folder / name)
-    if tables["Moodle"].left_out and any(sender.system == MOODLE for sender in senders):
+    is_from_moodle = any(score.sender and score.sender.system == MOODLE for score in scores)
+    if is_from_moodle and tables["Moodle"].left_out:
         warnings.append(
-            "A name in Moodle's export may be a group's, whose number is no participant's. "
-            "Give the assignment's grading worksheet as --roster: its Group column names members."
+            f"No grade to import into Moodle for {some(tables['Moodle'].left_out)}: the number in "
+            "an export's name may be a group's. On the assignment's page of submissions, choose "
+            '"Download grading worksheet", and grade again with --roster FILE. '
+            "For groups, its Group column names members."
         )
     return files, warnings
 

@@ -7,7 +7,7 @@ from synclab.course.definition.course import Course
 from synclab.course.definition.marks import Mark
 from synclab.course.gradebook.enrolment import sender_in
 from synclab.course.gradebook.hand_marks import HAND_MARKS, HandMarks, read_hand_marks
-from synclab.course.gradebook.matching import GROUP_WORD, match_senders, resembles
+from synclab.course.gradebook.matching import GROUP_WORD, is_name_of, match_senders, resembles
 from synclab.course.gradebook.records import Record
 from synclab.course.gradebook.roster import Person, Roster
 from synclab.course.gradebook.storage import Grade, Gradebook
@@ -197,13 +197,13 @@ def note_matches(scores: list[Score], roster: Roster) -> dict[Person, str]:
         owners |= dict.fromkeys(match.people, "")
         if not (person := score.person) or folded(person.folder) == folded(score.student):
             continue
-        if sender.system == CANVAS and not resembles(sender.name, person):
-            score.may_be_a_group = True
+        if sender.system == CANVAS and not is_name_of(sender.name, person):
+            # A group may be named after this member. The doubt keeps the others from a 0.
+            score.may_be_a_group = not resembles(sender.name, person)
             score.doubt = f"On the roster, this id is {person.name}'s. {NAME_THE_MEMBERS}"
         if sender.system == MOODLE and sender.id and person.moodle_id not in ("", sender.id):
             score.is_of_another_assignment = True
-            own = replace(person, moodle_id=sender.id, late=False, submitted="")
-            score.people = [replace(own, graded="", grade="")]
+            score.people = [replace(person, late=False, submitted="")]
     return suspects | owners
 
 

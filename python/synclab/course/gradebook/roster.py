@@ -34,8 +34,8 @@ class Person:
     group: str = ""
     handed_in: bool = False  # By the roster's word.
     grade: str = ""  # What the course system holds for this assignment.
-    other_grade: str = ""  # What it may hold, if the roster does not show which column that is.
-    open_grades: str = ""  # One a line, those of such marks whose column is still being filled in.
+    # What it may hold, one a line, if the roster does not show which column that is.
+    possible_grades: str = ""
 
     @property
     def id(self) -> str:

@@ -27,6 +27,7 @@ NOBODY = {"", "pointspossible", "studenttest", "teststudent", "total", "totals",
 # Canvas writes "Week 1 (77)", and Moodle's export of grades "Assignment: Week 1 (Real)".
 ASSIGNMENT = re.compile(r"(.+) \(\d+\)|(?:[^:]+: )?(.+) \((?:Real|Percentage|Letter)\)")
 TOTAL = re.compile(r"(?:(?:Current|Final|Override) (?:Score|Points|Grade)| total) \([^(]*$")
+MAX_MARK = 1000  # A column of larger numbers has ids, years or times.
 LATE_STATUS = re.compile(r"(?<!not )\blate\b|zu spät|en retard", re.IGNORECASE)
 ON_TIME = re.compile(r"|no?|false|f|ontime|intime|notlate|na|none|early|excused|0+([a-z]+0*)*")
 LATE = re.compile(r"y(es)?|true|t|x|late|(yes|late)?(\d+(d|h|m|s|w)[a-z]*)+|\d+")
@@ -75,10 +76,11 @@ def person_in(line: SheetLine, is_canvas: bool, is_worksheet: bool) -> Person:
 
 
 def holds_marks(column: str, lines: list[SheetLine]) -> bool:
-    """Whether it has a maximum, or someone is excused in it, whatever its title."""
-    maxima = (line for line in lines if folded(line.first(*NAME)) == "pointspossible")
-    has_maximum = any(number_in(line.first(column)) is not None for line in maxima)
-    return has_maximum or any(is_excused(line.first(column)) for line in lines)
+    """Whether it could, whatever its title. A row of maxima shows which columns do."""
+    maxima = [line for line in lines if folded(line.first(*NAME)) == "pointspossible"]
+    numbers = (number_in(line.first(column)) for line in maxima or lines)
+    has_mark = any(number is not None and (maxima or number <= MAX_MARK) for number in numbers)
+    return has_mark or any(is_excused(line.first(column)) for line in lines)
 
 
 def grade_columns(
@@ -92,28 +94,18 @@ def grade_columns(
     }
     own = [column for column in titles if folded(named.get(column, column)) == folded(assignment)]
     own = own or [column for column in GRADE if column in titles]
-    unread = [column for column in titles if column not in COLUMNS]
+    unread = [
+        column for column in titles if column not in COLUMNS and not TOTAL.search(titles[column])
+    ]
     others = [column for column in unread if column in named or holds_marks(column, lines)]
     return (own[0], []) if len(own) == 1 else ("", own or others)
 
 
-def is_open(column: str, lines: list[SheetLine], is_alone: bool) -> bool:
-    """Whether it is still being filled in, as that of the assignment being graded would be."""
-    students = (line for line in lines if folded(line.first(*NAMING)) not in NOBODY)
-    filled = [number_in(line.first(column)) is not None for line in students]
-    return not all(filled) if is_alone else sum(filled) <= len(filled) / 2
-
-
-def with_grades(person: Person, line: SheetLine, own: str, others: dict[str, bool]) -> Person:
-    """`others` has each column that could be the assignment's, and whether it is open."""
-    held = {c: cell for c in others if (cell := line.first(c)) not in ("", "-", "N/A")}
+def with_grades(person: Person, line: SheetLine, own: str, others: list[str]) -> Person:
+    """`others` has each column that could be the assignment's."""
+    held = (cell for column in others if (cell := line.first(column)) not in ("", "-", "N/A"))
     grade = line.first(own) if own else ""
-    return replace(
-        person,
-        grade="" if grade == "-" else grade,
-        other_grade=max(held.values(), key=is_excused, default=""),
-        open_grades="\n".join(cell for column, cell in held.items() if others[column]),
-    )
+    return replace(person, grade="" if grade == "-" else grade, possible_grades="\n".join(held))
 
 
 def read_roster(file: Path, assignment: str) -> Roster:
@@ -134,8 +126,7 @@ def read_roster(file: Path, assignment: str) -> Roster:
     prefix = next((found[1] for found in numbered if found), "")
     is_worksheet = bool(prefix) and ("lastmodifiedgrade" in head or folded(prefix) == "participant")
     titles = dict(zip(head, sheet.titles, strict=True))
-    own, columns = grade_columns(titles, lines, "grade" if is_worksheet else assignment)
-    others = {column: is_open(column, lines, len(columns) == 1) for column in columns}
+    own, others = grade_columns(titles, lines, "grade" if is_worksheet else assignment)
 
     people: dict[str, Person] = {}
     maximum = ""

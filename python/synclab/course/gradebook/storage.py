@@ -88,6 +88,13 @@ def from_format_2(fields: dict[str, Any], table: Path) -> dict[str, Any]:
     return fields | {"roster": {"people": people}, "exercises": [], "imported": imported}
 
 
+def stored_person(fields: dict[str, Any]) -> Person:
+    """One with `other_grade` has marks that were not all kept, and so could have any."""
+    kept = {key: fields[key] for key in fields if key not in ("other_grade", "open_grades")}
+    person = Person(**kept)
+    return replace(person, possible_grades="?") if fields.get("other_grade") else person
+
+
 @dataclass(frozen=True)
 class Gradebook:
     folder: Path
@@ -129,7 +136,7 @@ class Gradebook:
                 raise BadInput(f"{file} was written by a newer synclab. Update yours.")
             if fields["format"] == 2:
                 fields = from_format_2(fields, self.folder / "grades.csv")
-            people = [Person(**person) for person in fields["roster"]["people"]]
+            people = [stored_person(person) for person in fields["roster"]["people"]]
             return ClassRecord(
                 fields["course"],
                 Roster(**fields["roster"] | {"people": people}),
