@@ -126,6 +126,7 @@ def generate(device: str) -> None:
 def with_lightning(device: str) -> None:
     import lightning  # type: ignore[import-not-found]
     import torch
+    from lightning.fabric.plugins import environments  # type: ignore[import-not-found]
 
     class Regression(lightning.LightningModule):  # type: ignore[misc]
         def __init__(self) -> None:
@@ -147,7 +148,7 @@ def with_lightning(device: str) -> None:
         accelerator=device,
         devices=1,
         # Left to itself, Lightning starts MPI to look for a cluster.
-        plugins=[lightning.pytorch.plugins.environments.LightningEnvironment()],
+        plugins=[environments.LightningEnvironment()],
         max_epochs=2,
         precision="bf16-mixed",
         gradient_clip_val=1.0,
