@@ -34,15 +34,15 @@ PYTHON = {
     "course.practice": ["course.judging", "lessons"],
     "course": ["course.judging"],
     "profile.words": ["results"],
-    "profile.typed_json": [],
     "stacks": [],
     "injection": ["stacks", "exec"],
     "profile.recording": ["injection"],
     "profile.analysis": ["profile.recording", "profile.words"],
-    "profile.folder": ["profile.analysis", "profile.typed_json"],
+    "profile.folder": ["profile.analysis"],
     "profile.showing": ["profile.folder"],
     "profile": ["profile.showing"],
-    "cli": ["run", "try_", "course", "course.gradebook", "course.practice", "profile"],
+    "races": ["injection", "toolchain"],
+    "cli": ["run", "races", "try_", "course", "course.gradebook", "course.practice", "profile"],
     "__main__": ["cli"],
 }
 CPP = {
@@ -52,6 +52,7 @@ CPP = {
     "tools/shared": [],
     "tools/exec": ["wait"],
     "tools/profile": ["tools/shared"],
+    "tools/races": ["tools/shared"],
     "tools/gpuless": ["tools/shared"],
     "exercises": ["tools/gpuless"],
 }

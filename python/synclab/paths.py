@@ -8,12 +8,14 @@ PACKAGE = Path(__file__).resolve().parent
 INSTALLED = (PACKAGE / "share").is_dir()
 ROOT = PACKAGE / "share" if INSTALLED else PACKAGE.parents[1]
 PLOTS = ROOT / "plots"
-GPULESS = ROOT / "tools/gpuless"
+TOOLS = ROOT / "tools"
+GPULESS = TOOLS / "gpuless"
 RECORDED = ROOT / "recorded"
 RECIPES = ROOT / "recipes"
 EXERCISES = ROOT / "exercises"
 RUNS = Path("runs")
 PROFILES = Path("profiles")
+RACES = Path("races")
 EXAMPLES = ROOT / "examples"
 REBUILD = (
     "install synclab again (pip install --force-reinstall --no-cache-dir)"

@@ -64,7 +64,9 @@ void NativeStack::unwind(const void* top) {
         auto& stack = *static_cast<NativeStack*>(self);
         // That is where x86-64 keeps it. Elsewhere, it is never found again, and is unwound anew.
         const std::uintptr_t slot = _Unwind_GetCFA(frame) - sizeof(void*);
-        const std::uintptr_t address = _Unwind_GetIP(frame);
+        int is_interrupted = 0;  // Then the address is the instruction's own, and not the next.
+        std::uintptr_t address = _Unwind_GetIPInfo(frame, &is_interrupted);
+        address += is_interrupted;
         if (slot > reinterpret_cast<std::uintptr_t>(stack.top_) && address != 0) {
           stack.slots_[stack.size_] = slot;
           stack.addresses_[stack.size_++] = address;

@@ -4,7 +4,6 @@
 
 #include <atomic>
 #include <cstdlib>
-#include <initializer_list>
 
 #include "bits.hpp"
 
@@ -14,24 +13,72 @@ namespace {
 using Object = const void*;
 
 // Offsets in CPython's own structures, on 64-bit machines. A test runs each version that it finds.
+// clang-format off
+#define SYNCLAB_OFFSETS(X)                                                                   \
+  X(threads)                            /* In the interpreter: its first thread's state */   \
+  X(tid) X(frame)                       /* In a thread's state. 3.10 has no tid */           \
+  X(previous) X(code) X(instruction) X(owner)              /* In a frame */                  \
+  X(file) X(name) X(lines) X(first_line) X(flags)          /* In a code object */            \
+  X(instructions)                       /* The same. 0 where a frame has an index */         \
+  X(ascii) X(wide)                      /* Where a string's characters begin */
+// clang-format on
 struct Layout {
   int version;
-  std::size_t frame;  // In the thread's state.
-  int inner_frame;    // Where `frame` leads to a C frame: in that. Otherwise -1.
-  std::size_t previous, code, instruction;  // In a frame.
-  std::size_t file, name, first_line;       // In a code object.
-  std::size_t instructions;                 // The same. 0 where a frame has an index into them.
-  std::size_t ascii, wide;                  // Where a string's characters begin.
+  int inner_frame;  // Where `frame` leads to a C frame: in that. Otherwise -1.
+#define SYNCLAB_OFFSET(name) std::size_t name;
+  SYNCLAB_OFFSETS(SYNCLAB_OFFSET)
 };
 constexpr std::array<Layout, 4> kLayouts{{
-    {310, 24, -1, 24, 32, 96, 104, 112, 40, 0, 48, 72},
-    {311, 56, 8, 48, 32, 56, 112, 128, 72, 184, 48, 72},
-    {312, 56, 0, 8, 0, 56, 112, 128, 68, 192, 40, 56},
-    {313, 72, -1, 8, 0, 56, 112, 128, 68, 200, 40, 56},
+    {310, -1, 8, 0, 24, 24, 32, 96, 0, 104, 112, 120, 40, 36, 0, 48, 72},
+    {311, 8, 16, 160, 56, 48, 32, 56, 0, 112, 128, 136, 72, 48, 184, 48, 72},
+    {312, 0, 72, 144, 56, 8, 0, 56, 70, 112, 128, 136, 68, 48, 192, 40, 56},
+    {313, -1, 7344, 160, 72, 8, 0, 56, 70, 112, 128, 136, 68, 48, 200, 40, 56},
 }};
-constexpr std::size_t kType = 8, kLength = 16, kHash = 24, kState = 32, kOwner = 70;
-constexpr char kOwnedByC = 3;
+
+// Later versions publish their offsets at the start of _PyRuntime, for debuggers. These are the
+// places of ours in that table, which is the same in all of a version's releases.
+struct Published {
+  int version;
+  std::size_t frame, tid, of_frames, of_code, ascii;
+};
+constexpr std::array<Published, 2> kPublished{{
+    {314, 26, 28, 32, 40, 80},
+    {315, 26, 31, 40, 48, 92},
+}};
+
+Layout published_layout(const Published& at, Object runtime) {
+  const auto entry = [runtime](std::size_t index) {
+    return field<std::size_t>(runtime, 8 * index);
+  };
+  Layout found{};
+  found.version = at.version;
+  found.inner_frame = -1;
+  found.threads = entry(9);
+  found.tid = entry(at.tid);
+  found.frame = entry(at.frame);
+  found.previous = entry(at.of_frames);
+  found.code = entry(at.of_frames + 1);
+  found.instruction = entry(at.of_frames + 2);
+  found.owner = entry(at.of_frames + 4);
+  found.file = entry(at.of_code);
+  found.name = entry(at.of_code + 2);
+  found.lines = entry(at.of_code + 3);
+  found.first_line = entry(at.of_code + 4);
+  found.flags = entry(at.of_code + 5) - sizeof(int);  // They come before the count of arguments.
+  found.instructions = entry(at.of_code + 8);
+  found.ascii = entry(at.ascii);
+  found.wide = found.ascii + 2 * sizeof(void*);
+  return found;
+}
+
+constexpr std::size_t kType = 8, kLength = 16, kHash = 24, kState = 32;
+constexpr char kOwnedByInterpreter = 3;
+constexpr std::uintptr_t kTags = 3;  // From 3.14 on, in a frame's pointer to its code.
+constexpr unsigned kTakesAnything = 4U | 8U, kNested = 16;  // A code object's flags.
 constexpr int kDeepest = 200;
+constexpr std::array kInstalled{"/site-packages/", "/dist-packages/", "/lib/python3.",
+                                "/lib64/python3.", "<frozen ",        "/torchinductor_",
+                                "<eval_with_key>"};
 
 const Layout* layout = nullptr;
 int (*is_initialized)() = nullptr;
@@ -66,13 +113,8 @@ bool names_installed_code(const String& file) {
   for (std::size_t index = 0; index < std::min(file.size(), path.size() - 1); ++index) {
     path[index] = static_cast<char>(std::min(file(index), 127U));
   }
-  for (const char* part : {"/site-packages/", "/dist-packages/", "/lib/python3.", "/lib64/python3.",
-                           "<frozen ", "/torchinductor_", "<eval_with_key>"}) {
-    if (std::strstr(path.data(), part) != nullptr) {
-      return true;
-    }
-  }
-  return false;
+  return std::any_of(kInstalled.begin(), kInstalled.end(),
+                     [&](const char* part) { return std::strstr(path.data(), part) != nullptr; });
 }
 
 // An address may be used again for another string, so its length and hash count too.
@@ -104,9 +146,16 @@ int offset_in(Object frame, Object code) {
 
 // From 3.12 on, the interpreter has frames of its own, which hold none of the program's code.
 bool is_real(Object frame, Object code) {
-  const bool is_entry = layout->version >= 312 && field<char>(frame, kOwner) == kOwnedByC;
+  const bool is_entry =
+      layout->owner != 0 && field<char>(frame, layout->owner) >= kOwnedByInterpreter;
   return !is_entry && code != nullptr && field<Object>(code, kType) == code_type &&
          field<Object>(code, layout->file) != field<Object>(code, layout->name);
+}
+
+// A decorator's wrapper takes *args and **kwargs. The user's own is defined inside the decorator.
+bool is_wrapper(Object code, bool is_users_code) {
+  const unsigned wanted = kTakesAnything | (is_users_code ? kNested : 0);
+  return (field<unsigned>(code, layout->flags) & wanted) == wanted;
 }
 
 template <typename Function>
@@ -134,11 +183,41 @@ int find_python() {
       layout = &known;
     }
   }
+  const Object runtime = dlsym(RTLD_DEFAULT, "_PyRuntime");
+  for (const Published& known : kPublished) {
+    if (can_read && known.version == version && runtime != nullptr &&
+        std::memcmp(runtime, "xdebugpy", 8) == 0) {
+      static Layout published;
+      published = published_layout(known, runtime);
+      layout = &published;
+    }
+  }
   return layout != nullptr ? version : -version;
 }
 
-PythonStack::PythonStack(std::size_t callers) {
-  const Object state = layout != nullptr && is_initialized() != 0 ? thread_state() : nullptr;
+bool describe_python(Text& text) {
+  Object (*main_interpreter)() = nullptr;
+  if (layout == nullptr || is_initialized() == 0 ||
+      !find(main_interpreter, "PyInterpreterState_Main")) {
+    return false;
+  }
+  text.print(R"({"version":%d,"interpreter":%zu,"code_type":%zu,"inner_frame":%d)", layout->version,
+             reinterpret_cast<std::uintptr_t>(main_interpreter()),
+             reinterpret_cast<std::uintptr_t>(code_type), layout->inner_frame);
+#define SYNCLAB_PRINT(name) text.print(R"(,"%s":%zu)", #name, layout->name);
+  SYNCLAB_OFFSETS(SYNCLAB_PRINT)
+  for (const char* part : kInstalled) {
+    text.print(part == kInstalled[0] ? R"(,"installed":["%s")" : R"(,"%s")", part);
+  }
+  text.print("]}");
+  return true;
+}
+
+const void* PythonStack::this_thread() {
+  return layout != nullptr && is_initialized() != 0 ? thread_state() : nullptr;
+}
+
+PythonStack::PythonStack(std::size_t callers, const void* state) {
   Object frame = state != nullptr ? field<Object>(state, layout->frame) : nullptr;
   if (frame != nullptr && layout->inner_frame >= 0) {
     frame = field<Object>(frame, layout->inner_frame);
@@ -147,13 +226,15 @@ PythonStack::PythonStack(std::size_t callers) {
     if (ends_in_users_code_ && callers_ == std::min(callers, kMaxCallers)) {
       break;
     }
-    const auto* code = field<Object>(frame, layout->code);
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): it is a pointer with tags.
+    const auto* code =
+        reinterpret_cast<Object>(field<std::uintptr_t>(frame, layout->code) & ~kTags);
     if (ends_in_users_code_) {
-      if (is_real(frame, code) && is_users(code)) {
+      if (is_real(frame, code) && is_users(code) && !is_wrapper(code, true)) {
         frames_[size_++] = {code, offset_in(frame, code)};
         ++callers_;
       }
-    } else if (is_real(frame, code)) {
+    } else if (is_real(frame, code) && (size_ == 0 || is_users(code) || !is_wrapper(code, false))) {
       if (size_ == kMaxInner) {
         frames_[size_ - 2] = frames_[size_ - 1];
         --size_;

@@ -19,6 +19,7 @@ from synclab.cli.lesson import lesson
 from synclab.cli.new import new
 from synclab.cli.profile import profile
 from synclab.cli.prove import prove
+from synclab.cli.races import races
 from synclab.cli.report import report
 from synclab.cli.run import run
 from synclab.cli.try_ import WithArguments, try_program
@@ -48,7 +49,8 @@ for command in (run, doctor, lesson, report, claims, compare, check, prove, hand
 app.add_typer(new, name="new")
 app.command("try", cls=WithArguments)(try_program)
 app.command("exec", context_settings={"allow_interspersed_args": False})(execute)
-app.command(context_settings={"allow_interspersed_args": False})(profile)
+for watcher in (profile, races):
+    app.command(context_settings={"allow_interspersed_args": False})(watcher)
 
 
 def main() -> None:

@@ -9,8 +9,20 @@ import typer
 
 from synclab import paths
 from synclab.cli.options import RunFolder, load_and_warn
-from synclab.console import say_where
+from synclab.console import say, say_where
 from synclab.errors import BadInput
+from synclab.files import refuse_foreign
+from synclab.races.model import file_of, is_report, load
+from synclab.races.screen import OWN_PAGE, account, last_line, write_page
+
+
+def show_races(path: Path, out: Path | None) -> None:
+    races, beside = load(path), file_of(path).parent
+    is_example = beside.resolve().is_relative_to(paths.EXAMPLES)
+    out = out or (paths.RACES / "example" if is_example else beside)
+    refuse_foreign(out / "index.html", OWN_PAGE)
+    page = write_page(races, out).resolve()
+    say("\n".join([*account(races), f"Report: {page}", last_line(races)]))
 
 
 def report(
@@ -23,11 +35,16 @@ def report(
         bool, typer.Option("--slides", help="Also write a PowerPoint deck for each lesson.")
     ] = False,
 ) -> None:
-    """Draw a run (figures, traces, results.csv, index.html and the lessons), or a profile."""
+    """Draw a run (figures, traces, results.csv, index.html and the lessons), a profile or races."""
     if slides and not find_spec("pptx"):
         raise BadInput(f"--slides needs python-pptx: {sys.executable} -m pip install python-pptx")
     from synclab.profile.folder import is_profile
 
+    if slides and is_report(folder):
+        raise BadInput(f"--slides is for a run of the labs, and {folder} is a report of races.")
+    if is_report(folder):
+        show_races(folder, out)
+        return
     if is_profile(folder):
         if slides:
             raise BadInput(f"--slides is for a run of the labs, and {folder} is a profile.")

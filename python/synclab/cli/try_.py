@@ -1,5 +1,6 @@
 """`synclab try`."""
 
+import os
 from dataclasses import replace
 from enum import Enum
 from pathlib import Path
@@ -10,9 +11,14 @@ from typer.core import TyperCommand
 
 from synclab.cli.options import Runtime, RuntimeOption
 from synclab.console import say
-from synclab.errors import NoGpu
+from synclab.errors import NoGpu, SynclabError
 from synclab.files import refuse_foreign
 from synclab.gpuless.refusals import Unsupported
+from synclab.injection.accept import Accepted
+from synclab.races import screen as races
+from synclab.races.build import build, find_gpus
+from synclab.races.check import Check, refuse_other_tool
+from synclab.races.model import Report
 from synclab.toolchain.cache import cache_folder
 from synclab.toolchain.compilers import Command, Rejected, Toolchain, find_toolchain
 from synclab.toolchain.gpu import GPU, GPU_LESS, why_no_gpu
@@ -21,13 +27,13 @@ from synclab.toolchain.sandbox import HOW_TO_GET_ONE, find_sandbox
 from synclab.try_ import verdict as verdicts
 from synclab.try_.build import Program, build_for_gpu, build_gpu_less
 from synclab.try_.outcome import Outcome
-from synclab.try_.runs import run_both, run_gpu_less, run_on_gpu
+from synclab.try_.runs import Environment, run_both, run_gpu_less, run_on_gpu
 from synclab.try_.screen import account
 from synclab.try_.timeline import write_page
 from synclab.try_.verdict import Verdict
 
-Result = tuple[Verdict, Outcome | None]
-OWN_PAGE = rb'content="synclab">.*<title>The order of work in '  # And not a report's.
+Result = tuple[Verdict, Outcome | Report | None]
+OWN_PAGE = rb'content="synclab">.*<title>(The order of work|Races) in '  # And not a report's.
 
 
 class DefaultStream(str, Enum):
@@ -67,13 +73,52 @@ def why_no_order(program: Program, tools: Toolchain, target: Path) -> str:
     return ""
 
 
+class Fallback:
+    """`synclab races`, for a program that the GPU-less runtime refuses."""
+
+    def __init__(self, name: str, scratch: Path) -> None:
+        self.name, self.findings = name, scratch / "findings"
+        self.check: Check | None = None
+        self.why_not = ""
+
+    def environment(self) -> Environment:
+        try:
+            refuse_other_tool()
+            check = Check(build(find_gpus()), self.findings, self.name, Accepted())
+            environment = check.environment(os.environb)
+        except SynclabError as error:
+            self.why_not = f" Nor could synclab races check it: {error}"
+            return None
+        say("The GPU-less runtime cannot run it, so synclab races checks it.\n", error=True)
+        self.findings.mkdir()
+        self.check = check
+        return environment
+
+    def result(self, status: int | None, why: str) -> Result:
+        report = self.check and self.check.report(status)
+        if not report or not report.is_checked:
+            return verdicts.of_gpu_alone(status, why + self.why_not), None
+        is_whole = not report.not_seen
+        return verdicts.of_races(
+            status, bool(report.races), is_whole, races.last_line(report)
+        ), report
+
+
 def with_gpu(program: Program, tools: Toolchain, arguments: list[str], limit: int) -> Result:
     with scratch_folder() as scratch:
         build_for_gpu(program, tools, scratch / "program")
         on_gpu: Command = [scratch / "program", *arguments]
+        fallback = Fallback(program.files[0].name, scratch)
         if why := why_no_order(program, tools, scratch / "model"):
-            return verdicts.of_gpu_alone(run_on_gpu(on_gpu, limit), why), None
-        status, order, why = run_both(on_gpu, [scratch / "model", *arguments], limit)
+            return fallback.result(run_on_gpu(on_gpu, limit, None, fallback.environment()), why)
+
+        def environment(order: Outcome) -> Environment:
+            is_refused = order.having("unsupported") and not order.having("fault")
+            return fallback.environment() if is_refused else None
+
+        status, order, why = run_both(on_gpu, [scratch / "model", *arguments], limit, environment)
+        if fallback.check:
+            return fallback.result(status, "the GPU-less runtime refuses it.")
     launches = any(b"<<<" in file.read_bytes() for file in program.files)
     if launches and not order.left_out and not any(call.queued for call in order.calls):
         why = why or "it queued no work"
@@ -141,7 +186,13 @@ def try_program(
     except Unsupported as error:
         verdict, outcome = Verdict(2, f"{error}\nUnsupported: this program needs a GPU."), None
     lines = [verdict.text]
-    if outcome:
+    if isinstance(outcome, Report):
+        lines = [
+            *races.account(outcome),
+            f"Report: {races.write_page(outcome, out).resolve()}",
+            *lines,
+        ]
+    elif outcome:
         page = write_page(outcome, verdict, files[0].name, out)
         lines = [*account(outcome), f"Timeline: {page.resolve()}", *lines]
     say("\n".join(["", *lines]), error=True)

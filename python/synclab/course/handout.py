@@ -115,7 +115,7 @@ def write_handout(exercises: list[Exercise], out: Path, tools: Toolchain, course
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise BadInput(f"{out} is not an empty folder, and what it holds could reach the students.")
     refuse_solved_starters(exercises, tools)
-    files = read_files(root, harness_files()) | read_files(paths.GPULESS.parent, runtime_files())
+    files = read_files(root, harness_files()) | read_files(paths.TOOLS, runtime_files())
     files["CMakeLists.txt"] = (root / "CMakeLists.txt").read_bytes()
     files["README.md"] = front_page(course, (root / "README.md").read_text("utf-8")).encode()
     files[EXPORT] = students_course(course).as_json().encode()

@@ -1,5 +1,6 @@
 """Builds the GPU-less runtime from its source in tools/gpuless, once for each compiler."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from synclab import paths
@@ -12,11 +13,13 @@ HOT_FILES = ("block_threads", "blocks", "device_functions", "fibers")
 
 def runtime_files() -> list[Path]:
     patterns = ("*.flags", "*/*.[ch]pp", "*/*.h", "*/*/*.h")
-    return sorted(file for pattern in patterns for file in paths.GPULESS.glob(pattern))
+    own = (file for pattern in patterns for file in paths.GPULESS.glob(pattern))
+    return sorted([*own, paths.TOOLS / "shared/order.hpp"])
 
 
 def runtime_sources() -> Sources:
-    return copy_to_cache(paths.GPULESS, runtime_files())
+    copy = copy_to_cache(paths.TOOLS, runtime_files())
+    return replace(copy, folder=copy.folder / paths.GPULESS.name)
 
 
 def runtime_objects(sources: Sources, tools: Toolchain, *parts: str) -> Command:

@@ -6,6 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from synclab.errors import BadInput
 from synclab.stacks.frames import Place
+from synclab.stacks.symbols import short_name
 
 LARGEST_KIB = 1024
 
@@ -16,7 +17,7 @@ class Accepted:
 
     def has(self, place: Place) -> bool:
         """A file may be named by any ending of its path, and a method without its class."""
-        names = {str(place.line), *endings(place.function.partition("(")[0])}
+        names = {str(place.line), *endings(short_name(place.function))}
         parts = PurePosixPath(place.file).parts
         for file, name in self.places:
             given = PurePosixPath(file).parts
@@ -27,7 +28,7 @@ class Accepted:
 
 
 def endings(function: str) -> list[str]:
-    starts = [0, *(found.end() for found in re.finditer(r"::|\.| ", function))]
+    starts = [0, *(found.end() for found in re.finditer(r"::|\.", function))]
     return [function[start:] for start in starts]
 
 

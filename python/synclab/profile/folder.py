@@ -12,8 +12,8 @@ from synclab.errors import BadInput
 from synclab.files import atomic_write, refuse_foreign, write_text
 from synclab.profile.analysis.model import FORMAT, Profile
 from synclab.profile.recording.model import Recording
-from synclab.profile.typed_json import WrongField, from_json
 from synclab.templating import PAGE
+from synclab.typed_json import WrongField, from_json
 
 PROFILE, TRACE, RECORDING = "profile.json", "trace.json", "recording.json.gz"
 SIGNATURES = {

@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -31,6 +31,8 @@ class Place:
     beneath: str = ""  # The library's innermost function.
     called: str = ""  # The one that the line itself called, where that is another.
     is_users: bool = False
+    callers: tuple["Place", ...] = ()  # The user's lines that led here, the nearest first.
+    inside: tuple["Place", ...] = ()  # The library's lines beneath, the outermost first.
 
 
 def short_path(file: str) -> str:
@@ -58,3 +60,11 @@ def at_line(frame: Frame, is_users: bool, beneath: str, called: str = "") -> Pla
     source = source_of(frame)[:200]
     file, line = short_path(frame.file), frame.line
     return Place(f"{file}:{line}", file, line, frame.function, source, beneath, called, is_users)
+
+
+def with_frames(place: Place, callers: list[Frame], inside: list[Frame]) -> Place:
+    return replace(
+        place,
+        callers=tuple(at_line(frame, True, "") for frame in callers if frame.line),
+        inside=tuple(at_line(frame, False, "") for frame in inside if frame.line),
+    )

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from synclab.stacks.frames import Frame, Place, at_line
+from synclab.stacks.frames import Frame, Place, at_line, with_frames
 from synclab.stacks.symbols import has_symbols, short_name
 
 SYSTEM_LIBRARIES = re.compile(
@@ -20,6 +20,7 @@ RUNTIME = re.compile(
     r"(\w+ )?(_*cuda[A-Z]|libcudart_static|cudart::|__cudart|__(wrapper__)?device_stub"
     r"|(std|thrust|cub|cuda)::|cu(blas|dnn|fft|rand|solver|sparse)[A-Z])"
 )
+MAX_CALLERS = 3
 
 
 def native_place(stack: list[Frame]) -> Place:
@@ -51,7 +52,8 @@ def native_place(stack: list[Frame]) -> Place:
     frame = stack[index]
     beneath = short_name(stack[index - 1].function) if index else ""
     if frame.line:
-        return at_line(frame, bool(own), beneath)
+        callers = [stack[index] for index in own[1 : 1 + MAX_CALLERS]]
+        return with_frames(at_line(frame, bool(own), beneath), callers, [])
     module = Path(frame.module).name
     if frame.function and has_symbols(frame.module):
         site = f"{short_name(frame.function)} ({module}+{frame.address:#x})"

@@ -78,7 +78,12 @@ def build_gpu_less(program: Program, tools: Toolchain, target: Path) -> str:
 
 def build_for_gpu(program: Program, tools: Toolchain, target: Path) -> None:
     nvcc: Command = [str(tools.nvcc), "-ccbin", tools.cxx, "-arch=native", "-Xcompiler=-pthread"]
-    nvcc += ["--extended-lambda", *program.flags, *["-rdc=true"] * (len(program.files) > 1)]
+    nvcc += [
+        "--extended-lambda",
+        "-Xcompiler=-g1",
+        *program.flags,
+        *["-rdc=true"] * (len(program.files) > 1),
+    ]
     objects = [target.with_name(f"{number}.o") for number in range(len(program.files))]
     for file, built in zip(program.files, objects, strict=True):
         language = "c" if file.suffix == ".c" and not is_cuda(file) else "cu"

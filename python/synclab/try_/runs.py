@@ -23,6 +23,8 @@ from synclab.try_.standard_input import POLL_S, shared_input
 
 GRACE_S = 15  # For a GPU-less run to report its own hang.
 
+Environment = dict[bytes, bytes] | None
+
 
 def status_of(
     process: "subprocess.Popen[bytes]", seconds: float, is_enough: Callable[[], bool] = bool
@@ -39,8 +41,11 @@ def status_of(
         process.wait()
 
 
-def run_on_gpu(command: Command, seconds: int, given: int | None = None) -> int | None:
-    return status_of(subprocess.Popen(command, stdin=given, preexec_fn=die_with_parent), seconds)
+def run_on_gpu(
+    command: Command, seconds: int, given: int | None = None, environment: Environment = None
+) -> int | None:
+    process = subprocess.Popen(command, stdin=given, env=environment, preexec_fn=die_with_parent)
+    return status_of(process, seconds)
 
 
 def environment_for(report: Path, seconds: int) -> dict[str, str]:
@@ -91,8 +96,13 @@ class ConfinedRun:
         return Outcome.read(report, sandbox.status(process.returncode)), refused
 
 
-def run_both(on_gpu: Command, gpu_less: Command, seconds: int) -> tuple[int | None, Outcome, str]:
-    """Returns the status on the GPU, and what ConfinedRun.run does."""
+def run_both(
+    on_gpu: Command, gpu_less: Command, seconds: int, environment: Callable[[Outcome], Environment]
+) -> tuple[int | None, Outcome, str]:
+    """Returns the status on the GPU, and what ConfinedRun.run does.
+
+    The GPU's run gets the `environment` for what the GPU-less run found, if that came first.
+    """
     scratch = Path(on_gpu[0]).parent.resolve()
     kept, first = scratch / "input", ConfinedRun(scratch / "first")
     say("Checking the order, in a run without the GPU that changes nothing.\n", error=True)
@@ -100,13 +110,13 @@ def run_both(on_gpu: Command, gpu_less: Command, seconds: int) -> tuple[int | No
         with shared_input(kept) as given:
             order = first.run(gpu_less, seconds, given)
         with shared_input(kept) as given:
-            return run_on_gpu(on_gpu, seconds, given), *order
+            return run_on_gpu(on_gpu, seconds, given, environment(order[0])), *order
 
     (scratch / "line").write_text("\n")
     with (scratch / "line").open("rb", 0) as line:
         order = first.run(gpu_less, seconds, line.fileno(), lambda: line.tell() > 0)
         if not line.tell():
-            return run_on_gpu(on_gpu, seconds), *order
+            return run_on_gpu(on_gpu, seconds, None, environment(order[0])), *order
     second = ConfinedRun(scratch / "second")
     kept.touch()  # Files have a clock of their own.
     second.settings["SYNCLAB_UNCHANGED_SINCE_NS"] = str(kept.stat().st_ctime_ns)

@@ -60,6 +60,17 @@ def of_gpu_alone(status: int | None, why_unchecked: str) -> Verdict:
     return Verdict(2, f"It ran on the GPU. {unchecked}")
 
 
+def of_races(status: int | None, has_races: bool, is_whole: bool, its_words: str) -> Verdict:
+    """Judges a run under `synclab races`, which does not look inside a kernel."""
+    if has_races:
+        return Verdict(1, its_words)
+    if status is None:
+        return Verdict(2, f"{STOPPED_ON_GPU} No race was found.")
+    if status:
+        return Verdict(1, f"Failed: on the GPU it {ending(status)}. No race was found.")
+    return Verdict(0 if is_whole else 2, f"{its_words} Not checked: faults inside a kernel.")
+
+
 def of_both(status: int | None, order: Outcome) -> Verdict:
     """Only a race or a misuse overrules the GPU: the model is slower, and lacks some of CUDA."""
     only_model = ("crash",) if status is None else ("crash", "hang")

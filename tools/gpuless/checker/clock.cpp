@@ -2,24 +2,8 @@
 
 namespace gpuless {
 
-void Clock::advance(std::uint32_t actor) {
-  known_.resize(std::max<std::size_t>(known_.size(), actor + 1));
-  known_[actor].seen = ++known_[actor].promised;
-}
-
 void Clock::join(const Clock& other, const Site* unpromised) {
-  known_.resize(std::max(known_.size(), other.known_.size()));
-  for (std::size_t i = 0; i < other.known_.size(); ++i) {
-    Known& mine = known_[i];
-    const Known& theirs = other.known_[i];
-    if (unpromised == nullptr) {
-      mine.promised = std::max(mine.promised, theirs.promised);
-    }
-    if (theirs.seen > mine.seen) {
-      mine.seen = theirs.seen;
-      mine.seen_by = unpromised != nullptr ? *unpromised : theirs.seen_by;
-    }
-  }
+  VectorClock::join(other, unpromised);
   const auto is_whole = [&](const PartOfKernel& part) {
     return of(part.actor).promised >= part.tick;
   };
@@ -41,8 +25,8 @@ void Clock::join(const Clock& other, const Site* unpromised) {
 }
 
 bool Clock::includes(const Clock& other) const {
-  for (std::uint32_t i = 0; i < other.known_.size(); ++i) {
-    if (of(i).promised < other.known_[i].promised) {
+  for (std::uint32_t i = 0; i < other.actors(); ++i) {
+    if (of(i).promised < other.of(i).promised) {
       return false;
     }
   }
@@ -55,7 +39,7 @@ bool Clock::includes(const Clock& other) const {
 }
 
 void Clock::know_in_part(PartOfKernel part) {
-  known_[part.actor].promised = known_[part.actor].seen = part.tick - 1;
+  set(part.actor, part.tick - 1);
   drop_part_of(part.actor);
   parts_.push_back(std::move(part));
 }

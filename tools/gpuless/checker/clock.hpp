@@ -1,4 +1,4 @@
-// A vector clock: how far each thread and stream had come, as far as its owner knows.
+// A vector clock that can also know a part of a kernel.
 #pragma once
 
 #include <algorithm>
@@ -7,15 +7,12 @@
 #include <memory>
 #include <vector>
 
+#include "../../shared/order.hpp"
 #include "sites.hpp"
 
 namespace gpuless {
 
-struct Known {
-  std::uint32_t promised = 0;  // By CUDA's documents.
-  std::uint32_t seen = 0;      // Also by calls that block on an H100, and need not.
-  Site seen_by = 0;            // The last of those calls.
-};
+using synclab::Known;
 
 class LaunchRecord;
 
@@ -27,13 +24,10 @@ struct PartOfKernel {
   std::map<Address, std::uint32_t> flags;  // The Knowledge at each. A higher one includes a lower.
 };
 
-class Clock {
+class Clock : synclab::VectorClock {
  public:
-  [[nodiscard]] Known of(std::uint32_t actor) const {
-    return actor < known_.size() ? known_[actor] : Known{};
-  }
-
-  void advance(std::uint32_t actor);
+  using VectorClock::advance;
+  using VectorClock::of;
 
   // With `unpromised`, the knowledge comes from that call's blocking.
   void join(const Clock& other, const Site* unpromised = nullptr);
@@ -45,7 +39,6 @@ class Clock {
   [[nodiscard]] const PartOfKernel* part_of(std::uint32_t actor) const;
 
  private:
-  std::vector<Known> known_;
   std::vector<PartOfKernel> parts_;  // At most one for each stream.
 };
 

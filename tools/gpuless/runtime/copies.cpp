@@ -1,5 +1,4 @@
-// Copies and memset, which of them make the host wait, and which of those waits are promised. The
-// rules are those of "API synchronization behavior" in the runtime's reference.
+// Copies and memset. shared/order.hpp says which of them make the host wait.
 #include "copies.hpp"
 
 #include <cstring>
@@ -16,8 +15,15 @@ using namespace gpuless;
 
 namespace {
 
-// The largest copy from pageable memory that lab 01 saw an H100 stage without waiting.
-constexpr std::size_t kMaxStaged = std::size_t{2} << 20U;
+using synclab::HostWait;
+using synclab::Side;
+
+Side side_of(const Buffer& buffer) {
+  return buffer.on_device()                ? Side::device
+         : buffer.kind == Memory::managed  ? Side::managed
+         : buffer.kind == Memory::pageable ? Side::pageable
+                                           : Side::pinned;
+}
 
 void check_direction(cudaMemcpyKind kind, const Buffer& to, const Buffer& from) {
   require(kind >= cudaMemcpyHostToHost && kind <= cudaMemcpyDefault,
@@ -60,12 +66,7 @@ Rows slice_of(const cudaPitchedPtr& side, cudaPos at, cudaExtent extent, std::si
           extent.width, extent.height};
 }
 
-// The source is read during the call, and the data arrives in its turn.
 void upload_staged(const Rows& to, const Rows& from, Stream& stream, bool async) {
-  if (!async) {
-    wait(ahead_in(stream), "for the stream's earlier work, but not for the data to arrive",
-         Promise::documented, stream.policy);
-  }
   Job job = job_of_call(unless_faulted([to, from, staged = Staged(from), async] {
     if (async) {
       from.note(Use::staged_read);
@@ -85,30 +86,17 @@ void copy(const Rows& to, const Rows& from, cudaMemcpyKind kind, Stream& stream,
   if (!async) {
     forbid_capture(stream);
   }
-  const Buffer target = to.buffer();
-  const Buffer source = from.buffer();
-  if (source.kind == Memory::pageable && target.on_device() && !stream.captured.capture &&
-      (!async || to.width * to.height <= kMaxStaged)) {
+  const Side target = side_of(to.buffer());
+  const Side source = side_of(from.buffer());
+  const HostWait waits = wait_of_copy(target, source, async, to.width * to.height);
+  if (!stream.captured.capture && is_staged(target, source, async, to.width * to.height)) {
+    if (waits.what == HostWait::For::earlier_work) {
+      wait(ahead_in(stream), waits.why, waits.promise, stream.policy);
+    }
     upload_staged(to, from, stream, async);
-    return;
-  }
-  const auto op = submit(stream, std::move(node));
-  if (!op) {
-    return;
-  }
-  const auto host_side = [](const Buffer& buffer) {
-    return !buffer.on_device() && buffer.kind != Memory::managed;
-  };
-  if (host_side(target) && host_side(source)) {
-    wait({op}, "for the copy, as any copy within the host does", Promise::documented,
-         stream.policy);
-  } else if (!async && !(target.on_device() && source.on_device())) {
-    wait({op}, "for the copy, and so for the stream's earlier work", Promise::documented,
-         stream.policy);
-  } else if (target.kind == Memory::pageable || source.kind == Memory::pageable) {
-    // On a GH200 a download does not wait, so here its wait gives no order at all.
-    wait({op}, "for the copy, because the host's memory is pageable",
-         target.kind == Memory::pageable ? Promise::none : Promise::seen, stream.policy);
+  } else if (const auto op = submit(stream, std::move(node));
+             op && waits.what == HostWait::For::own_work) {
+    wait({op}, waits.why, waits.promise, stream.policy);
   }
 }
 
@@ -118,8 +106,9 @@ void set(const Rows& to, int value, Stream& stream, bool async) {
   }
   const auto byte = static_cast<unsigned char>(value);
   const auto op = submit(stream, memset_node({to.first, to.pitch, byte, 1, to.width, to.height}));
-  if (op && !async && !to.buffer().on_device()) {
-    wait({op}, "for the memset, because the host can reach its target");
+  if (const HostWait waits = wait_of_memset(side_of(to.buffer()), async);
+      op && waits.what == HostWait::For::own_work) {
+    wait({op}, waits.why);
   }
 }
 
@@ -280,8 +269,9 @@ cudaError_t cudaMemcpyFromSymbol(void* to, const void* symbol, std::size_t lengt
 cudaError_t cudaMemcpyFromSymbolAsync(void* to, const void* symbol, std::size_t length,
                                       std::size_t offset, cudaMemcpyKind kind,
                                       cudaStream_t stream) {
-  return api(
-      [&] { copy({to, length}, within(symbol, offset, length), kind, find_stream(stream), true); });
+  return api([&] {
+    copy({to, length}, within(symbol, offset, length), kind, find_stream(stream), true);
+  });
 }
 
 cudaError_t cudaGetSymbolAddress(void** address, const void* symbol) {

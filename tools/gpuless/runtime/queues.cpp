@@ -113,11 +113,9 @@ void add(const std::shared_ptr<Op>& op, Ops& ops) {
   }
 }
 
-// The legacy stream and the blocking streams wait for each other.
 void add_linked(const Stream& stream, Ops& ops) {
   for (Stream& other : all_streams()) {
-    if (is_legacy(stream) != is_legacy(other) &&
-        ((stream.flags | other.flags) & cudaStreamNonBlocking) == 0) {
+    if (are_linked(kind_of(stream), kind_of(other))) {
       if (other.captured.capture) {
         break_capture(*other.captured.capture, cudaErrorStreamCaptureImplicit);
       }
@@ -141,6 +139,14 @@ bool g_per_thread_default = false;
 
 std::list<Stream>& all_streams() { return queues().streams; }
 bool is_legacy(const Stream& stream) { return &stream == &all_streams().front(); }
+
+synclab::StreamKind kind_of(const Stream& stream) {
+  using synclab::StreamKind;
+  const bool blocks = (stream.flags & cudaStreamNonBlocking) == 0;
+  return is_legacy(stream) ? StreamKind::legacy
+         : blocks          ? StreamKind::blocking
+                           : StreamKind::non_blocking;
+}
 
 Stream& new_stream(unsigned flags, const char* kind) {
   return all_streams().emplace_back(flags, kind, true);

@@ -72,6 +72,7 @@ using Stream = CUstream_st;
 // The first is the legacy default stream.
 std::list<Stream>& all_streams();
 bool is_legacy(const Stream& stream);
+synclab::StreamKind kind_of(const Stream& stream);
 
 Stream& new_stream(unsigned flags, const char* kind = "stream");
 void destroy(Stream& stream);

@@ -31,7 +31,8 @@ Job host_job(bool after_a_fault, const std::function<void(cudaError_t)>& functio
 // What the host waits for, or asks about, in a stream.
 Ops pending(Stream& stream) {
   forbid_capture(stream);
-  const Ops ops = is_legacy(stream) ? ahead_in(stream) : stream.last ? Ops{stream.last} : Ops{};
+  const bool covers_others = wait_covers(kind_of(stream), synclab::StreamKind::blocking);
+  const Ops ops = covers_others ? ahead_in(stream) : stream.last ? Ops{stream.last} : Ops{};
   forbid_unsafe_call();
   return ops;
 }

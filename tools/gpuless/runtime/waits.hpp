@@ -5,8 +5,7 @@
 
 namespace gpuless {
 
-// Whether CUDA's documents promise a wait, an H100 only happens to make it, or it orders nothing.
-enum class Promise : std::uint8_t { documented, seen, none };
+using synclab::Promise;
 
 // Waits without the lock. `why` ends the sentence "It waits". With no policy, the device's mode
 // decides.

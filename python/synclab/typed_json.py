@@ -1,7 +1,7 @@
 """Reads parsed JSON into dataclasses, and checks each value against its annotation."""
 
 from collections.abc import Callable
-from dataclasses import is_dataclass
+from dataclasses import MISSING, fields, is_dataclass
 from functools import cache
 from types import UnionType
 from typing import Any, Literal, TypeVar, cast, get_args, get_origin, get_type_hints
@@ -22,7 +22,7 @@ class WrongField(ValueError):
 
 
 def from_json(kind: type[T], value: object) -> T:
-    """Keys that `kind` does not have are left out."""
+    """Keys that `kind` does not have are left out, and a field with a default may be missing."""
     return cast(T, reader_of(cast(Any, kind))(value))
 
 
@@ -47,6 +47,9 @@ def reader_of(kind: Any) -> Reader:
         return lambda value: None if value is None else read(value)
     if origin is list:
         return list_reader(reader_of(arguments[0]))
+    if origin is tuple:  # Only tuple[X, ...], where X may be the type that holds it.
+        read_items = list_reader(lambda item: reader_of(arguments[0])(item))
+        return lambda value: tuple(read_items(value))
     if origin is dict:
         return dict_reader(int if arguments[0] is int else reader_of(arguments[0]), arguments[1])
     if origin is Literal or kind in NAMES:
@@ -82,19 +85,21 @@ def dict_reader(read_key: Reader, kind: Any) -> Reader:
     return read
 
 
-def object_reader(kind: Any, fields: dict[str, Any]) -> Reader:
+def object_reader(kind: Any, types: dict[str, Any]) -> Reader:
+    needed = {f.name for f in fields(kind) if f.default is MISSING and f.default_factory is MISSING}
+
     def read(value: Any) -> Any:
         expect(isinstance(value, dict), "an object")
-        values = (inside(name, reader_of(each), value.get(name)) for name, each in fields.items())
-        return kind(*values)
+        names = [name for name in types if name in needed or name in value]
+        return kind(**{n: inside(n, reader_of(types[n]), value.get(n)) for n in names})
 
     return read
 
 
-def tuple_reader(kind: Any, fields: dict[str, Any]) -> Reader:
+def tuple_reader(kind: Any, types: dict[str, Any]) -> Reader:
     """A NamedTuple is stored as a list."""
-    readers, size = [*map(reader_of, fields.values())], len(fields)
-    integers = [int] * size if set(fields.values()) == {int} else None
+    readers, size = [*map(reader_of, types.values())], len(types)
+    integers = [int] * size if set(types.values()) == {int} else None
 
     def read(value: Any) -> Any:
         if isinstance(value, list) and [*map(type, value)] == integers:

@@ -1,0 +1,59 @@
+// Keeps pinned pages protected while work that the host has not waited for may use them. The GPU
+// does not notice. The host's accesses then fault, and host_accesses.cpp records them.
+#pragma once
+
+#include <functional>
+#include <list>
+
+#include "buffers.hpp"
+
+namespace synclab::races {
+
+class Pages {
+ public:
+  static constexpr Address kSize = 4096;
+  static Range around(Range range) {
+    return {range.begin / kSize * kSize, (range.end + kSize - 1) / kSize * kSize};
+  }
+
+  using Protect = std::function<void(Range pages, int protection)>;
+  explicit Pages(Protect protect) : protect_(std::move(protect)) {}
+
+  // A kernel's bytes are a guess until its footprint arrives. Returns whether all are watched.
+  bool watch(const Work& work, const Pieces& pieces, Buffers& buffers, bool is_guess);
+  void drop_guesses(const Work& work);
+  void drop_known(const VectorClock& host);
+  void drop(Range freed);
+
+  enum class Meets : std::uint8_t { nothing, guess, work };
+  [[nodiscard]] bool watches(Range page) const;
+  [[nodiscard]] Meets meets(Range range, bool write) const;
+
+  // Until close_all(), or for one instruction, or for a system call.
+  void open(Range pages);
+  void close_all();
+  void open_briefly(Range pages) const;
+  void refresh(Range pages) const;
+  using Hold = std::list<Range>::iterator;
+  Hold hold(Range pages);
+  void release(Hold hold);
+
+ private:
+  struct Watched : Range {
+    Range pages;
+    bool is_written, is_guess;
+    bool is_rough;  // The work may not use all of these bytes.
+    Lane lane;
+    std::uint32_t tick;
+  };
+
+  template <typename Predicate>
+  void drop_if(Predicate predicate);
+
+  Protect protect_;
+  std::vector<Watched> watched_;
+  std::vector<Range> opened_;
+  std::list<Range> held_;
+};
+
+}  // namespace synclab::races
