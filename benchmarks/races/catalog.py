@@ -51,7 +51,7 @@ class Program:
 
 def launches_of_kernel_at(number: int, lines: list[str]) -> set[int]:
     """A real run knows a kernel by its launches, so those stand for a line in its body."""
-    definition = next(line for line in reversed(lines[:number]) if line[:1].strip("#"))
+    definition = next(line for line in reversed(lines[:number]) if line[:1].strip("# "))
     if not (kernel := re.match(r"__global__ void (\w+)", definition)):
         return set()
     return {at for at, line in enumerate(lines, 1) if f"{kernel[1]}<<<" in line}

@@ -1,5 +1,6 @@
 """Lists the runs of each part of the measurement."""
 
+import json
 import re
 import sys
 from collections.abc import Callable, Iterator
@@ -17,7 +18,7 @@ from races.workloads import CHECKED, TIMED
 Result = dict[str, Any]  # Its "wrong" says what was wrong, and is empty if nothing was.
 PROGRAM_S, WORKLOAD_S = 60, 150
 RACES, PLAIN, TORCH_SANITIZER, MEMCHECK = "races", "plain", "torch-sanitizer", "memcheck"
-TIMED_STEPS = {PLAIN: 20, RACES: 10, TORCH_SANITIZER: 5, MEMCHECK: 3}
+TIMED_STEPS = {PLAIN: 20, RACES: 20, TORCH_SANITIZER: 5, MEMCHECK: 3}
 ENVIRONMENT = {
     "DELAY": "0",
     "HF_HUB_OFFLINE": "1",
@@ -132,10 +133,9 @@ class Parts:
     def time_step(self, name: str, tool: str, folder: Path) -> Result:
         command = [*workload_command(name), "--steps", str(TIMED_STEPS[tool])]
         ended = self.run_under(tool, command, folder, WORKLOAD_S)
-        timed = re.search(r'"step_ms": ([\d.]+)', ended.stdout)
+        timed = re.search(r'{"step_ms": .*}', ended.stdout)
         return {
             "wrong": failure(ended, 0) or ("" if timed else "printed no time"),
-            "step_ms": float(timed[1]) if timed else None,
-            "steps": TIMED_STEPS[tool],
+            **(json.loads(timed[0]) if timed else {"step_ms": None}),
             **(facts(ended, Report.read(folder / "races")) if tool == RACES else {}),
         }

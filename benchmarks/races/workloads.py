@@ -248,14 +248,14 @@ def gpt2_step(device: str) -> Callable[[], object]:
     return step
 
 
-def median_ms(step: Callable[[], object], steps: int) -> float:
+def times_of(step: Callable[[], object], steps: int) -> list[float]:
     """A step ends by reading a value, and so waits for the GPU."""
     times_ms = []
     for _ in range(WARM_UP_STEPS + steps):
         began = time.perf_counter()
         step()
         times_ms.append(1000 * (time.perf_counter() - began))
-    return statistics.median(times_ms[WARM_UP_STEPS:])
+    return times_ms[WARM_UP_STEPS:]
 
 
 CHECKED: dict[str, Callable[[str], None]] = {
@@ -277,8 +277,8 @@ def main() -> None:
     parser.add_argument("--device", choices=["cuda", "cpu"], default="cuda")
     options = parser.parse_args()
     if options.name in TIMED:
-        step_ms = median_ms(TIMED[options.name](options.device), options.steps)
-        print(json.dumps({"step_ms": round(step_ms, 3), "steps": options.steps}))
+        each = [round(ms, 2) for ms in times_of(TIMED[options.name](options.device), options.steps)]
+        print(json.dumps({"step_ms": round(statistics.median(each), 3), "each_ms": each}))
     else:
         CHECKED[options.name](options.device)
         print("ok")

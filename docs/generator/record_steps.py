@@ -131,7 +131,7 @@ def record_of(outcome: Outcome, source: str) -> Item:
 def record(source: str) -> Item:
     program = Program([ROOT / source], ["-std=c++17"])
     verdict, outcome = without_gpu(program, find_toolchain(), [], 30)
-    if not outcome or verdict.status == 2 or not outcome.calls:
+    if not isinstance(outcome, Outcome) or verdict.status == 2 or not outcome.calls:
         raise SynclabError(f"synclab try cannot record {source}: {verdict.text}")
     return record_of(outcome, source)
 

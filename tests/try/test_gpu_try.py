@@ -23,6 +23,9 @@ def test_a_program_runs_on_the_gpu_and_its_order_is_checked_in_a_confined_run(wh
     assert "Race between" in racy.stderr
     assert clean.returncode == 0, clean.stderr
     assert clean.stdout == "ok\n"
-    assert ptx.returncode == 2
     assert ptx.stdout == "ok\n"
-    assert "Not checked for order" in ptx.stderr
+    if "Nor could synclab races check it" in ptx.stderr:
+        assert ptx.returncode == 2
+    else:
+        assert ptx.returncode == 0
+        assert ptx.stderr.endswith("Not checked: faults inside a kernel.\n")

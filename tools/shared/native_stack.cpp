@@ -29,6 +29,12 @@ int locate(dl_phdr_info* module, std::size_t /*size*/, void* wanted) {
 
 }  // namespace
 
+const char* module_at(std::uintptr_t address) {
+  Place place{address, ""};
+  dl_iterate_phdr(locate, &place);
+  return place.module;
+}
+
 // Unwinding takes microseconds. A loop comes by with the same few stacks, and one that begins at
 // the same place and has the same return addresses in the same slots is the same.
 __attribute__((noinline)) const NativeStack& NativeStack::here() {

@@ -8,6 +8,9 @@
 
 namespace synclab {
 
+// The path by which the code at this address was loaded. Empty for the program itself.
+const char* module_at(std::uintptr_t address);
+
 class NativeStack {
  public:
   // Valid until this thread's next call.

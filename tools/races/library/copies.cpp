@@ -26,6 +26,14 @@ void keep(Transfer transfer) {
   }
 }
 
+// cuDNN clears its own buffers in a stream that it never waits for. That is not the user's to mend.
+bool is_set_up(const Transfer& transfer, Buffers& buffers) {
+  Buffer* buffer = transfer.kind == Kind::memset && transfer.pieces.size() == 1
+                       ? buffers.at(transfer.pieces[0].begin)
+                       : nullptr;
+  return buffer != nullptr && std::exchange(buffer->is_being_set_up, false);
+}
+
 void queue_and_wait(State& state, const Call& call, Site site, Transfer transfer) {
   const HostWait wait =
       transfer.kind == Kind::memset
@@ -122,7 +130,9 @@ void after_transfer(Call& call) {
   const Site site = site_here();
   const Locked state;
   for (Transfer& transfer : std::exchange(*transfers, {})) {
-    queue_and_wait(*state, call, site, std::move(transfer));
+    if (!is_set_up(transfer, state->buffers)) {
+      queue_and_wait(*state, call, site, std::move(transfer));
+    }
   }
 }
 

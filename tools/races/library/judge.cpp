@@ -22,7 +22,8 @@ bool polls(const Access& poller, const Access& setter) {
     return is_atomic(setter.piece.use) ? writes(setter.piece.use)
                                        : setter.work->lane == kHost && writes(setter.piece.use);
   }
-  return use == Use::poll && setter.piece.use != Use::allocate && setter.piece.use != Use::free;
+  const bool is_flag_sized = setter.piece.size() <= kLargestFlags || setter.piece.is_partial;
+  return use == Use::poll && is_flag_sized && setter.work->kind != Kind::allocation;
 }
 
 bool store_the_same(const Piece& one, const Piece& other) {

@@ -2,14 +2,13 @@
 
 #include <cstring>
 #include <optional>
+#include <utility>
 
 #include "../../shared/bits.hpp"
 #include "sites.hpp"
 
 namespace synclab::races {
 namespace {
-
-constexpr std::uint64_t kLargestFlags = 1024;  // More is data, even if it is volatile.
 
 struct PlainLaunch {
   CUfunction function;
@@ -98,6 +97,7 @@ Batch::Batch(CUcontext context, unsigned kernels)
 std::shared_ptr<Launch> Batch::begin(const Sanitizer_LaunchData& data, bool is_marked) {
   auto launch =
       std::make_shared<Launch>(Launch{data.function, data.module, interned(data.functionName)});
+  launch->blocks = std::uint64_t{data.gridDim_x} * data.gridDim_y * data.gridDim_z;
   is_marked = is_marked && collector_ && used_ < room_ && data.context == context_;
   const Word argument = is_marked ? collector_->table.packed(first_ + used_) : 0;
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the patch takes it apart again.
@@ -115,7 +115,7 @@ void Batch::read_arguments(Launch& launch, void** parameters, void** extra) {
   launch.arguments = arguments_of(*launch.kernel, parameters, extra);
 }
 
-void Batch::add(State& state, Work work, const std::shared_ptr<Launch>& launch) {
+WorkPtr Batch::add(State& state, Work work, const std::shared_ptr<Launch>& launch) {
   work.kind = Kind::kernel;
   work.name = launch->name;
   const auto item = state.add(std::move(work), {}, false);
@@ -125,11 +125,12 @@ void Batch::add(State& state, Work work, const std::shared_ptr<Launch>& launch) 
   }
   if (launch->tag == 0) {
     complete(state, *item, {}, {}, "kernel");
-    return;
+    return item->work;
   }
   launch->pinned = pinned_among(launch->arguments, state.buffers);
   state.watch(*item->work, launch->pinned, true);
   state.in_flight[first_].push_back(item);
+  return item->work;
 }
 
 void Batch::collect(CUstream stream) {
@@ -163,7 +164,8 @@ void on_launch(const Sanitizer_LaunchData& data) {
     const auto [parameters, extra] = lists_of(*call);
     key = key_of(*kernel, data, arguments_of(*kernel, parameters, extra));
     const Locked state;
-    if (const Pieces* pieces = state->repeats.footprint_of(key, call->stream->number)) {
+    const Pieces* pieces = state->repeats.footprint_of(key);
+    if (pieces != nullptr && state->streams.is_alone(*call->stream)) {
       in_hand->reused = *pieces;
     }
   }
@@ -182,16 +184,18 @@ void after_launch(Call& call) {
   Batch::read_arguments(*done.launch, parameters, extra);
   {
     const Locked state;
+    const bool is_alone = state->streams.is_alone(*call.stream);
     Work work = state->streams.next_in(*call.stream);
     work.site = site;
-    if (done.reused) {
-      work.kind = Kind::kernel;
-      work.name = done.launch->name;
-      state->repeats.reused_for(state->add(std::move(work), std::move(*done.reused))->work);
-      ++state->findings.repeats;
-      return;
+    work.kind = Kind::kernel;
+    work.name = done.launch->name;
+    if (done.reused && !is_alone) {  // Another thread has queued work meanwhile.
+      state->findings.not_seen("repeat", site, work.name);
     }
-    done.batch->add(*state, std::move(work), done.launch);
+    state->findings.repeats += done.reused ? 1 : 0;
+    const WorkPtr added = done.reused ? state->add(std::move(work), std::move(*done.reused))->work
+                                      : done.batch->add(*state, std::move(work), done.launch);
+    state->repeats.launched(done.launch->key, added, is_alone, done.reused.has_value());
   }
   done.batch->collect(call.handle);
 }
@@ -226,9 +230,17 @@ void complete(State& state, Item& item, Pieces pieces, const std::vector<TensorM
   const Launch& launch = *item.launch;
   const Kernel& kernel = *launch.kernel;
   const Work& work = *item.work;
+  for (Piece& piece : pieces) {  // What it also reads as data is no flag.
+    if (piece.use == Use::poll &&
+        std::any_of(pieces.begin(), pieces.end(), [&](const Piece& other) {
+          return other.use == Use::read && !other.bits && other.holds(piece);
+        })) {
+      piece.use = Use::read;
+    }
+  }
   pieces.insert(pieces.end(), kernel.constants.begin(), kernel.constants.end());
-  const bool has_maps =
-      add_tensors({work.name, kernel.code, launch.maps, kSeesMore ? &loaded : nullptr}, pieces);
+  const bool has_maps = add_tensors(
+      {work.name, kernel.code, launch.blocks, launch.maps, kSeesMore ? &loaded : nullptr}, pieces);
   if (gap == nullptr) {
     gap = !kernel.is_patched ? "kernel" : !has_maps ? "tensor_copies" : nullptr;
   }
@@ -243,7 +255,7 @@ void complete(State& state, Item& item, Pieces pieces, const std::vector<TensorM
   }
   if (gap != nullptr) {
     state.findings.not_seen(gap, work.site, work.name);
-  } else if (launch.key != 0 && !uses_pinned) {
+  } else if (launch.key != 0 && !uses_pinned && launch.pinned.empty()) {
     state.repeats.learn(launch.key, pieces);
   }
   state.watch(work, pieces, false);

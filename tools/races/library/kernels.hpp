@@ -11,6 +11,7 @@ struct Launch {
   CUfunction function;
   CUmodule module;
   const char* name;
+  std::uint64_t blocks = 0;
   unsigned tag = 0;  // None if its accesses are not marked.
   Word key = 0;      // For Repeats. None in a graph.
   KernelPtr kernel{};
@@ -27,7 +28,7 @@ class Batch {
   std::shared_ptr<Launch> begin(const Sanitizer_LaunchData& data, bool is_marked = true);
   // After the call, and outside the lock. The two lists are as cuLaunchKernel takes them.
   static void read_arguments(Launch& launch, void** parameters, void** extra);
-  void add(State& state, Work work, const std::shared_ptr<Launch>& launch);
+  WorkPtr add(State& state, Work work, const std::shared_ptr<Launch>& launch);
   void collect(CUstream stream);
 
  private:

@@ -22,6 +22,7 @@ void on_allocated(const Sanitizer_ResourceMemoryData& memory, bool on_host) {
   buffer.site = has(SANITIZER_MEMORY_FLAG_MODULE) ? 0 : site_here();
   buffer.is_registered = on_host && (!is_programs || current_call->is("cuMemHostRegister"));
   buffer.is_drivers = has(SANITIZER_MEMORY_FLAG_CG_RUNTIME | SANITIZER_MEMORY_FLAG_CNP);
+  buffer.is_being_set_up = !on_host && buffer.site != 0 && is_librarys_call();
   // Pages are made writable again, so memory that may not be so is left alone.
   const bool is_read_only = on_host &&
                             (memory.permissions & SANITIZER_MEMORY_PERMISSION_WRITE) == 0 &&

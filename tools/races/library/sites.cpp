@@ -1,6 +1,5 @@
 #include "sites.hpp"
 
-#include <dlfcn.h>
 #include <execinfo.h>
 #include <link.h>
 #include <sys/prctl.h>
@@ -79,10 +78,10 @@ std::atomic<const void*> main_thread;
 std::atomic<bool> others_launch;
 std::atomic<Site> last_launch;
 
-bool is_in(void* address, std::string_view library) {
-  Dl_info info{};
-  return dladdr(address, &info) != 0 && info.dli_fname != nullptr &&
-         std::string_view(info.dli_fname).find(library) != std::string_view::npos;
+bool is_in(void* address, std::initializer_list<const char*> libraries) {
+  const char* module = module_at(reinterpret_cast<Address>(address));
+  return std::any_of(libraries.begin(), libraries.end(),
+                     [&](const char* library) { return std::strstr(module, library) != nullptr; });
 }
 
 }  // namespace
@@ -149,15 +148,22 @@ const char* interned(const char* text) {
   return (found != sites().names.end() ? found : sites().names.emplace(name).first)->c_str();
 }
 
+bool is_librarys_call() {
+  std::array<void*, 24> frames{};
+  const int size = backtrace(frames.data(), frames.size());
+  return std::any_of(frames.begin(), frames.begin() + size, [](void* frame) {
+    return is_in(frame, {"/libcudnn", "/libcublas", "/libcusolver", "/libcusparse", "/libcufft"});
+  });
+}
+
 bool is_drivers_thread() {
   thread_local const bool kIs = [] {
     std::array<void*, 64> frames{};
     int index = backtrace(frames.data(), frames.size());
-    while (index > 0 &&
-           (is_in(frames[index - 1], "/libc.so") || is_in(frames[index - 1], "/libpthread"))) {
+    while (index > 0 && is_in(frames[index - 1], {"/libc.so", "/libpthread"})) {
       --index;
     }
-    return index > 0 && is_in(frames[index - 1], "/libcuda.so");
+    return index > 0 && is_in(frames[index - 1], {"/libcuda.so"});
   }();
   return kIs;
 }
@@ -174,10 +180,10 @@ bool answer_is_ignored() {
   std::array<void*, 24> frames{};
   const int size = backtrace(frames.data(), frames.size());
   int index = 0;
-  while (index < size && !is_in(frames[index], "/libcuda.so")) {
+  while (index < size && !is_in(frames[index], {"/libcuda.so"})) {
     ++index;
   }
-  while (index < size && is_in(frames[index], "/libcuda.so")) {
+  while (index < size && is_in(frames[index], {"/libcuda.so"})) {
     ++index;
   }
   const bool is_ignored =

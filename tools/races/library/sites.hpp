@@ -21,6 +21,9 @@ const char* framework();
 // A copy that is never freed.
 const char* interned(const char* text);
 
+// Whether the call comes from cuDNN, cuBLAS or the like.
+bool is_librarys_call();
+
 // Whether the driver started the calling thread.
 bool is_drivers_thread();
 

@@ -37,8 +37,7 @@ State::State()
 
 Queue::iterator State::add(Work work, Pieces pieces, bool is_ready) {
   findings.add_work(work);
-  const bool is_alone = includes(work.clock, streams.pending(-1));
-  if (const WorkPtr repeat = repeats.note(work, is_alone)) {
+  if (const WorkPtr repeat = repeats.note(work)) {
     findings.not_seen("repeat", repeat->site, repeat->name, work.site);
   }
   pages.close_all();

@@ -38,13 +38,15 @@ void Streams::destroy(Handle handle) {
   }
 }
 
-void Streams::catch_up(Stream& stream) {
-  stream.clock.join(host_);
+VectorClock Streams::ahead_in(const Stream& stream) const {
+  VectorClock clock = stream.clock;
+  clock.join(host_);
   for (const Stream& other : streams_) {
     if (other.device == stream.device && are_linked(stream.kind, other.kind)) {
-      stream.clock.join(other.clock);
+      clock.join(other.clock);
     }
   }
+  return clock;
 }
 
 Work Streams::next_on(Stream& stream, std::size_t branch, VectorClock& clock) {

@@ -30,7 +30,7 @@ class Streams {
   void destroy(Handle handle);
 
   // Puts the stream behind the host, and behind the streams that it is linked to.
-  void catch_up(Stream& stream);
+  void catch_up(Stream& stream) const { stream.clock = ahead_in(stream); }
   // The next work on one of the stream's lanes, after `clock`, which comes to include it.
   Work next_on(Stream& stream, std::size_t branch, VectorClock& clock);
   Work next_in(Stream& stream);
@@ -41,6 +41,11 @@ class Streams {
   // What a wait for it would be for. A negative device is all of them.
   [[nodiscard]] VectorClock pending(const Stream& stream) const;
   [[nodiscard]] VectorClock pending(int device) const;
+
+  // Whether its next work would come after all other.
+  [[nodiscard]] bool is_alone(const Stream& stream) const {
+    return includes(ahead_in(stream), pending(-1));
+  }
 
   struct Event {
     VectorClock clock;
@@ -53,6 +58,8 @@ class Streams {
   [[nodiscard]] const VectorClock& host() const { return host_; }
 
  private:
+  [[nodiscard]] VectorClock ahead_in(const Stream& stream) const;
+
   std::list<Stream> streams_;
   std::map<Handle, Stream*> by_handle_;
   std::vector<Lane> spare_;  // Of streams that are gone, and that the host has waited for.

@@ -41,6 +41,22 @@ bool is_plausible(const TensorMap& map, Buffers& buffers) {
          last < 0x1p52 && buffers.at(static_cast<Address>(last)) != nullptr;
 }
 
+// Then the launch is taken to use its tensors whole. A box is at most 128 bytes wide if it is
+// swizzled, so a block may take several in a row.
+bool has_block_for_each_box(const TensorMap& map, std::uint64_t blocks) {
+  const auto boxes = [&](unsigned dimension) {
+    const unsigned less_one =
+        dimension == 0 ? map[13] >> 24U : map[14] >> 8 * (dimension - 1) & 0xFFU;
+    return std::uint64_t{map[8 + dimension]} / (less_one + 1) + 1;
+  };
+  std::uint64_t rows = 1;
+  for (unsigned dimension = 1; dimension < rank_of(map); ++dimension) {
+    rows *= boxes(dimension);
+  }
+  const bool is_widest = ((map[13] >> 24U) + 1) * kElementBytes[map[2] >> 7U & 15U] == 128;
+  return blocks == rows * boxes(0) || (is_widest && blocks == rows);
+}
+
 // The products and convolutions of NVIDIA's libraries use their tensors whole, and pass the two
 // operands first, and then the result.
 bool is_library_product(std::string_view kernel) {
@@ -72,12 +88,16 @@ std::vector<TensorMap> maps_among(std::string_view arguments, Buffers& buffers) 
 }
 
 bool add_tensors(const TensorCopies& copies, Pieces& pieces) {
-  const auto& [kernel, code, passed, loaded] = copies;
+  const auto& [kernel, code, blocks, passed, loaded] = copies;
   const bool is_product = is_library_product(kernel) && passed.size() >= 2;
+  const bool is_whole =
+      is_product || std::any_of(passed.begin(), passed.end(), [&](const TensorMap& map) {
+        return has_block_for_each_box(map, copies.blocks);
+      });
   std::set<std::pair<Address, Use>> added;
   const auto add = [&](const TensorMap& map, Use use, bool may_only_read) {
     Piece row(first_row(map), use);
-    row.is_partial = !is_product;
+    row.is_partial = !is_whole;
     row.may_only_read = may_only_read;
     if (added.emplace(mix(mix(address_of(map), map[8]), map[9]), use).second) {
       add_rows(row, strides_of(map), pieces);

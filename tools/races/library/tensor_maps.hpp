@@ -21,6 +21,7 @@ std::vector<TensorMap> maps_among(std::string_view arguments, Buffers& buffers);
 struct TensorCopies {
   const char* kernel;
   const Code& code;
+  std::uint64_t blocks;
   const std::vector<TensorMap>& passed;
   const std::vector<TensorMap>* loaded;  // Null if the library does not report loads.
 };

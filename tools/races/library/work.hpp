@@ -48,6 +48,8 @@ using WorkPtr = std::shared_ptr<const Work>;
 
 constexpr bool writes(Use use) { return use != Use::read && use != Use::poll; }
 
+inline constexpr std::uint64_t kLargestFlags = 1024;  // More is data, even if it is volatile.
+
 struct Piece : Range {
   Piece(Range range, Use its_use) : Range(range), use(its_use) {}
 
