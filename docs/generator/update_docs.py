@@ -17,6 +17,7 @@ from pathlib import Path
 
 import exec_tables
 import profile_tables
+import races_tables
 import record_steps
 from PIL import Image
 
@@ -96,6 +97,9 @@ BLOCKS: dict[str, Callable[[str], str]] = {
     "machines": machines,
     "profile_costs": profile_costs,
     "profile": profile_tables.example,
+    "races_example": races_tables.example,
+    "races_found": races_tables.found,
+    "races_cost": races_tables.cost,
 }
 
 

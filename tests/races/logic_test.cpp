@@ -134,7 +134,7 @@ TEST(Judge, TellsFlagsAndAtomicsFromRaces) {
   EXPECT_EQ(verdict_on(word(Use::signal), word(Use::poll)), "none");
   EXPECT_EQ(verdict_on(word(Use::write), word(Use::atomic)), "race");
   EXPECT_EQ(verdict_on(word(Use::write), word(Use::poll)), "flag");
-  EXPECT_EQ(verdict_on({{0, 1 << 20}, Use::write}, word(Use::poll)), "race");
+  EXPECT_EQ(verdict_on({{0, 1U << 20U}, Use::write}, word(Use::poll)), "race");
 }
 
 TEST(Judge, DoubtsWhatItDoesNotKnowExactly) {
@@ -149,7 +149,7 @@ TEST(Judge, DoubtsWhatItDoesNotKnowExactly) {
 
 TEST(Shadow, StaysWithinItsLimitAndSaysWhatItForgot) {
   Streams streams;
-  Shadow shadow(1 << 16);
+  Shadow shadow(1U << 16U);
   Stream& busy = streams.add({1, 0}, StreamKind::non_blocking, 0);
   for (Address at = 0; at < 5000; ++at) {
     const auto work = std::make_shared<const Work>(streams.next_in(busy));
@@ -200,7 +200,7 @@ TEST(Pages, AreProtectedJustWhileWorkMayUseThem) {
     for (const Pieces& pieces : pending) {
       for (const Piece& piece : pieces) {
         for (Address page = piece.begin / Pages::kSize; page * Pages::kSize < piece.end; ++page) {
-          wanted[page] &= writes(piece.use) ? PROT_NONE : PROT_READ;
+          wanted[page] = std::min(wanted[page], writes(piece.use) ? PROT_NONE : PROT_READ);
         }
       }
     }
@@ -270,8 +270,9 @@ TEST(TensorMaps, GiveAProductsOperandsAndResult) {
 
 #ifdef __x86_64__
 TEST(ResultUse, SeesAnAnswerOverwrittenAndNothingElse) {
-  const auto discards = [](const char* code) {
-    return discards_result(reinterpret_cast<const unsigned char*>(code));
+  const auto discards = [](std::string code) {
+    code.resize(128);
+    return discards_result(reinterpret_cast<const unsigned char*>(code.data()));
   };
   EXPECT_TRUE(discards("\x48\x8B\x45\xE0"));          // mov rax, [rbp - 32]
   EXPECT_TRUE(discards("\xBF\x01\x02\x03\x04\xE8"));  // mov edi, n; call

@@ -22,3 +22,19 @@ extern "C" __global__ void stores_tensor(const __grid_constant__ CUtensorMap map
       "l"(&map));
 }
 #endif
+
+extern "C" __global__ void counts(int* count, float* sum) {
+  atomicAdd(count, 1);
+  atomicAdd(sum, 1);
+  atomicMax(count + threadIdx.x, 3);
+}
+extern "C" __global__ void locks(int* lock) {
+  while (atomicCAS(lock, 0, 1) != 0) {
+  }
+}
+extern "C" __global__ void takes_ticket(int* next) { next[1] = atomicAdd(next, 1); }
+extern "C" __global__ void tells_host(int* count) { atomicAdd_system(count, 1); }
+extern "C" __global__ void fences(int* count) {
+  __threadfence();
+  atomicAdd(count, 1);
+}

@@ -121,9 +121,8 @@ SCENARIO(system_call) {
 }
 
 SCENARIO(host_function) {
-  cuMemcpyAsync(at(pinned), at(device), 256, fixed ? one : two);  // RACE
-  cuLaunchHostFunc(
-      one, [](void* /*data*/) { sink = pinned[9]; }, nullptr);  // RACE
+  cuMemcpyAsync(at(pinned), at(device), 256, fixed ? one : two);             // RACE
+  cuLaunchHostFunc(one, [](void* /*data*/) { sink = pinned[9]; }, nullptr);  // RACE
   cuCtxSynchronize();
 }
 

@@ -6,8 +6,8 @@
 
 #include <cstdlib>
 #include <cstring>
-#include <deque>
 #include <functional>
+#include <list>
 #include <map>
 #include <string>
 #include <thread>
@@ -42,7 +42,7 @@ auto* const kCollector = reinterpret_cast<CUfunction>(24);
 CUstream_st legacy;
 Word argument = 0;  // Of the patch, for the launch in hand.
 std::map<unsigned, std::vector<stand_in::Touch>> footprints;
-std::deque<std::function<void()>> unfinished;
+std::list<std::function<void()>> unfinished;
 bool holds_back = false;
 Word ring_head = 0;
 std::map<std::string, unsigned> ids;
@@ -202,6 +202,7 @@ SanitizerResult sanitizerPatchModule(CUmodule) { return {}; }
 
 CUresult cuInit(unsigned) {
   if (const char* path = std::getenv("CUDA_INJECTION64_PATH")) {
+    // NOLINTNEXTLINE(clang-analyzer-optin.taint.GenericTaint): the driver does so too.
     reinterpret_cast<int (*)()>(dlsym(dlopen(path, RTLD_NOW), "InitializeInjection"))();
   }
   Sanitizer_ResourceModuleData module{kContext, kModule, 4, "\177ELF", nullptr};
@@ -266,12 +267,10 @@ CUresult cuMemHostAlloc(void** address, size_t bytes, unsigned) {
 // Its pool has one block.
 CUresult cuMemAllocAsync(CUdeviceptr* address, size_t bytes, CUstream stream) {
   static const auto kBlock = reinterpret_cast<CUdeviceptr>(map(std::size_t{1} << 20U));
-  return call(
-      "cuMemAllocAsync", [&] { *address = kBlock; }, address, bytes, stream);
+  return call("cuMemAllocAsync", [&] { *address = kBlock; }, address, bytes, stream);
 }
 CUresult cuMemFreeAsync(CUdeviceptr address, CUstream stream) {
-  return call(
-      "cuMemFreeAsync", [] {}, address, stream);
+  return call("cuMemFreeAsync", [] {}, address, stream);
 }
 CUresult cuMemcpy(CUdeviceptr to, CUdeviceptr from, size_t bytes) {
   return copy("cuMemcpy", to, from, bytes, nullptr);
@@ -292,12 +291,10 @@ CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t bytes, CUst
 }
 
 CUresult cuStreamCreate(CUstream* stream, unsigned flags) {
-  return call(
-      "cuStreamCreate", [&] { (*stream = new CUstream_st)->flags = flags; }, stream, flags);
+  return call("cuStreamCreate", [&] { (*stream = new CUstream_st)->flags = flags; }, stream, flags);
 }
 CUresult cuStreamDestroy(CUstream stream) {
-  return call(
-      "cuStreamDestroy_v2", [] {}, stream);
+  return call("cuStreamDestroy_v2", [] {}, stream);
 }
 CUresult cuStreamSynchronize(CUstream stream) {
   return call("cuStreamSynchronize", finish, stream);
@@ -307,8 +304,7 @@ CUresult cuCtxSynchronize() { return call("cuCtxSynchronize", finish); }
 CUresult cuEventCreate(CUevent* event, unsigned) { return give(event, new CUevent_st); }
 CUresult cuEventSynchronize(CUevent event) { return call("cuEventSynchronize", finish, event); }
 CUresult cuEventRecord(CUevent event, CUstream stream) {
-  return call(
-      "cuEventRecord", [&] { *event = stream_of(stream); }, event, stream);
+  return call("cuEventRecord", [&] { *event = stream_of(stream); }, event, stream);
 }
 CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned) {
   return call(

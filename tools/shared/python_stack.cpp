@@ -226,9 +226,9 @@ PythonStack::PythonStack(std::size_t callers, const void* state) {
     if (ends_in_users_code_ && callers_ == std::min(callers, kMaxCallers)) {
       break;
     }
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): it is a pointer with tags.
-    const auto* code =
-        reinterpret_cast<Object>(field<std::uintptr_t>(frame, layout->code) & ~kTags);
+    const std::uintptr_t untagged = field<std::uintptr_t>(frame, layout->code) & ~kTags;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): it was a pointer with tags.
+    const auto* code = reinterpret_cast<Object>(untagged);
     if (ends_in_users_code_) {
       if (is_real(frame, code) && is_users(code) && !is_wrapper(code, true)) {
         frames_[size_++] = {code, offset_in(frame, code)};

@@ -10,7 +10,7 @@ GAPS = {
     "unfinished": "A kernel had not ended, or had failed, when its process did.",
     "kernel": "A kernel's accesses could not be watched.",
     "table_full": "A kernel or a graph touched more memory than there was room to note.",
-    "tensor_copies": "A kernel has tensor or bulk copies whose addresses were not found.",
+    "tensor_copies": "A kernel has tensor copies whose addresses were not found.",
     "direction": "Two kernels in no order share a tensor, and whether one writes it is not known.",
     "which_bytes": "Two uses in no order are near each other, and whether they share a byte is not "
     "known.",

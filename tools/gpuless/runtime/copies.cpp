@@ -269,9 +269,8 @@ cudaError_t cudaMemcpyFromSymbol(void* to, const void* symbol, std::size_t lengt
 cudaError_t cudaMemcpyFromSymbolAsync(void* to, const void* symbol, std::size_t length,
                                       std::size_t offset, cudaMemcpyKind kind,
                                       cudaStream_t stream) {
-  return api([&] {
-    copy({to, length}, within(symbol, offset, length), kind, find_stream(stream), true);
-  });
+  return api(
+      [&] { copy({to, length}, within(symbol, offset, length), kind, find_stream(stream), true); });
 }
 
 cudaError_t cudaGetSymbolAddress(void** address, const void* symbol) {

@@ -62,28 +62,31 @@ void leave_ours_out(sigset_t& set) {
 
 void pass_on(int number, siginfo_t* info, ucontext_t* context) {
   const struct sigaction action = *programs_action(number);
+  const auto has = [&](unsigned flag) {
+    return (static_cast<unsigned>(action.sa_flags) & flag) != 0;
+  };
   const bool was_sent = info->si_code <= 0;
   if (action.sa_handler == SIG_IGN && was_sent) {
     return;
   }
   if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN) {
-    const struct sigaction by_default {};
+    const struct sigaction by_default{};
     real_sigaction(number, &by_default, nullptr);
     if (was_sent || number == SIGTRAP) {  // A fault comes again by itself.
       raise(number);
     }
     return;
   }
-  if ((action.sa_flags & SA_RESETHAND) != 0) {
+  if (has(SA_RESETHAND)) {
     programs_action(number)->sa_handler = SIG_DFL;
   }
   sigset_t blocked;
   sigorset(&blocked, &context->uc_sigmask, &action.sa_mask);
-  if ((action.sa_flags & SA_NODEFER) == 0) {
+  if (!has(SA_NODEFER)) {
     sigaddset(&blocked, number);
   }
   next_sigmask.as<decltype(&pthread_sigmask)>()(SIG_SETMASK, &blocked, nullptr);
-  if ((action.sa_flags & SA_SIGINFO) != 0) {
+  if (has(SA_SIGINFO)) {
     action.sa_sigaction(number, info, context);
   } else {
     action.sa_handler(number);
@@ -207,7 +210,7 @@ SYNCLAB_WITH_BUFFER(puts, text, 0, false)
 
 int guarded_sigaction(int, const struct sigaction*, struct sigaction*) __asm__("sigaction");
 int guarded_sigaction(int number, const struct sigaction* action, struct sigaction* old) {
-  struct sigaction wanted {};
+  struct sigaction wanted{};
   if (action != nullptr) {
     wanted = *action;
     leave_ours_out(wanted.sa_mask);
@@ -230,7 +233,7 @@ sighandler_t guarded_signal(int number, sighandler_t handler) {
   if (programs_action(number) == nullptr) {
     return next_signal.as<decltype(&signal)>()(number, handler);
   }
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_handler = handler;
   guarded_sigaction(number, &action, &action);
   return action.sa_handler;
@@ -256,7 +259,7 @@ void guarded_exit(int status) {
 }
 
 extern "C" void synclab_guard_attach(const Hooks* given) {
-  struct sigaction ours {};
+  struct sigaction ours{};
   ours.sa_sigaction = on_signal;
   ours.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART;
   sigfillset(&ours.sa_mask);

@@ -33,14 +33,13 @@ void end_stream(Call& call) {
   Locked()->streams.destroy({is_new ? *call.as<std::uintptr_t*>() : call.as<std::uintptr_t>(), 0});
 }
 
-template <const char* const& kReason>
-void unseen(Call& call) {
+void unseen(const Call& call, const char* reason) {
   const Site site = site_here();
-  Locked()->findings.not_seen(kReason, site, call.name);
+  Locked()->findings.not_seen(reason, site, call.name);
 }
-constexpr const char* kTexture = "texture";
-constexpr const char* kOtherProcess = "other_process";
-constexpr const char* kCopy = "copy";
+void unseen_texture(Call& call) { unseen(call, "texture"); }
+void unseen_process(Call& call) { unseen(call, "other_process"); }
+void unseen_copy(Call& call) { unseen(call, "copy"); }
 
 // The first that fits counts. tests/races holds the offsets against the Sanitizer's own header.
 constexpr Watched kWatched[] = {
@@ -73,9 +72,9 @@ constexpr Watched kWatched[] = {
     {"cuMemsetD2D8Async", 40, before_transfer, after_transfer},
     {"cuMemsetD2D16Async", 40, before_transfer, after_transfer},
     {"cuMemsetD2D32Async", 40, before_transfer, after_transfer},
-    {"cuMemcpy3DBatchAsync", kNoStream, nullptr, unseen<kCopy>},
-    {"cuMemcpyWithAttributesAsync", kNoStream, nullptr, unseen<kCopy>},
-    {"cuMemcpy3DWithAttributesAsync", kNoStream, nullptr, unseen<kCopy>},
+    {"cuMemcpy3DBatchAsync", kNoStream, nullptr, unseen_copy},
+    {"cuMemcpyWithAttributesAsync", kNoStream, nullptr, unseen_copy},
+    {"cuMemcpy3DWithAttributesAsync", kNoStream, nullptr, unseen_copy},
     {"cuMemcpy*", kDefaultStream, before_transfer, after_transfer},
     {"cuMemset*", kDefaultStream, before_transfer, after_transfer},
 
@@ -109,12 +108,12 @@ constexpr Watched kWatched[] = {
     {"cuStreamCreate*", kNoStream, nullptr, end_stream},
     {"cuStreamDestroy", kNoStream, end_stream},
 
-    {"cuTexObjectCreate", kNoStream, nullptr, unseen<kTexture>},
-    {"cuSurfObjectCreate", kNoStream, nullptr, unseen<kTexture>},
-    {"cuIpcOpen*", kNoStream, nullptr, unseen<kOtherProcess>},
-    {"cuMemImportFromShareableHandle", kNoStream, nullptr, unseen<kOtherProcess>},
-    {"cuMemPoolImportPointer", kNoStream, nullptr, unseen<kOtherProcess>},
-    {"cuImportExternal*", kNoStream, nullptr, unseen<kOtherProcess>},
+    {"cuTexObjectCreate", kNoStream, nullptr, unseen_texture},
+    {"cuSurfObjectCreate", kNoStream, nullptr, unseen_texture},
+    {"cuIpcOpen*", kNoStream, nullptr, unseen_process},
+    {"cuMemImportFromShareableHandle", kNoStream, nullptr, unseen_process},
+    {"cuMemPoolImportPointer", kNoStream, nullptr, unseen_process},
+    {"cuImportExternal*", kNoStream, nullptr, unseen_process},
 };
 constexpr Watched kUnwatched{"", kNoStream};
 
@@ -151,7 +150,7 @@ Stream* stream_of(CUstream handle) {
   const bool is_default = handle == CU_STREAM_LEGACY || handle == CU_STREAM_PER_THREAD;
   if (is_default) {
     SYNCLAB_DRIVER(cuCtxGetDevice_v2)(&device, nullptr);
-    key.second = std::int64_t{handle == CU_STREAM_LEGACY ? 0 : gettid()} << 16U | device;
+    key.second = std::int64_t{handle == CU_STREAM_LEGACY ? 0 : gettid()} * 65536 + device;
   }
   if (Stream* stream = Locked()->streams.find(key)) {
     return stream;

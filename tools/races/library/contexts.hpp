@@ -9,7 +9,7 @@
 
 namespace synclab::races {
 
-// Only newer libraries report tensor loads, bulk stores, and which accesses are volatile.
+// Only newer libraries report tensor loads, and which accesses are volatile.
 #ifdef SYNCLAB_NEWER_SANITIZER
 inline constexpr bool kSeesMore = true;
 #else

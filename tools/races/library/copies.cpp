@@ -73,7 +73,7 @@ Transfer transfer_of(const Sanitizer_MemcpyData& copy, const CUDA_MEMCPY3D* shap
   transfer.to = to_gpu && transfer.to == Side::pageable ? Side::device : transfer.to;
   transfer.from = from_gpu && transfer.from == Side::pageable ? Side::device : transfer.from;
 
-  const auto add_side = [&](Piece row, std::uint64_t pitch, std::uint64_t rows_of_slice) {
+  const auto add_side = [&](const Piece& row, std::uint64_t pitch, std::uint64_t rows_of_slice) {
     if (row.begin != 0) {
       add_rows(row, {{copy.height, pitch}, {depth, pitch * rows_of_slice}}, transfer.pieces);
     }

@@ -11,18 +11,13 @@
 
 // cuda.h's macros give each name its version.
 #define SYNCLAB_NAME(function) #function
-#define SYNCLAB_DRIVER(function) \
-  (::synclab::races::from_driver<decltype(&function), __COUNTER__>(SYNCLAB_NAME(function)))
+#define SYNCLAB_DRIVER(function)                                                                  \
+  ([] {                                                                                           \
+    static void* const kFound = dlsym(dlopen("libcuda.so.1", RTLD_LAZY), SYNCLAB_NAME(function)); \
+    return reinterpret_cast<decltype(&(function))>(kFound);                                       \
+  }())
 
 namespace synclab::races {
-
-// The number gives each use a variable of its own.
-template <typename Function, int kNumber>
-static Function from_driver(const char* name) {
-  static const auto kFunction =
-      reinterpret_cast<Function>(dlsym(dlopen("libcuda.so.1", RTLD_LAZY), name));
-  return kFunction;
-}
 
 struct Call {
   const char* name = "";

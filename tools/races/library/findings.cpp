@@ -24,7 +24,7 @@ std::string json(const char* value) {
   return text.c_str();
 }
 std::string json(std::uint64_t value) { return std::to_string(value); }
-const std::string& json(const std::string& already) { return already; }
+std::string json(std::string already) { return already; }
 
 std::string members_of() { return {}; }
 template <typename Value, typename... Rest>

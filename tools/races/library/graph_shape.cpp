@@ -41,7 +41,8 @@ void write_out(CUgraph graph, Site outer, const std::function<Site(CUgraphNode)>
     std::size_t first, own;
   };
   std::unordered_map<CUgraphNode, Span> spans;
-  for (CUgraphNode handle : nodes_of(graph)) {
+  const std::vector<CUgraphNode> handles = nodes_of(graph);
+  for (CUgraphNode handle : handles) {
     Node node{handle, CU_GRAPH_NODE_TYPE_EMPTY, nullptr, outer != 0 ? outer : site_of(handle)};
     SYNCLAB_DRIVER(cuGraphNodeGetType)(handle, &node.type);
     node.kernel = node.type == CU_GRAPH_NODE_TYPE_KERNEL ? kernel_of(handle) : nullptr;
@@ -57,7 +58,8 @@ void write_out(CUgraph graph, Site outer, const std::function<Site(CUgraphNode)>
     spans[handle] = {first, nodes.size()};
     nodes.push_back(std::move(node));
   }
-  for (const auto& [handle, span] : spans) {
+  for (CUgraphNode handle : handles) {
+    const Span span = spans[handle];
     const std::vector<CUgraphNode> dependencies = dependencies_of(handle);
     for (std::size_t index = span.first; index <= span.own; ++index) {
       if (index == span.own || nodes[index].after.empty()) {

@@ -109,6 +109,7 @@ Outcome on_fault(Address address, bool write) {
 }
 
 #ifdef __x86_64__
+// NOLINTBEGIN(bugprone-signed-bitwise): the system declares the registers as signed.
 constexpr greg_t kTrapFlag = 0x100, kWrites = 2, kFetches = 16;
 
 bool on_signal(int number, siginfo_t* info, void* context) {
@@ -137,6 +138,7 @@ bool on_signal(int number, siginfo_t* info, void* context) {
   registers[REG_EFL] |= outcome == Outcome::step ? kTrapFlag : 0;
   return outcome != Outcome::programs_own;
 }
+// NOLINTEND(bugprone-signed-bitwise)
 #else
 bool (*const on_signal)(int, siginfo_t*, void*) = nullptr;
 #endif

@@ -15,8 +15,6 @@ enum Opcode : std::uint16_t {
   kTensorLoad = 0x5B4,
   kTensorStore = 0x3B5,
   kTensorReduction = 0x3B6,
-  kBulkCopy = 0x3BA,
-  kBulkReduction = 0x3BB,
   kLoadConstant = 0xB82,
   kLoadUniformConstant = 0x7AC,
   kBarrier = 0xB1D,
@@ -33,7 +31,6 @@ void read_instruction(Word low, Word high, bool is_turing, std::uint64_t constan
   code.signals |= is_strong && (operation == kStore || operation == kStoreGlobal);
   code.loads_tensors |= opcode == kTensorLoad;
   code.stores_tensors |= opcode == kTensorStore || opcode == kTensorReduction;
-  code.stores_in_bulk |= (opcode == kBulkCopy || opcode == kBulkReduction) && (high & 0x400U) != 0;
 
   const unsigned form = opcode >> 9U;
   const Address offset =
@@ -130,7 +127,7 @@ ModuleCode read_cubin(std::string_view cubin) {
                        is_turing, module.constant_bytes, code);
     }
     if (code.polls || code.signals || code.loads_tensors || code.stores_tensors ||
-        code.stores_in_bulk || code.indexes_constants || !code.constants.empty()) {
+        code.indexes_constants || !code.constants.empty()) {
       module.kernels.emplace(name.substr(kPrefix.size()), std::move(code));
     }
   }

@@ -17,7 +17,6 @@ struct Code {
   bool signals = false;  // It has such a store.
   bool loads_tensors = false;
   bool stores_tensors = false;
-  bool stores_in_bulk = false;
   std::vector<Range> constants;  // What it reads of its module's __constant__ variables.
   bool indexes_constants = false;
 };

@@ -21,7 +21,7 @@ inline bool discards_result([[maybe_unused]] const unsigned char* code) {
       return false;
     }
     const unsigned mode = *code >> 6U;
-    const unsigned reg = (*code >> 3U & 7U) | (rex & 4U) << 1U;
+    const unsigned reg = (unsigned{*code} >> 3U & 7U) | (rex & 4U) << 1U;
     const bool has_index = mode != 3 && (*code & 7U) == 4;
     const unsigned base = (code[has_index ? 1 : 0] & 7U) | (rex & 1U) << 3U;
     const bool loads = opcode == 0x8B || opcode == 0x8D;

@@ -116,19 +116,21 @@ bool add_tensors(const TensorCopies& copies, Pieces& pieces) {
   }
   for (std::size_t index = 0; index < passed.size(); ++index) {
     const TensorMap& map = passed[index];
+    const auto is_same = [&](std::size_t other) {
+      return address_of(map) == address_of(passed[other]);
+    };
     const bool may_load = code.loads_tensors && loaded == nullptr;
+    const bool is_operand = is_product && (is_same(0) || is_same(1));
     if (address_of(map) == result) {
       add(map, Use::write, false);
-    } else if (is_product && may_load && index < 2) {
-      add(map, Use::read, false);
-    } else if (code.stores_tensors && result == 0) {
+    } else if (code.stores_tensors && result == 0 && (!is_product || index >= 2)) {
       add(map, Use::write, true);
-    } else if (may_load && (!is_product || (address_of(map) != address_of(passed[0]) &&
-                                            address_of(map) != address_of(passed[1])))) {
+    } else if (may_load && (!is_operand || index < 2)) {
       add(map, Use::read, false);
     }
   }
-  return !passed.empty() || !(code.stores_tensors || (code.loads_tensors && loaded == nullptr));
+  const bool needs_maps = code.stores_tensors || (code.loads_tensors && loaded == nullptr);
+  return !needs_maps || !passed.empty();
 }
 
 }  // namespace synclab::races
