@@ -6,10 +6,10 @@
 #include <random>
 #include <set>
 
+#include "tools/races/library/instructions.hpp"
 #include "tools/races/library/judge.hpp"
 #include "tools/races/library/pages.hpp"
 #include "tools/races/library/repeats.hpp"
-#include "tools/races/library/result_use.hpp"
 #include "tools/races/library/streams.hpp"
 #include "tools/races/library/tensor_maps.hpp"
 
@@ -132,6 +132,7 @@ TEST(Judge, TellsFlagsAndAtomicsFromRaces) {
   const auto word = [](Use use) { return Piece({0, 4}, use); };
   EXPECT_EQ(verdict_on(word(Use::atomic), word(Use::atomic)), "none");
   EXPECT_EQ(verdict_on(word(Use::signal), word(Use::poll)), "none");
+  EXPECT_EQ(verdict_on(word(Use::signal), word(Use::signal)), "flag");
   EXPECT_EQ(verdict_on(word(Use::write), word(Use::atomic)), "race");
   EXPECT_EQ(verdict_on(word(Use::write), word(Use::poll)), "flag");
   EXPECT_EQ(verdict_on({{0, 1U << 20U}, Use::write}, word(Use::poll)), "race");
@@ -162,7 +163,7 @@ TEST(Shadow, StaysWithinItsLimitAndSaysWhatItForgot) {
       streams.next_in(streams.add({2, 0}, StreamKind::non_blocking, 0)));
   std::set<Address> kept;
   shadow.compare({other, {{0, 5000}, Use::read}},
-                 [&](const Access&, Address at) { kept.insert(at); });
+                 [&](const Access&, Address at) { return !kept.insert(at).second; });
   EXPECT_LT(kept.size() * sizeof(Access), 1U << 16U);
   EXPECT_EQ(*kept.rbegin(), 4999U);
   EXPECT_TRUE(shadow.has_forgotten(*other));
@@ -268,8 +269,24 @@ TEST(TensorMaps, GiveAProductsOperandsAndResult) {
             Words({"uses some of 393216", "uses some of 524288", "uses some of 786432"}));
 }
 
+TEST(Instructions, HaveTheirWidthAndLock) {
+  const auto read = [](std::string code) {
+    code.resize(16);
+    return instruction_at(reinterpret_cast<const unsigned char*>(code.data()));
+  };
+  EXPECT_EQ(read("\x88\x07").widest, 1U);                   // mov [rdi], al
+  EXPECT_EQ(read("\x0F\xB7\x07").widest, 2U);               // movzx eax, word [rdi]
+  EXPECT_EQ(read("\xF3\x0F\x11\x07").widest, 4U);           // movss [rdi], xmm0
+  EXPECT_EQ(read("\x48\x89\x07").widest, 8U);               // mov [rdi], rax
+  EXPECT_EQ(read("\xF3\x0F\x7F\x07").widest, 16U);          // movdqu [rdi], xmm0
+  EXPECT_EQ(read("\xC5\xFE\x7F\x07").widest, 32U);          // vmovdqu [rdi], ymm0
+  EXPECT_EQ(read("\x62\xF1\xFE\x48\x7F\x07").widest, 64U);  // vmovdqu64 [rdi], zmm0
+  EXPECT_TRUE(read("\xF0\x0F\xB1\x17").is_locked);          // lock cmpxchg [rdi], edx
+  EXPECT_FALSE(read("\x0F\xB1\x17").is_locked);
+}
+
 #ifdef __x86_64__
-TEST(ResultUse, SeesAnAnswerOverwrittenAndNothingElse) {
+TEST(Instructions, SeesAnAnswerOverwrittenAndNothingElse) {
   const auto discards = [](std::string code) {
     code.resize(128);
     return discards_result(reinterpret_cast<const unsigned char*>(code.data()));

@@ -22,6 +22,10 @@ TEST(MachineCode, IsReadAsNvccMakesIt) {
     EXPECT_EQ(kernels.count("plain"), 0U);
     EXPECT_TRUE(kernels["polls"].polls && !kernels["polls"].signals);
     EXPECT_TRUE(kernels["signals"].signals && !kernels["signals"].polls);
+    EXPECT_EQ(kernels.count("counts"), 0U);
+    for (const char* name : {"locks", "takes_ticket", "tells_host", "fences"}) {
+      EXPECT_TRUE(kernels[name].synchronizes) << name;
+    }
     EXPECT_EQ(module.constant_name, "table");
     ASSERT_EQ(kernels["reads_constant"].constants.size(), 1U);
     EXPECT_EQ(kernels["reads_constant"].constants[0].begin, 20U);

@@ -1,9 +1,13 @@
 // Programs for the stand-in: `scenarios NAME [fixed]`. A scenario with lines marked RACE must be
 // reported at exactly those, and its fixed form not at all. Each prints ok.
+#include <fcntl.h>
+#include <semaphore.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <csetjmp>
 #include <csignal>
 #include <cstdio>
@@ -171,6 +175,79 @@ SCENARIO(after_many_repeats) {
   launch("save", two, {{device, 64, Use::read}});  // RACE
 }
 
+SCENARIO(hidden_by_the_same_value) {
+  launch("produce", one, {{device, 64, Use::write}});  // RACE
+  if (fixed) {
+    order(one, two);
+  }
+  cuMemsetD8Async(at(device), 0, 64, one);
+  cuMemsetD8Async(at(device), 0, 64, two);  // RACE
+}
+
+SCENARIO(beside_a_shared_counter) {
+  launch("produce", one, {{device, 64, Use::write}, {device + 512, 4, Use::atomic}});  // RACE
+  const char* source = fixed ? device + 64 : device;
+  launch("consume", two, {{source, 64, Use::read}, {device + 512, 4, Use::atomic}});  // RACE
+}
+
+SCENARIO(two_lines_on_one_page) {
+  cuMemcpyAsync(at(pinned), at(device), 256, one);
+  sink = pinned[0];
+  pinned[100] = 1;
+}
+
+SCENARIO(wide_store) {
+  cuMemcpyAsync(at(device), at(pinned + 4), 4, one);
+  *reinterpret_cast<volatile long*>(pinned) = 1;
+}
+
+SCENARIO(read_that_was_under_way) {
+  std::array<int, 2> ends{};
+  expect(pipe(ends.data()) == 0);
+  std::thread loader([&] { expect(read(ends[0], pinned, 4) == 4); });
+  usleep(100'000);
+  cuMemcpyAsync(at(device), at(pinned), 256, one);
+  expect(write(ends[1], "abcd", 4) == 4);
+  loader.join();
+}
+
+SCENARIO(semaphore_on_the_page) {
+  auto* semaphore = reinterpret_cast<sem_t*>(neighbour);
+  sem_init(semaphore, 0, 0);
+  cuMemcpyAsync(at(pinned), at(device), 256, one);
+  std::thread poster([&] { usleep(100'000), sem_post(semaphore); });
+  sem_wait(semaphore);
+  poster.join();
+}
+
+SCENARIO(flag_from_a_handler) {
+  std::signal(SIGALRM, [](int /*number*/) { *static_cast<volatile char*>(pinned) = 1; });
+  launch("spin", one, {{pinned, 4, Use::poll}}, true);
+  raise(SIGALRM);
+  cuCtxSynchronize();
+}
+
+SCENARIO(busy_neighbour) {
+  std::atomic<bool> is_over = false;
+  std::thread worker([&] {
+    while (!is_over) {
+      sink = *static_cast<volatile char*>(neighbour);
+    }
+  });
+  for (int step = 0; step < 20'000; ++step) {
+    cuMemcpyAsync(at(pinned), at(device), 256, one);
+    cuStreamSynchronize(one);
+  }
+  is_over = true;
+  worker.join();
+}
+
+SCENARIO(out_of_descriptors) {
+  const rlimit none{0, 0};
+  setrlimit(RLIMIT_NOFILE, &none);
+  missing_event();
+}
+
 SCENARIO(flag_from_a_kernel) {
   launch("wait", two, {{device + 512, 4, Use::poll}, {device, 64, Use::read}}, true);
   launch("produce", one, {{device, 64, Use::write}});
@@ -205,7 +282,7 @@ SCENARIO(own_handler_and_masks) {
   }
   int status = 0;
   if (fork() == 0) {
-    _exit(neighbour[0]);
+    _exit(write(open("/dev/zero", O_WRONLY), neighbour, 1) == 1 ? neighbour[0] : 0);
   }
   expect(wait(&status) > 0 && WEXITSTATUS(status) == 5);
 }

@@ -8,6 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from synclab import paths
+from synclab.errors import NoGpu
+from synclab.races.build import find_gpus
 
 PROGRAMS = paths.ROOT / "benchmarks/races/programs"
 
@@ -18,9 +20,11 @@ def attempt(source, *flags, cwd):
 
 
 @pytest.fixture(autouse=True)
-def needs_gpu(why_no_gpu, toolchain):
-    if why_no_gpu:
-        pytest.skip(why_no_gpu)
+def needs_gpu(toolchain):
+    try:
+        find_gpus()
+    except NoGpu as error:
+        pytest.skip(str(error))
 
 
 def test_try_hands_thrust_over_to_races(tmp_path):

@@ -78,11 +78,32 @@ def test_a_reused_footprint_is_named_once_other_work_overlaps_it(races):
     assert reasons(ran) == ["repeat"]
 
 
-@pytest.mark.parametrize("name", ["own_handler_and_masks", "many_streams"])
+@pytest.mark.parametrize("name", ["own_handler_and_masks", "many_streams", "busy_neighbour"])
 def test_the_program_behaves_as_without_it(races, name):
     ran = races(name)
     assert (ran.status, ran.printed) == (0, "ok\n")
     assert ran.last_line.startswith("Clean")
+
+
+@pytest.mark.parametrize(
+    ("name", "found", "unseen"),
+    [
+        ("two_lines_on_one_page", 2, []),
+        ("wide_store", 0, ["which_bytes"]),
+        ("read_that_was_under_way", 1, ["host_edges"]),
+        ("semaphore_on_the_page", 0, ["host_edges"]),
+        ("flag_from_a_handler", 0, ["host_edges"]),
+        ("out_of_descriptors", 0, ["cut_short"]),
+    ],
+)
+def test_what_the_host_does_is_judged_or_named(races, name, found, unseen):
+    ran = races(name)
+    assert (ran.printed, len(ran.report["races"]), reasons(ran)) == ("ok\n", found, unseen)
+
+
+def test_a_worker_that_outlasts_the_command_is_named(races, stand_in):
+    script = '"$0" query fixed; sleep 6 >/dev/null 2>&1 &'
+    assert reasons(races(command=["sh", "-c", script, stand_in / "scenarios"])) == ["cut_short"]
 
 
 def test_a_crash_keeps_its_status(races):

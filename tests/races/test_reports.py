@@ -130,13 +130,12 @@ def test_each_calls_stream_is_where_the_sanitizers_header_has_it(toolchain):
     rows = re.findall(r'\{"(cu\w+)", (\d+),', (LIBRARY / "calls.cpp").read_text())
     assert len(rows) > 25
     for name, wanted in rows:
-        fields = re.search(
-            rf"struct {name}(_v2)??(_ptsz)?_params_st \{{(.*?)hStream;", header, re.S
-        )
-        if name == "cuMemcpyBatchAsync":  # It must not be taken for its second version.
-            fields = re.search(rf"struct {name}()(_ptsz)?_params_st \{{(.*?)hStream;", header, re.S)
+        end = r"(?:_ptsz)?_params_st \{(.*?)CUstream h?[sS]tream;"
+        versions = [""] if f"{name}_v2" in dict(rows) else ["_v2", ""]
+        found = (re.search(f"struct {name}{v}{end}", header, re.DOTALL) for v in versions)
+        fields = next(filter(None, found))
         offset = 0
-        for field in fields[3].split(";"):
+        for field in fields[1].split(";"):
             size = sizes.get(field.strip().rpartition(" ")[0], 8) if "*" not in field else 8
             offset = -(-offset // size) * size + size
         assert offset - 8 == int(wanted), name

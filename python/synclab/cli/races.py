@@ -11,7 +11,7 @@ from synclab import paths
 from synclab.console import say
 from synclab.errors import BadInput
 
-SAVE_EVERY_S = 1
+SAVE_EVERY_S, WORKERS_S = 1, 3
 
 
 def races(
@@ -30,12 +30,13 @@ def races(
         raise BadInput("name a command: synclab races -- python train.py")
     from synclab.exec.inherited import first_environment
     from synclab.injection.accept import read_accepted
-    from synclab.injection.command import name_of, reap_orphans, start
+    from synclab.injection.command import name_of, reap_orphans, start, workers_outlast
     from synclab.injection.folder import COUNTERS, claimed
     from synclab.injection.signals import Signals
     from synclab.races.build import build, find_gpus
     from synclab.races.check import Check, refuse_other_tool
-    from synclab.races.model import save
+    from synclab.races.gaps import GAPS
+    from synclab.races.model import Gap, save
     from synclab.races.screen import account, last_line, write_page
 
     accepted = read_accepted(accept)
@@ -57,7 +58,10 @@ def races(
                     save(check.report(None), folder)
         signals.stop_group_listener()
         status = child.wait()
+        has_workers = workers_outlast(WORKERS_S)
         report = check.report(status if status >= 0 else 128 - status)  # As a shell gives it.
+        if has_workers and all(gap.reason != "cut_short" for gap in report.not_seen):
+            report.not_seen.append(Gap("cut_short", GAPS["cut_short"], 1, []))
         say("\n".join(["", *account(report)]), error=True)
         save(report, folder)
         say(f"Report: {write_page(report, folder)}\n{last_line(report)}", error=True)

@@ -4,6 +4,7 @@ import ctypes
 import os
 import re
 import subprocess
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -46,3 +47,13 @@ def reap_orphans(main: int) -> float:
             usage = os.wait4(ended.si_pid, 0)[2]
             cpu_s += usage.ru_utime + usage.ru_stime
     return cpu_s
+
+
+def workers_outlast(seconds: float) -> bool:
+    """Once the command has been waited for: whether any of its processes runs on for so long."""
+    deadline = time.monotonic() + seconds
+    with suppress(ChildProcessError):
+        while os.waitpid(-1, os.WNOHANG)[0] or time.monotonic() < deadline:
+            time.sleep(0.01)
+        return True
+    return False

@@ -36,8 +36,8 @@ def call_name(name: str) -> str:
 
 
 class Process:
-    def __init__(self, content: Entry, symbols: Symbols) -> None:
-        self.content, self.symbols = content, symbols
+    def __init__(self, content: Entry, symbols: Symbols, has_work: bool = True) -> None:
+        self.content, self.symbols, self.has_work = content, symbols, has_work
         modules = content["modules"]
         stacks = [
             PythonStack.described(site)
@@ -134,13 +134,17 @@ class Process:
                 gap["count"],
                 f"{sites} ({name})" if sites and name else sites or name,
             )
-        if not self.content["ended"] and self.content["kernels"] + self.content["copies"]:
+        if not self.content["ended"] and self.has_work:
             yield "cut_short", 1, f"process {self.content['pid']}"
 
 
 def read_processes(folder: Path, symbols: Symbols) -> list[Process]:
-    texts = (file.read_text("utf-8", "surrogateescape") for file in sorted(folder.glob("*.json")))
-    return [Process(json.loads(text), symbols) for text in texts]
+    def read(file: Path) -> Process:
+        used = file.with_suffix(".used")
+        has_work = not used.exists() or used.read_bytes() != b"0"
+        return Process(json.loads(file.read_text("utf-8", "surrogateescape")), symbols, has_work)
+
+    return [*map(read, sorted(folder.glob("*.json")))]
 
 
 def races_of(processes: list[Process], accepted: Accepted) -> tuple[list[Race], list[Race]]:

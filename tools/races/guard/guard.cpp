@@ -239,6 +239,15 @@ sighandler_t guarded_signal(int number, sighandler_t handler) {
   return action.sa_handler;
 }
 
+// What signal() is in strict C.
+sighandler_t guarded_sysv_signal(int, sighandler_t) __asm__("__sysv_signal");
+sighandler_t guarded_sysv_signal(int number, sighandler_t handler) {
+  struct sigaction action{};
+  action.sa_handler = handler;
+  action.sa_flags = SA_RESETHAND | SA_NODEFER;  // NOLINT(bugprone-signed-bitwise)
+  return guarded_sigaction(number, &action, &action) == 0 ? action.sa_handler : SIG_ERR;
+}
+
 int guarded_sigprocmask(int, const sigset_t*, sigset_t*) __asm__("sigprocmask");
 int guarded_sigprocmask(int how, const sigset_t* set, sigset_t* old) {
   return set_mask(next_sigprocmask, how, set, old);

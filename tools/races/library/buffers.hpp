@@ -10,6 +10,7 @@ namespace synclab::races {
 struct Buffer : Range {
   Side side = Side::device;
   Site site = 0;
+  bool is_pools = false;
   bool is_registered = false;    // Pinned by cudaHostRegister, so it shares pages with anything.
   bool is_drivers = false;       // CUDA's own, which it keeps in order itself.
   bool is_being_set_up = false;  // By a library of NVIDIA's, which has yet to clear it.

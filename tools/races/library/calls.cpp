@@ -1,5 +1,6 @@
 #include "calls.hpp"
 
+#include <pthread.h>
 #include <unistd.h>
 
 #include <array>
@@ -138,6 +139,26 @@ CUstream handle_of(const Call& call, int where) {
   return handle != nullptr ? handle : is_per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
 }
 
+// A thread's own default streams end with it. Unlike a thread_local's destructor, a key's runs
+// late, and not in exit().
+void end_with_thread(Streams::Handle handle) {
+  using Handles = std::vector<Streams::Handle>;
+  static const pthread_key_t kKey = [] {
+    pthread_key_t key{};
+    pthread_key_create(&key, [](void* kept) {
+      const std::unique_ptr<Handles> handles(static_cast<Handles*>(kept));
+      for (const Streams::Handle& each : *handles) {
+        Locked()->streams.destroy(each);
+      }
+    });
+    return key;
+  }();
+  auto* handles = static_cast<Handles*>(pthread_getspecific(kKey));
+  handles = handles != nullptr ? handles : new Handles;
+  handles->push_back(handle);
+  pthread_setspecific(kKey, handles);
+}
+
 // Null while it is being captured, or if the driver does not know it.
 Stream* stream_of(CUstream handle) {
   auto status = CU_STREAM_CAPTURE_STATUS_NONE;
@@ -154,6 +175,9 @@ Stream* stream_of(CUstream handle) {
   }
   if (Stream* stream = Locked()->streams.find(key)) {
     return stream;
+  }
+  if (handle == CU_STREAM_PER_THREAD) {
+    end_with_thread(key);
   }
   unsigned flags = 0;
   if (!is_default) {

@@ -1,6 +1,7 @@
 #include "checker.hpp"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -10,6 +11,7 @@
 #include <thread>
 #include <utility>
 
+#include "host_accesses.hpp"
 #include "kernels.hpp"
 #include "sites.hpp"
 
@@ -36,6 +38,11 @@ class Checker {
       : file_(folder + "/" + std::to_string(owner) + "-" +
               std::to_string(Clock::now().time_since_epoch().count())) {
     save();
+    const int file = open((file_ + ".used").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0644);
+    void* byte =
+        write(file, "0", 1) == 1 ? mmap(nullptr, 1, PROT_WRITE, MAP_SHARED, file, 0) : MAP_FAILED;
+    has_work_ = byte != MAP_FAILED ? static_cast<char*>(byte) : nullptr;
+    close(file);
   }
 
   [[noreturn]] void run() {
@@ -50,7 +57,7 @@ class Checker {
       const bool is_idle = check_ready(gives_up);
       const bool is_drained = drains && (is_idle || gives_up);
       settle(is_drained);
-      if (is_drained || has_news()) {
+      if (has_news() || is_drained) {
         save();
       }
       if (is_drained) {
@@ -178,9 +185,12 @@ class Checker {
 
   bool has_news() {
     const Locked state;
+    if (has_work_ != nullptr && state->findings.kernels + state->findings.copies != 0) {
+      *std::exchange(has_work_, nullptr) = '1';
+    }
     const auto since = Clock::now() - saved_;
     return (state->findings.news() != news_ && since > 20ms) ||
-           (state->streams.serial() != serial_ && (since > kSaveEvery || !has_work_));
+           (state->streams.serial() != serial_ && since > kSaveEvery);
   }
 
   // It is opened anew each time, since the program may close any descriptor.
@@ -188,12 +198,14 @@ class Checker {
     std::string text;
     {
       const Locked state;
+      if (faults_in_handlers.exchange(0) != 0) {
+        state->findings.not_seen("host_edges");
+      }
       text = R"({"pid":)" + std::to_string(owner) + R"(,"framework":")" + framework_ +
              R"(","ended":)" + (is_finishing && state->queue.empty() ? "true," : "false,") +
              state->findings.members() + "}";
       news_ = state->findings.news();
       serial_ = state->streams.serial();
-      has_work_ = state->findings.kernels + state->findings.copies != 0;
     }
     const int file =
         open((file_ + ".part").c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
@@ -219,7 +231,7 @@ class Checker {
   Clock::time_point progress_, saved_;
   std::size_t news_ = 0;
   Serial serial_ = 0;
-  bool has_work_ = false;  // Until the file says so, a kill would leave no sign of a gap.
+  char* has_work_ = nullptr;  // A mapped byte, which can be set even if no file can be saved.
 };
 
 }  // namespace

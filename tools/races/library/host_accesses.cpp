@@ -3,11 +3,16 @@
 #include <sys/mman.h>
 #include <ucontext.h>
 #include <unistd.h>
+#include <unwind.h>
 
 #include <array>
+#include <cstring>
+#include <optional>
+#include <tuple>
 #include <utility>
 
 #include "../guard/hooks.hpp"
+#include "instructions.hpp"
 #include "memory.hpp"
 #include "sites.hpp"
 
@@ -21,19 +26,19 @@ struct OfThread {
   std::array<Address, 4> stepping;  // One instruction can touch several pages.
   std::size_t pages;
   Address last_read;
-  Serial last_serial;
-  Address unexplained;
-  unsigned retries;
+  std::tuple<Site, Address, Serial> last_record;
+  std::uint64_t changes;  // Of the pages' protection, at the last fault that had no explanation.
 };
 thread_local OfThread per_thread{};
 
-bool take_step() {
+// What is a race already leaves half of the steps to the others.
+bool take_step(bool races) {
   static double left = kMaxSteps;
   static auto last = Clock::now();
   const std::chrono::duration<double> since = Clock::now() - last;
   last = Clock::now();
   left = std::min(kMaxSteps, left + kStepsASecond * since.count());
-  const bool has_one = left >= 1;
+  const bool has_one = left >= (races ? kMaxSteps / 2 : 1);
   left -= has_one ? 1 : 0;
   return has_one;
 }
@@ -43,69 +48,91 @@ bool is_programs() {
          (in_library == 0 && current_call == nullptr && !is_drivers_thread());
 }
 
-void record(const Piece& piece) {
+// A line is recorded once for each `place`, until something else is queued.
+void record(const Piece& piece, Address place) {
   const Site site = site_here();
   const Locked state;
+  if (per_thread.last_record == std::tuple(site, place, state->streams.serial())) {
+    return;
+  }
   const auto* function = running_host_function;
   Work work = function != nullptr ? *(*function)->work : state->streams.next_on_host();
   work.site = site != 0 ? site : work.site;
   state->queue.insert(function != nullptr ? *function : state->queue.end(),
                       {std::make_shared<const Work>(std::move(work)), {piece}, true});
-  per_thread.last_serial = state->streams.serial();
+  per_thread.last_record = {site, place, state->streams.serial()};
 }
 
-void open_at_once(Range page) {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): addresses are kept as numbers.
-  mprotect(reinterpret_cast<void*>(page.begin), page.size(), PROT_READ | PROT_WRITE);
+// A handler of the program's may have interrupted malloc, or this library, so it can use neither.
+bool is_in_programs_handler(const ucontext_t& context) {
+  struct Walk {
+    int frames, interrupted;
+  } walk{};
+  if (std::memcmp(&context.uc_sigmask, &walk, sizeof walk) != 0) {  // A handler blocks its signal.
+    _Unwind_Backtrace(
+        [](_Unwind_Context* frame, void* given) {
+          auto& [frames, interrupted] = *static_cast<Walk*>(given);
+          int is_interrupted = 0;
+          _Unwind_GetIPInfo(frame, &is_interrupted);
+          interrupted += is_interrupted;
+          return ++frames < 24 ? _URC_NO_REASON : _URC_END_OF_STACK;
+        },
+        &walk);
+  }
+  return walk.interrupted > 1 || Locked::by_this_thread();
+}
+
+Piece some_of(Range range, bool write) {
+  Piece piece(range, write ? Use::write : Use::read);
+  piece.is_partial = true;
+  return piece;
 }
 
 enum class Outcome : std::uint8_t { programs_own, go_on, step };
 
-Outcome on_fault(Address address, bool write) {
+Outcome on_fault(Address address, bool write, Instruction instruction) {
+  using Meets = Pages::Meets;
   const Range byte{address, address + 1};
+  const Range wide{address, address + instruction.widest};
   const Range page = Pages::around(byte);
-  if (!is_active || Locked::by_this_thread()) {  // In a forked child, or in a signal's handler.
-    open_at_once(page);
-    per_thread.retries =
-        std::exchange(per_thread.unexplained, address) == address ? per_thread.retries + 1 : 0;
-    return per_thread.retries < 3 ? Outcome::go_on : Outcome::programs_own;
-  }
   const bool is_judged = is_programs();
-  Piece piece(byte, write ? Use::write : Use::read);
-  Outcome outcome = Outcome::go_on;
+  std::optional<Piece> piece;
+  Meets meets = Meets::nothing;
+  bool steps = false;
   {
     const Locked state;
     if (!state->pages.watches(page)) {  // Another thread may just have opened it.
-      per_thread.retries =
-          std::exchange(per_thread.unexplained, address) == address ? per_thread.retries + 1 : 0;
-      return per_thread.retries < 3 ? Outcome::go_on : Outcome::programs_own;
+      const std::uint64_t changes = state->pages.changes();
+      return std::exchange(per_thread.changes, changes) != changes ? Outcome::go_on
+                                                                   : Outcome::programs_own;
     }
-    per_thread.unexplained = 0;
-    const Pages::Meets meets = state->pages.meets(byte, write);
+    meets = state->pages.meets(byte, write);
     const bool polls = !write && address == per_thread.last_read;
     per_thread.last_read = write ? 0 : address;
-    if (is_judged && meets != Pages::Meets::work && per_thread.pages < per_thread.stepping.size() &&
-        (polls || take_step())) {
+    steps = is_judged && !instruction.is_locked && per_thread.pages < per_thread.stepping.size() &&
+            (polls || take_step(meets == Meets::work));
+    if (steps) {
       per_thread.stepping[per_thread.pages++] = page.begin;
       state->pages.open_briefly(page);
-      if (meets == Pages::Meets::nothing ||
-          (polls && per_thread.last_serial == state->streams.serial())) {
-        return Outcome::step;
-      }
-      outcome = Outcome::step;
+    } else if (instruction.is_locked) {  // A futex on a protected page would end the process.
+      state->pages.open_for_good(page);
+      state->findings.not_seen("host_edges");
     } else {
       state->pages.open(page);
-      if (meets != Pages::Meets::work) {
-        piece = Piece(page, Use::write);
-        piece.is_partial = true;
-        piece.may_only_read = !write;
-      }
+    }
+    if (meets == Meets::work || (meets == Meets::guess && (steps || instruction.is_locked))) {
+      piece.emplace(byte, write ? Use::write : Use::read);
+    } else if (!steps && !instruction.is_locked) {
+      piece = some_of(page, true);
+      piece->may_only_read = !write;
+    } else if (state->pages.meets(wide, write) != Meets::nothing) {
+      piece = some_of(wide, write);
     }
   }
-  if (is_judged) {
-    record(piece);
+  if (is_judged && piece) {
+    record(*piece, (meets == Meets::work ? address / 256 : address) * 2 + (write ? 1 : 0));
   }
-  return outcome;
+  return steps ? Outcome::step : Outcome::go_on;
 }
 
 #ifdef __x86_64__
@@ -130,11 +157,20 @@ bool on_signal(int number, siginfo_t* info, void* context) {
     return true;
   }
   const auto address = reinterpret_cast<Address>(info->si_addr);
-  if (info->si_code != SEGV_ACCERR || (registers[REG_ERR] & kFetches) != 0 ||
+  if (!is_active || info->si_code != SEGV_ACCERR || (registers[REG_ERR] & kFetches) != 0 ||
       !may_be_pinned({address, address + 1})) {
     return false;
   }
-  const Outcome outcome = on_fault(address, (registers[REG_ERR] & kWrites) != 0);
+  if (is_in_programs_handler(*static_cast<ucontext_t*>(context))) {
+    ++faults_in_handlers;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): addresses are kept as numbers.
+    void* page = reinterpret_cast<void*>(address / Pages::kSize * Pages::kSize);
+    return mprotect(page, Pages::kSize, PROT_READ | PROT_WRITE) == 0;
+  }
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): it is a register.
+  const auto* code = reinterpret_cast<const unsigned char*>(registers[REG_RIP]);
+  const Outcome outcome =
+      on_fault(address, (registers[REG_ERR] & kWrites) != 0, instruction_at(code));
   registers[REG_EFL] |= outcome == Outcome::step ? kTrapFlag : 0;
   return outcome != Outcome::programs_own;
 }
@@ -143,7 +179,16 @@ bool on_signal(int number, siginfo_t* info, void* context) {
 bool (*const on_signal)(int, siginfo_t*, void*) = nullptr;
 #endif
 
-using Holds = std::vector<Pages::Hold>;
+struct Held {
+  Pages::Hold hold;
+  Piece piece;
+};
+
+void record_if_it_meets_work(const Piece& piece) {
+  if (Locked()->pages.meets(piece, writes(piece.use)) != Pages::Meets::nothing && is_programs()) {
+    record(piece, piece.begin ^ piece.size() << 40U);
+  }
+}
 
 // It is held even if nothing is protected now, since another thread may queue work meanwhile.
 void* hold(void* held, const void* begin, std::size_t bytes, bool writes) {
@@ -151,29 +196,26 @@ void* hold(void* held, const void* begin, std::size_t bytes, bool writes) {
   if (bytes == 0 || !may_be_pinned(range) || !is_active || Locked::by_this_thread()) {
     return held;
   }
-  auto* holds = static_cast<Holds*>(held);
-  bool meets = false;
+  auto* all = static_cast<std::vector<Held>*>(held);
   {
     const Locked state;
     const Buffer* buffer = state->buffers.first_in(range);
     if (buffer == nullptr || buffer->side != Side::pinned) {
       return held;
     }
-    holds = holds != nullptr ? holds : new Holds;
-    holds->push_back(state->pages.hold(Pages::around(range)));
-    meets = state->pages.meets(range, writes) != Pages::Meets::nothing;
+    all = all != nullptr ? all : new std::vector<Held>;
+    all->push_back(
+        {state->pages.hold(Pages::around(range)), {range, writes ? Use::write : Use::read}});
   }
-  if (meets && is_programs()) {
-    record({range, writes ? Use::write : Use::read});
-  }
-  return holds;
+  record_if_it_meets_work(all->back().piece);
+  return all;
 }
 
 void release(void* held) {
-  const std::unique_ptr<Holds> holds(static_cast<Holds*>(held));
-  const Locked state;
-  for (const Pages::Hold each : *holds) {
-    state->pages.release(each);
+  const std::unique_ptr<std::vector<Held>> all(static_cast<std::vector<Held>*>(held));
+  for (const Held& each : *all) {
+    record_if_it_meets_work(each.piece);
+    Locked()->pages.release(each.hold);
   }
 }
 

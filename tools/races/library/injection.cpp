@@ -127,6 +127,18 @@ bool subscribe() {
   return works;
 }
 
+thread_local Locked* across_fork = nullptr;
+
+void before_fork() { across_fork = Locked::by_this_thread() ? nullptr : new Locked; }
+
+// A child cannot use CUDA, and has no checker. So it gets its pages back.
+void after_fork(bool in_child) {
+  const std::unique_ptr<Locked> state(across_fork);
+  if (in_child && is_active.exchange(false) && state) {
+    (*state)->pages.drop({0, ~Address{0}});
+  }
+}
+
 void start(const char* folder) {
   const InLibrary own;
   const bool can_watch_host = attach_to_guard(finish);
@@ -141,7 +153,7 @@ void start(const char* folder) {
   find_python();
   start_checker(folder);
   std::atexit(finish);
-  pthread_atfork(nullptr, nullptr, [] { is_active = false; });
+  pthread_atfork(before_fork, [] { after_fork(false); }, [] { after_fork(true); });
   is_active = works;
   dlerror();  // What was not there is no error of the program's.
 }

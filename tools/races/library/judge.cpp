@@ -1,35 +1,25 @@
 #include "judge.hpp"
 
-#include <cstring>
-
 namespace synclab::races {
 namespace {
 
 constexpr std::size_t kMaxFlags = 256;
-constexpr std::uint64_t kLargestLock = 16;
 
 bool is_atomic(Use use) { return use == Use::poll || use == Use::signal || use == Use::atomic; }
 
 // Whether the host's accesses are volatile or atomic cannot be seen, so the GPU's side decides.
 bool polls(const Access& poller, const Access& setter) {
   const Use use = poller.piece.use;
-  const bool is_lock = setter.piece.use == Use::atomic && setter.piece.size() <= kLargestLock;
   if (poller.work->lane == kHost) {
     return (use == Use::read || poller.piece.may_only_read) &&
-           (setter.piece.use == Use::signal || is_lock);
+           (setter.piece.use == Use::signal || setter.piece.may_be_lock);
   }
-  if (use == Use::atomic && poller.piece.size() <= kLargestLock) {
+  if (poller.piece.may_be_lock) {
     return is_atomic(setter.piece.use) ? writes(setter.piece.use)
                                        : setter.work->lane == kHost && writes(setter.piece.use);
   }
   const bool is_flag_sized = setter.piece.size() <= kLargestFlags || setter.piece.is_partial;
   return use == Use::poll && is_flag_sized && setter.work->kind != Kind::allocation;
-}
-
-bool store_the_same(const Piece& one, const Piece& other) {
-  const bool same_bytes = one.begin == other.begin && one.end == other.end;
-  return (one.constant != 0 && other.constant != 0 && is_constant(one.constant | other.constant)) ||
-         (same_bytes && one.sum != 0 && ((one.sum ^ other.sum) & 0xFFFFFFFF) == 0);
 }
 
 const char* doubt_about(const Piece& one, const Piece& other) {
@@ -54,6 +44,7 @@ bool Judge::check(const WorkPtr& work, const Pieces& pieces) {
     shadow.compare(*access, [&](const Access& stored, Address at) {
       const bool is_first = stored.work->serial < work->serial;
       meet(is_first ? stored : *access, is_first ? *access : stored, at);
+      return store_the_same(stored.piece, piece);
     });
     shadow.add(access);
   }
@@ -70,11 +61,13 @@ void Judge::meet(const Access& first, const Access& second, Address at) {
     add_flag(first.work, second.work);
   }
   // A pool gives out memory only behind its free, and a use that races with that has been reported.
-  if ((is_atomic(first.piece.use) && is_atomic(second.piece.use)) ||
+  const bool both_signal = first.piece.use == Use::signal && second.piece.use == Use::signal;
+  if ((is_atomic(first.piece.use) && is_atomic(second.piece.use) && !both_signal) ||
       second.piece.use == Use::allocate || store_the_same(first.piece, second.piece)) {
     return;
   }
-  const char* doubt = first_polls || second_polls ? "flag" : doubt_about(first.piece, second.piece);
+  const char* doubt =
+      first_polls || second_polls || both_signal ? "flag" : doubt_about(first.piece, second.piece);
   for (std::size_t index = checked_; index < suspects_.size(); ++index) {
     Verdict& known = suspects_[index];
     if (known.first.work == first.work && known.second.work == second.work) {

@@ -10,6 +10,8 @@
 namespace synclab::races {
 namespace {
 
+constexpr std::uint64_t kLargestLock = 16;
+
 struct PlainLaunch {
   CUfunction function;
   std::array<unsigned, 7> shape;
@@ -37,6 +39,20 @@ std::pair<void**, void**> lists_of(const Call& call) {
   }
   const auto& launch = call.as<PlainLaunch>();
   return {launch.parameters, call.is("cuLaunchKernel") ? launch.extra : nullptr};
+}
+
+// They fire before the kernel ends. Taking them for its end can hide a race, but not make one up.
+void record_early_events(State& state, const Call& call, const Work& work) {
+  const CUlaunchConfig* config =
+      call.is("cuLaunchKernelEx") ? call.as<ConfiguredLaunch>().config : nullptr;
+  for (unsigned index = 0; config != nullptr && index < config->numAttrs; ++index) {
+    const CUlaunchAttribute& attribute = config->attrs[index];
+    if (attribute.id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT ||
+        attribute.id == CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT) {
+      state.streams.events[attribute.value.programmaticEvent.event] = {work.clock, work.stream};
+      state.findings.not_seen("order", work.site, work.name);
+    }
+  }
 }
 
 std::string arguments_of(const Kernel& kernel, void** parameters, void** extra) {
@@ -195,6 +211,7 @@ void after_launch(Call& call) {
     state->findings.repeats += done.reused ? 1 : 0;
     const WorkPtr added = done.reused ? state->add(std::move(work), std::move(*done.reused))->work
                                       : done.batch->add(*state, std::move(work), done.launch);
+    record_early_events(*state, call, *added);
     state->repeats.launched(done.launch->key, added, is_alone, done.reused.has_value());
   }
   done.batch->collect(call.handle);
@@ -230,7 +247,10 @@ void complete(State& state, Item& item, Pieces pieces, const std::vector<TensorM
   const Launch& launch = *item.launch;
   const Kernel& kernel = *launch.kernel;
   const Work& work = *item.work;
-  for (Piece& piece : pieces) {  // What it also reads as data is no flag.
+  for (Piece& piece : pieces) {
+    piece.may_be_lock =
+        piece.use == Use::atomic && piece.size() <= kLargestLock && kernel.code.synchronizes;
+    // What it also reads as data is no flag.
     if (piece.use == Use::poll &&
         std::any_of(pieces.begin(), pieces.end(), [&](const Piece& other) {
           return other.use == Use::read && !other.bits && other.holds(piece);

@@ -2,6 +2,8 @@
 
 #include <elf.h>
 
+#include <array>
+
 #include "../../shared/bits.hpp"
 
 namespace synclab::races {
@@ -12,6 +14,7 @@ enum Opcode : std::uint16_t {
   kLoadGlobal = 0x181,
   kStore = 0x185,
   kStoreGlobal = 0x186,
+  kFence = 0x992,
   kTensorLoad = 0x5B4,
   kTensorStore = 0x3B5,
   kTensorReduction = 0x3B6,
@@ -19,6 +22,8 @@ enum Opcode : std::uint16_t {
   kLoadUniformConstant = 0x7AC,
   kBarrier = 0xB1D,
 };
+constexpr std::array kAtomics{0x18AU, 0x18BU, 0x1A2U, 0x1A3U, 0x1A8U, 0x1A9U};
+constexpr std::array kReductions{0x18EU, 0x1A6U};  // Atomics with no result.
 constexpr unsigned kUsersBank = 3, kZeroRegister = 0xFF;
 
 void read_instruction(Word low, Word high, bool is_turing, std::uint64_t constant_bytes,
@@ -29,6 +34,13 @@ void read_instruction(Word low, Word high, bool is_turing, std::uint64_t constan
   const bool is_strong = order == 0xA || order == (is_turing ? 0xB : 0x7);
   code.polls |= is_strong && (operation == kLoad || operation == kLoadGlobal);
   code.signals |= is_strong && (operation == kStore || operation == kStoreGlobal);
+  const auto is_among = [&](const auto& all) {
+    return std::count(all.begin(), all.end(), operation) != 0;
+  };
+  const bool is_for_host = order == (is_turing ? 0xB : 0xA);
+  code.synchronizes |=
+      opcode == kFence || (is_among(kReductions) && is_for_host) ||
+      (is_among(kAtomics) && (is_for_host || (low >> 16U & 0xFFU) != kZeroRegister));
   code.loads_tensors |= opcode == kTensorLoad;
   code.stores_tensors |= opcode == kTensorStore || opcode == kTensorReduction;
 
@@ -126,8 +138,8 @@ ModuleCode read_cubin(std::string_view cubin) {
       read_instruction(field<Word>(text.data(), offset), field<Word>(text.data(), offset + 8),
                        is_turing, module.constant_bytes, code);
     }
-    if (code.polls || code.signals || code.loads_tensors || code.stores_tensors ||
-        code.indexes_constants || !code.constants.empty()) {
+    if (code.polls || code.synchronizes || code.signals || code.loads_tensors ||
+        code.stores_tensors || code.indexes_constants || !code.constants.empty()) {
       module.kernels.emplace(name.substr(kPrefix.size()), std::move(code));
     }
   }

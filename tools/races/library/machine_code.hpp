@@ -13,8 +13,9 @@
 namespace synclab::races {
 
 struct Code {
-  bool polls = false;    // It has a volatile or atomic load.
-  bool signals = false;  // It has such a store.
+  bool polls = false;         // It has a volatile or atomic load.
+  bool signals = false;       // It has such a store.
+  bool synchronizes = false;  // It has a fence, or an atomic whose result is used or the host sees.
   bool loads_tensors = false;
   bool stores_tensors = false;
   std::vector<Range> constants;  // What it reads of its module's __constant__ variables.

@@ -49,7 +49,7 @@ void on_freed(const Sanitizer_ResourceMemoryData& memory) {
 }
 
 void note_allocated(State& state, Range range, Site site, VectorClock& after) {
-  after.join(state.buffers.add({range, Side::device, site}));
+  after.join(state.buffers.add({range, Side::device, site, true}));
 }
 
 void add_allocation(State& state, Work work, Range range) {
@@ -91,10 +91,10 @@ void before_free_async(Call& call) {
   add_free(*state, std::move(work), call.as<CUdeviceptr>());
 }
 
-// An H100 waits for every stream before it frees.
+// An H100 waits for every stream before it frees, unless the memory is a pool's.
 void before_free(Call& call) {
   const Locked state;
-  if (const Buffer* buffer = state->buffers.at(call.as<Address>())) {
+  if (const Buffer* buffer = state->buffers.at(call.as<Address>()); buffer && !buffer->is_pools) {
     state->pages.drop(*buffer);
     state->learn(state->streams.pending(-1));
   }

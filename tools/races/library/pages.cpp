@@ -46,6 +46,8 @@ bool Pages::watch(const Work& work, const Pieces& pieces, Buffers& buffers, bool
     if (pages.begin >= pages.end) {
       continue;
     }
+    is_whole = is_whole && std::none_of(held_.begin(), held_.end(),
+                                        [&](Range held) { return held.meets(pages); });
     const Watched added{
         bytes,     pages,      writes(piece.use), is_guess, is_guess || is_coarse || piece.bits,
         work.lane, work.tick()};
@@ -81,6 +83,7 @@ void Pages::drop_if(Predicate predicate) {
                                   return drops;
                                 }),
                  watched_.end());
+  changes_ += changed.size();
   for (const Range pages : changed) {
     refresh(pages);
   }
@@ -99,7 +102,13 @@ void Pages::drop_known(const VectorClock& host) {
 void Pages::drop(Range freed) {
   close_all();
   drop_if([&](const Watched& watched) { return watched.meets(freed); });
+  const auto first = std::partition(for_good_.begin(), for_good_.end(),
+                                    [&](Hold page) { return !page->meets(freed); });
+  std::for_each(first, for_good_.end(), [&](Hold page) { release(page); });
+  for_good_.erase(first, for_good_.end());
 }
+
+void Pages::open_for_good(Range page) { for_good_.push_back(hold(page)); }
 
 bool Pages::watches(Range page) const {
   return std::any_of(watched_.begin(), watched_.end(),

@@ -24,6 +24,7 @@ class Pages {
   void drop_guesses(const Work& work);
   void drop_known(const VectorClock& host);
   void drop(Range freed);
+  [[nodiscard]] std::uint64_t changes() const { return changes_; }
 
   enum class Meets : std::uint8_t { nothing, guess, work };
   [[nodiscard]] bool watches(Range page) const;
@@ -34,6 +35,7 @@ class Pages {
   void close_all();
   void open_briefly(Range pages) const;
   void refresh(Range pages) const;
+  void open_for_good(Range page);
   using Hold = std::list<Range>::iterator;
   Hold hold(Range pages);
   void release(Hold hold);
@@ -54,6 +56,8 @@ class Pages {
   std::vector<Watched> watched_;
   std::vector<Range> opened_;
   std::list<Range> held_;
+  std::vector<Hold> for_good_;
+  std::uint64_t changes_ = 1;  // How often work has been dropped.
 };
 
 }  // namespace synclab::races

@@ -26,13 +26,16 @@ bool replaces(const Piece& piece, const Piece& older) {
 void Shadow::compare(const Access& access, const Meet& meet) const {
   const Work& work = *access.work;
   const Piece& piece = access.piece;
+  const auto is_excused = [&](const Access& stored, Range range) {
+    if (stored.work->is_known_to(work.clock) || work.is_known_to(stored.work->clock)) {
+      return false;
+    }
+    const Address at = first_shared(piece, stored.piece, range);
+    return at < range.end && meet(stored, at);
+  };
   const auto look_at = [&](Address begin, const Entry& entry) {
-    const Access& stored = *entry.access;
-    if (!stored.work->is_known_to(work.clock) && !work.is_known_to(stored.work->clock)) {
-      if (const Address at = first_shared(piece, stored.piece, {begin, entry.end});
-          at < entry.end) {
-        meet(stored, at);
-      }
+    if (is_excused(*entry.access, {begin, entry.end}) && entry.replaced) {
+      is_excused(*entry.replaced, {begin, entry.end});
     }
   };
   for (const auto& [number, lane] : lanes_) {
@@ -79,8 +82,17 @@ void Shadow::add_whole(Accesses& accesses, const std::shared_ptr<const Access>& 
     return whole.emplace_hint(next, at, rest);
   };
   const auto first = split_at(range.begin);
-  const auto after = whole.erase(first, split_at(range.end));
-  whole.emplace_hint(after, range.begin, Entry{range.end, access});
+  const auto after = split_at(range.end);
+  Entry added{range.end, access};
+  for (auto old = first; old != after && access->piece.constant != 0; ++old) {
+    const Entry& entry = old->second;
+    const auto& other =
+        store_the_same(access->piece, entry.access->piece) ? entry.replaced : entry.access;
+    if (other && (!added.replaced || other->work->tick() > added.replaced->work->tick())) {
+      added.replaced = other;
+    }
+  }
+  whole.emplace_hint(whole.erase(first, after), range.begin, std::move(added));
 }
 
 void Shadow::add_other(OfLane& lane, const std::shared_ptr<const Access>& access) {

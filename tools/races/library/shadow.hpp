@@ -15,7 +15,8 @@ class Shadow {
   explicit Shadow(std::size_t max_bytes = std::size_t{256} << 20U) : max_bytes_(max_bytes) {}
 
   // Calls `meet` for each access in no order with this one that shares a byte, if one writes.
-  using Meet = std::function<void(const Access& stored, Address at)>;
+  // It returns whether both stored the same, and then gets the write that that one replaced.
+  using Meet = std::function<bool(const Access& stored, Address at)>;
   void compare(const Access& access, const Meet& meet) const;
   void add(const std::shared_ptr<const Access>& access);
 
@@ -30,6 +31,7 @@ class Shadow {
   struct Entry {
     Address end;
     std::shared_ptr<const Access> access;
+    std::shared_ptr<const Access> replaced{};  // The last write here of another value.
   };
   struct Accesses {
     std::multimap<Address, Entry> whole;  // These do not overlap.

@@ -15,7 +15,7 @@
 
 #include "../../shared/native_stack.hpp"
 #include "../../shared/python_stack.hpp"
-#include "result_use.hpp"
+#include "instructions.hpp"
 
 namespace synclab::races {
 namespace {

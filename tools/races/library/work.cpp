@@ -47,6 +47,12 @@ Address first_shared(const Piece& one, const Piece& other, Range range) {
   return range.end;
 }
 
+bool store_the_same(const Piece& one, const Piece& other) {
+  const bool same_bytes = one.begin == other.begin && one.end == other.end;
+  return (one.constant != 0 && other.constant != 0 && is_constant(one.constant | other.constant)) ||
+         (same_bytes && one.sum != 0 && ((one.sum ^ other.sum) & 0xFFFFFFFF) == 0);
+}
+
 void add_record(Key key, Extent extent, std::vector<Word> words, Word constant, Word sum,
                 Pieces& pieces) {
   const unsigned shift = key.shift();

@@ -59,6 +59,7 @@ struct Piece : Range {
   Use use;
   bool is_partial = false;     // It used some of these bytes, and which is not known.
   bool may_only_read = false;  // A write that may be a read.
+  bool may_be_lock = false;    // An atomic that does more than count.
   Word constant = 0;           // See constant_of().
   Word sum = 0;                // Of what a kernel stored. 0 if that is not known.
 
@@ -75,6 +76,8 @@ struct Access {
 
 // The first byte within `range` that both have, or `range.end`.
 Address first_shared(const Piece& one, const Piece& other, Range range);
+
+bool store_the_same(const Piece& one, const Piece& other);
 
 // Adds what a record of the ring holds.
 void add_record(Key key, Extent extent, std::vector<Word> words, Word constant, Word sum,
