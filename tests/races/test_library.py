@@ -187,3 +187,39 @@ def test_a_python_program_gets_its_own_lines_and_keeps_its_crash_handler(races, 
     assert ran.report["races"][0]["first"]["callers"] == [f"{program}:7 in <module>"]
     assert "Fatal Python error: Segmentation fault" in ran.screen
     assert ran.report["status"] == 128 + signal.SIGSEGV
+
+
+# As on a GPU, where the GPU-less runtime refuses a source and nvcc builds the scenarios.
+TRY = """
+import shutil, sys
+from synclab.cli import main, try_
+program = sys.argv.pop(1)
+try_.has_gpu = lambda *_: True
+try_.build_for_gpu = lambda _, __, target: shutil.copy(program, target)
+try_.why_no_order = lambda *_: "it needs a GPU."
+main.main()
+"""
+
+
+@pytest.mark.parametrize(
+    ("scenario", "status", "words"),
+    [
+        ("query", 1, "Failed: 1 race in 2 kernels"),
+        ("query fixed", 0, "Not checked: faults inside a kernel."),
+        ("host_function fixed", 2, "1 thing could not be seen"),
+        ("crashes", 1, "ended by a signal"),
+    ],
+)
+def test_try_hands_over_what_it_cannot_run(
+    stand_in, environment, tmp_path, scenario, status, words
+):
+    command = [sys.executable, "-c", TRY, stand_in / "scenarios", "try", SOURCE, "--out", tmp_path]
+    done = subprocess.run(
+        [*command, "--", *scenario.split()],
+        env=environment,
+        capture_output=True,
+        text=True,
+        timeout=600,
+    )
+    assert (done.returncode, words in done.stderr.splitlines()[-1]) == (status, True), done.stderr
+    assert "<title>Races in scenarios.cpp" in (tmp_path / "index.html").read_text()

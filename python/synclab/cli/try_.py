@@ -87,7 +87,7 @@ class Fallback:
             check = Check(build(find_gpus()), self.findings, self.name, Accepted())
             environment = check.environment(os.environb)
         except SynclabError as error:
-            self.why_not = f" Nor could synclab races check it: {error}"
+            self.why_not = f" Nor could synclab races check it: {str(error).splitlines()[0]}"
             return None
         say("The GPU-less runtime cannot run it, so synclab races checks it.\n", error=True)
         self.findings.mkdir()

@@ -24,7 +24,11 @@ def sites_in(usage: CudaUsage) -> Iterator[ProfileSite]:
         elif site.does == "slow_launch" and (overhead_s := usage.graph_overhead_s(site)):
             wall_s, cpu_s = max(wall_s - overhead_s, 0), max(cpu_s - overhead_s, 0)
         yield ProfileSite(
-            **vars(site.place),
+            **{
+                key: value
+                for key, value in vars(site.place).items()
+                if key not in ("callers", "inside")
+            },
             does=site.does,
             cuda_calls=site.cuda_calls,
             is_estimate=site.does == "launch",

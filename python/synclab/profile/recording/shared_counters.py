@@ -19,7 +19,7 @@ from synclab.profile.recording.model import (
     TracedWork,
     Window,
 )
-from synclab.stacks.frames import Frame, Place
+from synclab.stacks.frames import Place
 from synclab.stacks.places import NativeStack, PythonStack, places_of
 from synclab.stacks.symbols import Symbols
 
@@ -112,8 +112,7 @@ class SharedCounters:
             self.names.append(entry["text"])
             return
         if "python" in entry:
-            frames = [Frame(function, file, line) for file, function, line in entry["python"]]
-            stack = PythonStack(frames, bool(entry["users"]))
+            stack = PythonStack.described(entry)
         else:
             stack = NativeStack([(self.names[n], at) for n, at in entry["native"] if n >= 0])
         self.sites.append(SiteDescription(entry["call"], entry["role"], entry["how"], stack))
