@@ -34,6 +34,7 @@ NO_FAULT = {
     "PyTorch": ["clean", "thread_pool"],
     "CuPy": ["clean"],
 }
+KEPT = ("kind", "share", "saves_time_s", "saves_time_at_most_s")  # Of a finding.
 AT_ONCE = 16
 PROFILED_S = 3  # Long enough for the gaps between the windows to have grown.
 
@@ -97,8 +98,7 @@ def findings(keep: Path, scratch: Path, pattern: str, count: int) -> Iterator[Js
             found = profile_in(keep / f"{Path(name).stem}-{program}-faulty")["findings"]
             row: Json = {"language": language, "program": program, "lines": marks.get(program, [])}
             row["findings"] = [
-                {key: finding[key] for key in ("kind", "share", "saves_time_at_most_s")}
-                | {"site": Path(finding["site"]).name}
+                {key: finding[key] for key in KEPT} | {"site": Path(finding["site"]).name}
                 for finding in found
             ]
             if program in marks:

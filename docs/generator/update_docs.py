@@ -81,9 +81,14 @@ def machines(names: str) -> str:
     return table(["", *(f"recorded/{run}" for run in runs)], rows)
 
 
-def profile_costs(_: str) -> str:
+def profile_costs(part: str) -> str:
     titles = {name: row[0] for name, row in import_module("synclab.lab_exec").PROGRAMS.items()}
-    head, *rows = profile_tables.costs(titles)
+    head, *rows = (profile_tables.against if part else profile_tables.costs)(titles)
+    return table(head, rows)
+
+
+def profile_programs(_: str) -> str:
+    head, *rows = profile_tables.programs()
     return table(head, rows)
 
 
@@ -96,6 +101,7 @@ BLOCKS: dict[str, Callable[[str], str]] = {
     ),
     "machines": machines,
     "profile_costs": profile_costs,
+    "profile_programs": profile_programs,
     "profile": profile_tables.example,
     "races_example": races_tables.example,
     "races_found": races_tables.found,

@@ -1,8 +1,10 @@
 // Holds tools/profile/cupti.hpp against CUPTI's own headers. It passes by compiling, with 12's or
 // 13's.
 #include <cupti.h>
+#include <nvtx3/nvToolsExt.h>
 
 #include "tools/profile/cupti.hpp"
+#include "tools/profile/nvtx.hpp"
 #include "tools/profile/roles.hpp"
 
 namespace synclab::profiler {
@@ -20,6 +22,31 @@ static_assert(cupti::kNonBlockingStream == CU_STREAM_NON_BLOCKING);
 static_assert(cupti::kInvalidValue == CUDA_ERROR_INVALID_VALUE);
 static_assert(cupti::kNotReady == CUDA_ERROR_NOT_READY);
 static_assert(cupti::kWrongThread == CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD);
+
+static_assert(cupti::kRuntimeDomain == CUPTI_CB_DOMAIN_RUNTIME_API);
+static_assert(cupti::kProfilerStart == CUPTI_RUNTIME_TRACE_CBID_cudaProfilerStart_v4000);
+static_assert(cupti::kProfilerStop == CUPTI_RUNTIME_TRACE_CBID_cudaProfilerStop_v4000);
+
+static_assert(nvtx::kCallbacks == NVTX_ETID_CALLBACKS);
+static_assert(nvtx::kCore == NVTX_CB_MODULE_CORE && nvtx::kDomains == NVTX_CB_MODULE_CORE2);
+static_assert(nvtx::kStartEx == NVTX_CBID_CORE_RangeStartEx);
+static_assert(nvtx::kStartA == NVTX_CBID_CORE_RangeStartA);
+static_assert(nvtx::kEnd == NVTX_CBID_CORE_RangeEnd);
+static_assert(nvtx::kPushEx == NVTX_CBID_CORE_RangePushEx);
+static_assert(nvtx::kPushA == NVTX_CBID_CORE_RangePushA);
+static_assert(nvtx::kPushW == NVTX_CBID_CORE_RangePushW);
+static_assert(nvtx::kPop == NVTX_CBID_CORE_RangePop);
+static_assert(nvtx::kDomainStartEx == NVTX_CBID_CORE2_DomainRangeStartEx);
+static_assert(nvtx::kDomainEnd == NVTX_CBID_CORE2_DomainRangeEnd);
+static_assert(nvtx::kDomainPushEx == NVTX_CBID_CORE2_DomainRangePushEx);
+static_assert(nvtx::kDomainPop == NVTX_CBID_CORE2_DomainRangePop);
+static_assert(nvtx::kDomainRegisterA == NVTX_CBID_CORE2_DomainRegisterStringA);
+static_assert(nvtx::kMessageType == offsetof(nvtxEventAttributes_t, messageType));
+static_assert(nvtx::kMessage == offsetof(nvtxEventAttributes_t, message));
+static_assert(nvtx::kAscii == NVTX_MESSAGE_TYPE_ASCII);
+static_assert(nvtx::kRegistered == NVTX_MESSAGE_TYPE_REGISTERED);
+static_assert(offsetof(nvtx::Callbacks, table_of) ==
+              offsetof(NvtxExportTableCallbacks, GetModuleFunctionTable));
 
 #define SAME_PLACE(ours, theirs) \
   static_assert(offsetof(cupti::CallbackData, ours) == offsetof(CUpti_CallbackData, theirs))

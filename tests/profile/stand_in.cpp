@@ -2,6 +2,7 @@
 
 #include <cupti.h>
 #include <dlfcn.h>
+#include <nvtx3/nvToolsExt.h>
 
 #include <algorithm>
 #include <array>
@@ -19,11 +20,13 @@ namespace {
 // Nothing here has a destructor, since the profiler still calls it at exit.
 std::atomic<CUpti_CallbackFunc> subscriber;
 std::array<std::atomic<bool>, CUPTI_DRIVER_TRACE_CBID_SIZE> enabled;
+std::atomic<bool> watches_runtime;
 std::atomic<bool> spins;
 std::atomic<bool> traces;
 std::atomic<bool> traces_graphs;
 std::atomic<std::uint32_t> correlation;
 std::atomic<int> lost_records;
+std::atomic<int> failure;
 thread_local bool loads_next;
 
 std::mutex mutex;
@@ -34,6 +37,7 @@ std::size_t buffer_size;
 std::size_t buffer_used;
 std::uint64_t busy_until;
 std::uint64_t traced_until;
+constexpr CUpti_CallbackId kRuntimeLaunch = CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000;
 constexpr std::size_t kRecord = sizeof(CUpti_ActivityKernel10);
 
 std::uint64_t now() {
@@ -88,7 +92,7 @@ void queue_kernel(std::uint32_t number, long microseconds) {
 
 template <typename Body>
 CUresult call(CUpti_CallbackId id, const void* arguments, Body body) {
-  CUresult result = CUDA_SUCCESS;
+  auto result = static_cast<CUresult>(failure.load());
   CUpti_CallbackData data{};
   data.functionParams = arguments;
   data.functionReturnValue = &result;
@@ -193,6 +197,34 @@ void stand_in_destroy_stream(long stream) {
 
 void stand_in_load_at_next_launch() { loads_next = true; }
 
+void stand_in_fail(int error) { failure = error; }
+
+void stand_in_refuse_launch(int error) {
+  CUpti_CallbackData data{};
+  data.callbackSite = CUPTI_API_EXIT;
+  data.functionReturnValue = &error;
+  if (watches_runtime) {
+    subscriber.load()(nullptr, CUPTI_CB_DOMAIN_RUNTIME_API, kRuntimeLaunch, &data);
+  }
+}
+
+void stand_in_profile(int on) {
+  call(on != 0 ? CUPTI_DRIVER_TRACE_CBID_cuProfilerStart : CUPTI_DRIVER_TRACE_CBID_cuProfilerStop,
+       nullptr, [](auto, auto&) {});
+}
+
+void stand_in_push_range(const char* name) { nvtxRangePushA(name); }
+
+void stand_in_pop_range() { nvtxRangePop(); }
+
+void stand_in_registered_range(const char* name) {
+  nvtxDomainHandle_t domain = nvtxDomainCreateA("stand-in");
+  nvtxEventAttributes_t event{};
+  event.messageType = NVTX_MESSAGE_TYPE_REGISTERED;
+  event.message.registered = nvtxDomainRegisterStringA(domain, name);
+  nvtxDomainRangeEnd(domain, nvtxDomainRangeStartEx(domain, &event));
+}
+
 int stand_in_lost_records() { return lost_records; }
 
 int stand_in_subscribe() {
@@ -222,12 +254,17 @@ CUptiResult cuptiEnableCallback(std::uint32_t on, CUpti_SubscriberHandle /*handl
                                 CUpti_CallbackDomain domain, CUpti_CallbackId id) {
   if (domain == CUPTI_CB_DOMAIN_DRIVER_API) {
     enabled.at(id) = on != 0;
+  } else if (domain == CUPTI_CB_DOMAIN_RUNTIME_API && id == kRuntimeLaunch) {
+    watches_runtime = on != 0;
   }
   return CUPTI_SUCCESS;
 }
 
-CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain /*domain*/, std::uint32_t id,
-                                 const char** name) {
+CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, std::uint32_t id, const char** name) {
+  if (domain == CUPTI_CB_DOMAIN_RUNTIME_API) {
+    *name = id == kRuntimeLaunch ? "cudaLaunchKernel_v7000" : "cudaOther";
+    return CUPTI_SUCCESS;
+  }
 #define NAMED(call)                           \
   if (id == CUPTI_DRIVER_TRACE_CBID_##call) { \
     *name = #call;                            \
@@ -242,6 +279,8 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain /*domain*/, std::uint32_t 
   NAMED(cuStreamBeginCapture_v2_ptsz)
   NAMED(cuStreamEndCapture_ptsz)
   NAMED(cuStreamDestroy_v2)
+  NAMED(cuProfilerStart)
+  NAMED(cuProfilerStop)
   return CUPTI_ERROR_INVALID_PARAMETER;
 }
 

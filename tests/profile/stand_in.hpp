@@ -20,6 +20,16 @@ void stand_in_end_capture(long stream, int result);
 void stand_in_synchronize_stream(long stream);
 void stand_in_destroy_stream(long stream);
 void stand_in_load_at_next_launch();
+// As a kernel that has failed makes every later call fail.
+void stand_in_fail(int error);
+// A launch that the runtime refuses, before it reaches the driver.
+void stand_in_refuse_launch(int error);
+// cuProfilerStart, or with 0 cuProfilerStop.
+void stand_in_profile(int on);
+// These go through NVTX's own headers. The last gives a whole range, by a registered name.
+void stand_in_push_range(const char* name);
+void stand_in_pop_range();
+void stand_in_registered_range(const char* name);
 // For want of a buffer.
 int stand_in_lost_records();
 

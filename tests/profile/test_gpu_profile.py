@@ -21,6 +21,16 @@ def test_a_program_behaves_as_without_it_and_is_recorded(
     assert json.loads((tmp_path / "out/profile.json").read_text())["uses_cuda"]
 
 
+def test_a_kernels_fault_is_the_first_finding(why_no_gpu, toy, synclab, tmp_path):
+    if why_no_gpu:
+        pytest.skip(why_no_gpu)
+    done = synclab("profile", "--out", "out", "--", toy.with_name("gpu_program_static"), "fault")
+    if "CUPTI was not found" in done.stderr:
+        pytest.skip("there is no CUPTI")
+    findings = json.loads((tmp_path / "out/profile.json").read_text())["findings"]
+    assert findings[0]["kind"] == "failed_kernel"
+
+
 def test_graphs_of_every_kind_run_right_and_are_traced_whole(why_no_gpu, toy, synclab, tmp_path):
     if why_no_gpu or not (program := toy.with_name("gpu_graphs")).exists():
         pytest.skip(why_no_gpu or "it needs CUDA 13 and its CUPTI")

@@ -1,14 +1,16 @@
 """Quotas and the bounds on memory, which need no real process."""
 
 import random
+from types import SimpleNamespace
 
 import pytest
 
-from synclab.profile.analysis.host_findings import quota_findings
+from synclab.profile.analysis.host_findings import Worker, quota_findings, thread_findings
 from synclab.profile.analysis.model import ProfileThread
 from synclab.profile.recording.model import Thread, Throttling
 from synclab.profile.recording.process_tree import MAX_THREADS, folded
 from synclab.profile.recording.quota import find_quota
+from synclab.stacks.frames import Place
 
 V2 = {
     "proc/7/cgroup": "0::/pod/app\n",
@@ -51,6 +53,23 @@ def test_throttling_names_the_busiest_thread_and_costs_no_more_than_the_run():
     assert finding.place.site == "thread worker (9)"
     assert finding.saves_time_s == 5
     assert not list(quota_findings(Throttling(1.5, throttled_s=0), threads, 5))
+
+
+def busy(count, libraries=(), place=None):
+    process = SimpleNamespace(libraries=libraries)
+    threads = (ProfileThread("t", 8 + n, 0, 0, 7, 1, {"outside": 1}) for n in range(count))
+    (finding,) = thread_findings([Worker(t, process, 1, place, False) for t in threads], 1)
+    return finding
+
+
+def test_only_threads_that_may_be_openmps_are_told_of_its_settings():
+    assert "OMP_WAIT_POLICY" in busy(4, ["OpenMP"]).fix
+    assert "OMP_" not in busy(4).fix
+    assert "OMP_" not in busy(4, ["OpenMP"], Place("a.py:3")).fix
+
+
+def test_a_busy_thread_is_given_its_python_line():
+    assert busy(1, place=Place("a.py:3", source="poll()")).cost.endswith("at a.py:3 (poll())")
 
 
 def test_any_number_of_ended_threads_takes_bounded_room_and_loses_no_cpu():

@@ -55,11 +55,14 @@ def test_with_no_debug_information_a_site_is_a_function_or_an_offset(
     assert "Compile with -g" in run.screen
 
 
-@pytest.mark.parametrize("version", ["3.10", "3.11", "3.12", "3.13"])
+@pytest.mark.parametrize("version", ["3.10", "3.11", "3.12", "3.13", "3.14", "3.15"])
 def test_a_python_site_is_the_innermost_line_outside_packages(profiled, script, tmp_path, version):
     (tmp_path / "site-packages").mkdir()
     library = """
+    def decorated(function):
+        return lambda *args, **kwargs: function(*args, **kwargs)
     class Tensor:
+        @decorated
         def __init__(self, depth):
             self.item(depth)
         def item(self, depth):
@@ -74,6 +77,8 @@ def test_a_python_site_is_the_innermost_line_outside_packages(profiled, script, 
             yield Tensor(20)
     for _ in steps():
         cuda.stand_in_synchronize(); cuda.stand_in_synchronize()
+    cuda.stand_in_launch(0); end = time.thread_time() + 0.3
+    while time.thread_time() < end: pass
     """
     name = script(text, "größe 😀.py")[1]
     run = profiled(python(version), name)
@@ -81,8 +86,56 @@ def test_a_python_site_is_the_innermost_line_outside_packages(profiled, script, 
     (site,) = (site for site in run.profile.sites if site.line == 6)
     assert site.function == "steps"
     assert site.source == "yield Tensor(20)"
-    assert site.beneath.endswith("item (library.py:6)")
-    assert site.called.endswith("__init__ (library.py:4)")
+    assert site.beneath.endswith("item (library.py:9)")
+    assert site.called.endswith("__init__ (library.py:7)")
+    assert site.callers == [f"{name}:7"]
+    (process,) = run.recording.processes
+    assert f"{name}:10" in [stack.place.site for stack in process.stacks]
+
+
+def test_a_helpers_waits_are_split_by_its_callers_and_queries_are_no_waits(profiled, script):
+    text = """
+    def read():
+        cuda.stand_in_query(); cuda.stand_in_synchronize()
+    def decorated(function):
+        return lambda *args, **kwargs: function(*args, **kwargs)
+    cuda.stand_in_init(); read = decorated(read)
+    for _ in range(10):
+        cuda.stand_in_launch(200); read()
+        for _ in range(40): read()
+    """
+    sites = [site for site in profiled(*script(text)).profile.sites if site.does == "wait"]
+    assert {(site.site, *site.callers): site.calls for site in sites} == {
+        ("main.py:3", "main.py:8"): 10,
+        ("main.py:3", "main.py:9"): 400,
+    }
+
+
+def test_a_gpu_that_waits_for_a_loader_names_the_line_that_asks_and_the_workers(
+    profiled, script, tmp_path
+):
+    (tmp_path / "site-packages/torch/utils/data").mkdir(parents=True)
+    loader = """
+    def batches(prepare):
+        read, write = os.pipe()
+        if not os.fork():
+            os.close(read); signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+            while True: os.write(write, prepare())
+        while True: yield os.read(read, 1)
+    """
+    script(loader, "site-packages/torch/utils/data/dataloader.py")
+    text = """
+    sys.path.insert(0, os.path.abspath("site-packages/torch/utils/data")); import dataloader
+    def prepare():
+        return bytes([sum(range(500_000)) % 2])
+    cuda.stand_in_init()
+    for _ in dataloader.batches(prepare):
+        cuda.stand_in_launch(100); cuda.stand_in_synchronize()
+        if "mostly at main.py:4" in profile_text(): break
+    """
+    first, *others = profiled(*script(text)).profile.findings
+    assert (first.kind, first.site) == ("input_wait", "main.py:6")
+    assert "busy_thread" not in [finding.kind for finding in others]
 
 
 def test_another_python_gets_native_sites(profiled, script):

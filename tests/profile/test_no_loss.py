@@ -91,9 +91,9 @@ def with_a_fault(tmp_path, script):
         from synclab.cli.main import main
         from synclab.profile import session
         real, calls = session.{function}, []
-        def faulty(argument):
+        def faulty(argument, *others):
             calls.append(argument)
-            return 1 / 0 if {when} else real(argument)
+            return 1 / 0 if {when} else real(argument, *others)
         session.{function} = faulty
         main()
         """

@@ -7,6 +7,7 @@
 #include "records.hpp"
 #include "shared_counters.hpp"
 #include "sites.hpp"
+#include "steps.hpp"
 #include "windows.hpp"
 
 namespace synclab::profiler {
@@ -18,13 +19,12 @@ using cupti::kNotReady;
 constexpr Int kSlowLaunch = 50 * kMicrosecond;
 // So does a graph's that takes longer than this, since the time beyond may be CUPTI's.
 constexpr Int kSlowGraph = 10 * kMicrosecond;
-// Between calls that are this close, the program is taken to be preparing the next.
+// Between calls that are this close, the program is taken to be preparing the next. A longer time
+// in which no thread has queued work is a *pause*, and is counted at the call that ends it.
 constexpr Int kClose = 250 * kMicrosecond;
 // So much of that, at most, belongs to a call's own line.
 constexpr Int kBeside = 20 * kMicrosecond;
 constexpr Int kTightLoop = 20 * kMicrosecond;
-// The start-up is over when one wait has followed launches this often, or after so many launches.
-constexpr Int kRoundsOfALoop = 3, kLaunchesOfALoop = 4096;
 
 struct Thread {
   Int tid;
@@ -38,8 +38,10 @@ struct Thread {
   Int records;  // That CUPTI is taken to write for it.
   bool has_loaded;
 
+  bool has_queued;  // Ever.
   Int left;         // When the last call returned.
   Site* last_site;  // Of that call, if it was not a launch.
+  Phase last_phase;
 
   Int cpu, cpu_read;  // The thread's CPU time, and when that was.
 
@@ -75,28 +77,17 @@ Int cpu_spent(Thread& self, Int began, Int ended) {
   return std::max<Int>(cpu_at(self, ended) - before, 0);
 }
 
-void begin_loop(Int at) {
-  Int not_yet = 0;
-  process().looping.compare_exchange_strong(not_yet, at);
-}
-
-void count_round(Site& site, Int at) {
+void count_round(Site& site) {
   const Int launches = process().launches.load(std::memory_order_relaxed);
-  if (site.launches_seen.exchange(launches, std::memory_order_relaxed) != launches) {
+  if (site.seen_launches.exchange(launches, std::memory_order_relaxed) != launches) {
     add(process().rounds, 1);
-    if (++site.rounds == kRoundsOfALoop) {
-      site.looping = at;
-      begin_loop(at);
-    }
+    add(site.rounds, 1);
   }
 }
 
 void count_launch(Int at) {
-  const Int before = process().launches.fetch_add(1, std::memory_order_relaxed);
-  if (before == 0) {
+  if (process().launches.fetch_add(1, std::memory_order_relaxed) == 0) {
     process().first_launch = at;
-  } else if (before == kLaunchesOfALoop) {
-    begin_loop(at);
   }
 }
 
@@ -122,6 +113,28 @@ void trace(const Thread& self, const Site& site, Int begin, Int end, Int correla
   }
 }
 
+// Before the call. Its CPU is short by what the thread did since its clock was last read, at most.
+void count_pause(Thread& self, const Call& call, const cupti::CallbackData& data) {
+  const Int began = std::max(self.left, process().last_queued.load(std::memory_order_relaxed));
+  const Int wall = self.entered - began;
+  if (!self.has_queued || wall < kClose || is_capturing(self.tid)) {
+    return;
+  }
+  const Int cpu_before = cpu_at(self, self.left);
+  read_cpu(self);
+  Site& site = site_here(call.name, call.role, How::pause);
+  count_at(site, count_cycle(site, self.entered), wall,
+           std::clamp<Int>(self.cpu - cpu_before, 0, wall));
+  trace(self, site, began, self.entered, data.correlation);
+  append(shared_counters->pauses, process().pauses, [&](Pause& row) {
+    row.tid = self.tid;
+    row.site = &site - shared_counters->sites.data();
+    row.begin = began;
+    row.end = self.entered;
+  });
+  self.began = now();
+}
+
 // A loop over a few streams or events gets the odd success, so one does not end it.
 bool is_polling(const Thread& self) { return self.busy_answers > 0 && self.gap < kTightLoop; }
 
@@ -136,8 +149,8 @@ void count_poll(Thread& self, const Call& call, const cupti::CallbackData& data,
   count_at(*self.loop, phase, ended - self.left, cpu);
   add(self.row->wait_cpu_ns[phase], cpu);
   if (*data.result != kNotReady) {
-    self.loop->last_call.store(ended, std::memory_order_relaxed);
-    count_round(*self.loop, ended);
+    count_cycle(*self.loop, ended);
+    count_round(*self.loop);
     trace(self, *self.loop, self.loop_began, ended, data.correlation);
     self.loop = nullptr;
   }
@@ -152,8 +165,8 @@ void count_call(Thread& self, const Call& call, const cupti::CallbackData& data,
   if (self.gap < kClose) {
     add(self.row->between_ns[phase], self.gap);
   }
-  if (Site* beside = is_launch ? self.last_site : self.site; beside != nullptr) {
-    add(beside->beside_ns[phase], std::min(self.gap, kBeside));
+  if (is_launch && self.last_site != nullptr) {
+    add(self.last_site->beside_ns[self.last_phase], std::min(self.gap, kBeside));
   }
   self.last_site = self.site;
 
@@ -170,22 +183,26 @@ void count_call(Thread& self, const Call& call, const cupti::CallbackData& data,
   Site& site = self.site == nullptr
                    ? site_here(call.name, call.role, self.has_loaded ? How::loading : How::slow)
                    : *self.site;
-  count_at(site, phase, wall, cpu);
-  site.last_call.store(ended, std::memory_order_relaxed);
   add((waits(call.role) ? self.row->wait_cpu_ns : self.row->other_cpu_ns)[phase], cpu);
+  if (site.last_call == 0 && marks_a_step(call.role)) {
+    note_novelty();
+  }
+  self.last_phase = phase = count_cycle(site, ended);
+  count_at(site, phase, wall, cpu);
+  add(site.beside_ns[phase], is_launch ? 0 : std::min(self.gap, kBeside));
   trace(self, site, self.began, ended, data.correlation);
   if (call.has_size) {
     add(site.bytes[phase], field<Int>(data.arguments, cupti::kCopyBytes));
   }
   if (waits(call.role)) {
-    count_round(site, ended);
+    count_round(site);
   }
   if (locks_others_out(call.role) && lock_holder.tid == self.tid) {
     lock_holder.until = ended;
   }
   if (is_launch && !self.has_loaded && lock_holder.tid != self.tid &&
       lock_holder.until > self.began) {
-    add(lock_holder.site.load()->stalled_ns[phase], wall);
+    add(lock_holder.site.load()->stalled_ns[process().looping == 0 ? kStartUp : kRunning], wall);
   }
 }
 
@@ -193,7 +210,7 @@ void count_call(Thread& self, const Call& call, const cupti::CallbackData& data,
 
 void enter(const Call& call, const cupti::CallbackData& data) {
   Thread& self = thread;
-  if (self.depth++ > 0) {
+  if (process().range_marks.load(std::memory_order_relaxed) == 2 || self.depth++ > 0) {
     return;
   }
   self.began = self.entered = now();
@@ -211,6 +228,9 @@ void enter(const Call& call, const cupti::CallbackData& data) {
   self.tracing_changes = tracing_changes;
   self.window = open_window;
   self.records = 1;
+  if (self.gap >= kClose) {
+    count_pause(self, call, data);
+  }
   if (call.role == Role::graph && !note_graph_launch(data.correlation, self.window != 0)) {
     self.records = kCallsInGraph;
   }
@@ -254,7 +274,11 @@ void leave(const Call& call, const cupti::CallbackData& data) {
   }
   self.row->in_since.store(0, std::memory_order_relaxed);
   self.row->last_call.store(ended, std::memory_order_relaxed);
+  if (*data.result != 0 && *data.result != kNotReady) {
+    count_failure(call, *data.result, ended);
+  }
   if (!has_site(call.role) && is_capturing(self.tid)) {
+    self.left = ended;
     return;
   }
   const bool is_traced = self.tracing_changes % 2 != 0 || self.tracing_changes != tracing_changes;
@@ -270,13 +294,24 @@ void leave(const Call& call, const cupti::CallbackData& data) {
   } else if (call.role == Role::launch || call.role == Role::graph) {
     count_launch(ended);
   }
+  if (queues_work(call.role)) {
+    self.has_queued = true;
+    count_queued(ended, is_traced);
+  }
   self.left = polls ? ended : now();
   add(self.row->own_ns[phase], polls ? 0 : self.began - self.entered + self.left - ended);
+}
+
+void count_failure(const Call& call, int error, Int ended) {
+  Site& site = site_here(call.name, call.role, How::failed);
+  count_at(site, count_cycle(site, ended), 0, 0);
+  site.error = error;
 }
 
 void note_module_load() {
   thread.has_loaded = true;
   add(process().loads, 1);
+  note_novelty();
 }
 
 }  // namespace synclab::profiler

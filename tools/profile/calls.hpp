@@ -3,6 +3,7 @@
 
 #include "cupti.hpp"
 #include "roles.hpp"
+#include "shared_counters.hpp"
 
 namespace synclab::profiler {
 
@@ -14,6 +15,8 @@ struct Call {
 
 void enter(const Call& call, const cupti::CallbackData& data);
 void leave(const Call& call, const cupti::CallbackData& data);
+
+void count_failure(const Call& call, int error, Int ended);
 
 // Tells that the thread's present call has loaded a module.
 void note_module_load();

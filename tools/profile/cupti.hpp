@@ -15,8 +15,8 @@ using Result = int;
 inline constexpr Result kSuccess = 0, kHasSubscriber = 39;
 inline constexpr std::uint32_t kVersion13 = 130000;
 
-inline constexpr unsigned kDriverDomain = 1, kResourceDomain = 3;
-inline constexpr unsigned kModuleLoaded = 6;
+inline constexpr unsigned kDriverDomain = 1, kRuntimeDomain = 2, kResourceDomain = 3;
+inline constexpr unsigned kModuleLoaded = 6, kProfilerStart = 171, kProfilerStop = 172;
 inline constexpr unsigned kEnter = 0;
 
 struct CallbackData {

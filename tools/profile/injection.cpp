@@ -8,11 +8,14 @@
 //   roles            which of the driver's calls are watched, and what each does
 //   calls            times each call, and adds it to its thread's and its site's counts
 //   sites            numbers each place in the program, from python_stack or native_stack
+//   cells            asks a notebook for the text of its cells
+//   steps            tells the repeating steps from the start-up
 //   captures         which streams are being captured into a graph
 // Traced in short windows, since tracing slows every launch:
 //   windows          the library's one thread, which opens and closes them
 //   launch_barrier   holds launches back while tracing is switched on or off
 //   records          copies the GPU's kernels, copies and graphs out of CUPTI's buffers
+//   nvtx             keeps the ranges that the program names
 // Both end in shared_counters, a mapped file that python/synclab/profile/recording reads.
 //
 // The library is a guest. It needs no libstdc++, takes none of the program's signals, keeps errno,
@@ -31,6 +34,8 @@
 #include "captures.hpp"
 #include "cupti.hpp"
 #include "shared_counters.hpp"
+#include "sites.hpp"
+#include "steps.hpp"
 #include "windows.hpp"
 
 namespace synclab::profiler {
@@ -39,6 +44,28 @@ namespace {
 using cupti::api;
 
 std::array<Call, 2048> calls;  // By CUPTI's number for each.
+
+bool has_capture_range;
+
+// The program waits here until synclab has read the CPU, so that the range holds just its own.
+void note_range_mark(Int mark) {
+  Int before = mark - 1;
+  if (!has_capture_range || process().range_marks != before) {
+    return;
+  }
+  if (mark == 2) {
+    end_windows();
+  }
+  process().range_marks.compare_exchange_strong(before, mark);
+  const Int deadline = now() + 3 * kSecond;
+  while (process().range_marks_seen < mark && process().stop == 0 && now() < deadline) {
+    usleep(1000);
+  }
+  if (mark == 1) {
+    note_novelty();
+    open_window_now();
+  }
+}
 
 void note_flags(std::string_view name, const void* arguments) {
   const std::size_t offset = name == "cuCtxSetFlags"            ? 0
@@ -73,11 +100,40 @@ void note_result(const Call& call, const cupti::CallbackData& data) {
     note_capture_over(call.name, data);
   } else if (succeeded && call.role == Role::begin_capture) {
     note_capture_begun(call.name, data);
+  } else if (call.role == Role::start_range) {
+    note_range_mark(1);
+  } else if (call.role == Role::stop_range) {
+    note_range_mark(2);
   } else if (succeeded && call.role == Role::create_stream) {
     note_stream(data);
   } else if (succeeded && (call.role == Role::set_flags ||
                            (call.role == Role::set_up && starts_with(call.name, "cuCtxCreate")))) {
     note_flags(call.name, data.arguments);
+  }
+}
+
+// A program with no code for this GPU fails inside the runtime, and its launches never reach the
+// driver. So the runtime's launches are watched too, until one has got there.
+std::array<bool, 1024> is_runtime_launch;
+
+void switch_runtime_launches(unsigned on) {
+  for (unsigned id = 0; id < is_runtime_launch.size(); ++id) {
+    if (is_runtime_launch[id]) {
+      api.EnableCallback(on, api.subscriber, cupti::kRuntimeDomain, id);
+    }
+  }
+}
+
+void note_runtime_call(unsigned id, const cupti::CallbackData& data) {
+  if (data.site == cupti::kEnter) {
+    return;
+  }
+  if (id == cupti::kProfilerStart || id == cupti::kProfilerStop) {
+    note_range_mark(id == cupti::kProfilerStart ? 1 : 2);
+  } else if (process().launches > 0) {
+    switch_runtime_launches(0);
+  } else if (*data.result != 0) {
+    count_failure({"cuLaunchKernel", Role::launch, false}, *data.result, now());
   }
 }
 
@@ -87,6 +143,10 @@ void on_callback(void* /*user*/, unsigned domain, unsigned id, const void* given
   }
   if (domain == cupti::kResourceDomain && id == cupti::kModuleLoaded) {
     note_module_load();
+  } else if (domain == cupti::kRuntimeDomain) {
+    const int error = errno;
+    note_runtime_call(id, *static_cast<const cupti::CallbackData*>(given));
+    errno = error;
   } else if (domain == cupti::kDriverDomain && id < calls.size()) {
     const int error = errno;
     const Call& call = calls[id];
@@ -108,6 +168,11 @@ void switch_callbacks(unsigned on) {
     }
   }
   api.EnableCallback(on, api.subscriber, cupti::kResourceDomain, cupti::kModuleLoaded);
+  switch_runtime_launches(on);
+  if (has_capture_range) {
+    api.EnableCallback(on, api.subscriber, cupti::kRuntimeDomain, cupti::kProfilerStart);
+    api.EnableCallback(on, api.subscriber, cupti::kRuntimeDomain, cupti::kProfilerStop);
+  }
 }
 
 bool is_under_exec() {
@@ -125,6 +190,8 @@ void start(const char* folder, Int from) {
   }
   pthread_atfork(nullptr, nullptr, [] { shared_counters = nullptr; });
   process().python = find_python();
+  publish_python();
+  has_capture_range = std::getenv("SYNCLAB_PROFILE_RANGE") != nullptr;
   process().under_exec = is_under_exec() ? 1 : 0;
   process().cupti = cupti::subscribe(on_callback);
   if (process().cupti == cupti::kSuccess) {
@@ -134,8 +201,15 @@ void start(const char* folder, Int from) {
         calls[id] = {name, role_of(name), has_size(name)};
       }
     }
+    for (unsigned id = 1; id < is_runtime_launch.size(); ++id) {
+      const char* name = nullptr;
+      if (api.GetCallbackName(cupti::kRuntimeDomain, id, &name) == 0 && name != nullptr &&
+          std::strstr(name, "cudaLaunchKernel") != nullptr) {
+        is_runtime_launch[id] = true;
+      }
+    }
     switch_callbacks(1);
-    start_windows(from, [] { switch_callbacks(0); });
+    start_windows(has_capture_range ? INT64_MAX : from, [] { switch_callbacks(0); });
   }
   publish_counters();
 }

@@ -30,6 +30,8 @@ enum class Role : std::uint8_t {
   destroy_stream,
   begin_capture,
   end_capture,
+  start_range,
+  stop_range,
 };
 inline constexpr std::array kRoleNames{"none",       "sync",  "event_sync", "query", "copy",
                                        "async_copy", "free",  "allocate",   "load",  "set_up",
@@ -38,6 +40,13 @@ inline constexpr std::array kRoleNames{"none",       "sync",  "event_sync", "que
 constexpr bool has_site(Role role) { return role >= Role::sync && role <= Role::set_up; }
 constexpr bool is_timed(Role role) { return role >= Role::sync && role <= Role::mark; }
 constexpr bool waits(Role role) { return role >= Role::sync && role <= Role::free; }
+constexpr bool marks_a_step(Role role) {
+  return waits(role) && role != Role::query && role != Role::free;
+}
+constexpr bool queues_work(Role role) {
+  return role == Role::copy || role == Role::async_copy || role == Role::launch ||
+         role == Role::graph;
+}
 constexpr bool may_queue_work(Role role) {
   return role == Role::copy || role == Role::async_copy || role >= Role::load;
 }
@@ -49,7 +58,7 @@ struct Rule {
 };
 
 // The first that fits decides. What follows the start is a version or a kind of default stream.
-inline constexpr std::array<Rule, 37> kRules{{
+inline constexpr std::array<Rule, 40> kRules{{
     {"cuStreamSynchronize", Role::sync},
     {"cuCtxSynchronize", Role::sync},
     {"cuEventSynchronize", Role::event_sync},
@@ -71,7 +80,8 @@ inline constexpr std::array<Rule, 37> kRules{{
     {"cuModuleUnload", Role::load},
     {"cuLibraryLoad", Role::load},
     {"cuLibraryUnload", Role::load},
-    {"cuLibraryGetModule", Role::mark},  // These three may load a module lazily.
+    {"cuLibraryGetModule", Role::mark},  // These four may load a module lazily.
+    {"cuLibraryGetKernel", Role::mark},
     {"cuModuleGetFunction", Role::mark},
     {"cuKernelGetFunction", Role::mark},
     {"cuCtxCreate", Role::set_up},
@@ -87,6 +97,8 @@ inline constexpr std::array<Rule, 37> kRules{{
     {"cuStreamDestroy", Role::destroy_stream},
     {"cuStreamBeginCapture", Role::begin_capture},
     {"cuStreamEndCapture", Role::end_capture},
+    {"cuProfilerStart", Role::start_range},
+    {"cuProfilerStop", Role::stop_range},
 }};
 
 constexpr bool starts_with(std::string_view name, std::string_view start) {

@@ -30,6 +30,9 @@ void describe_layout() {
   SYNCLAB_TABLE(sites, SYNCLAB_SITE);
   SYNCLAB_TABLE(calls, SYNCLAB_CALL);
   SYNCLAB_TABLE(work, SYNCLAB_WORK);
+  SYNCLAB_TABLE(ranges, SYNCLAB_RANGE);
+  SYNCLAB_TABLE(pauses, SYNCLAB_PAUSE);
+  SYNCLAB_TABLE(streaks, SYNCLAB_STREAK);
   SYNCLAB_TABLE(streams, SYNCLAB_STREAM);
   std::snprintf(shared_counters->layout.data(), shared_counters->layout.size(),
                 "%.4000s\"text\":[%zu]}\n", text.c_str(), offsetof(SharedCounters, text));

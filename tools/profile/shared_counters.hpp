@@ -30,8 +30,8 @@ inline Int thread_id() { return syscall(SYS_gettid); }
 
 inline void add(Cell& counter, Int amount) { counter.fetch_add(amount, std::memory_order_relaxed); }
 
-// Calls are counted apart before the program's loop has begun, and while CUPTI traces the GPU,
-// which slows them.
+// Calls are counted apart in the start-up, and while CUPTI traces the GPU, which slows them.
+// steps.hpp says what is start-up.
 enum Phase : std::uint8_t { kStartUp, kRunning, kTraced, kPhases };
 using ByPhase = std::array<Cell, kPhases>;
 
@@ -46,13 +46,19 @@ using Histogram = std::array<Cell, 16>;
   X(Cell, under_exec)                                                                       \
   X(Cell, blocking_sync)                                                                    \
   X(Cell, first_launch)     /* When */                                                      \
-  X(Cell, looping)          /* Since when */                                                \
+  X(Cell, looping)          /* Since when. 0 again after a novelty */                       \
+  X(Cell, last_queued)      /* When the last call that queued work returned */              \
+  X(Cell, queued)           /* Launches, graphs and copies */                               \
+  X(Cell, novelties)                                                                        \
+  X(Cell, range_marks)      /* 1 after cudaProfilerStart, and 2 after cudaProfilerStop */   \
+  X(Cell, range_marks_seen) /* Set by synclab */                                            \
   X(Cell, launches)                                                                         \
   X(Cell, rounds)           /* Waits that followed a launch */                              \
   X(Cell, loads)                                                                            \
   X(Cell, switching_ns)     /* Spent opening, closing and flushing windows */               \
   X(Cell, activity_error)   /* CUPTI's answer, if it refused to trace the GPU */            \
   X(Cell, activity_taken)   /* Another client receives the GPU's records */                 \
+  X(Cell, streaks) X(Cell, pauses) X(Cell, ranges)                             /* In use */ \
   X(Cell, threads) X(Cell, text) X(Cell, calls) X(Cell, work) X(Cell, streams) /* In use */
 
 #define SYNCLAB_THREAD(X)                                                                   \
@@ -72,15 +78,29 @@ using Histogram = std::array<Cell, 16>;
   X(ByPhase, beside_ns)     /* The program's own code just before and after the call */     \
   X(ByPhase, stalled_ns)    /* Other threads' launches, while this call was under way */    \
   X(Histogram, lengths)                                                                     \
-  X(Cell, rounds) X(Cell, launches_seen) X(Cell, looping) X(Cell, last_call)
+  X(ByPhase, cycle_ns)      /* From the end of the site's call before */                    \
+  X(ByPhase, cycle_queued)  /* What the whole process queued in that time */                \
+  X(Cell, first_call) X(Cell, last_call)                                                    \
+  X(Cell, rounds)           /* Calls that followed a launch */                              \
+  X(Cell, error)            /* The driver's last, at a site for failed calls */             \
+  X(Cell, seen_launches) X(Cell, seen_queued) X(Cell, seen_novelties)                       \
+  X(Cell, seen_changes)     /* These four: the process's counts at the last call */
 
-// These two are rings, and hold the windows. A row is whole once its serial is its number plus one.
+// A stretch with no novelty. The rows are a ring, whose latest is still being counted.
+#define SYNCLAB_STREAK(X) X(Cell, begin) X(Cell, end) X(ByPhase, queued) X(ByPhase, wall_ns)
+
+// These are rings. A row is whole once its serial is its number plus one.
 #define SYNCLAB_CALL(X)                                                                     \
   X(Cell, serial) X(Cell, window) X(Cell, tid) X(Cell, site) X(Cell, begin) X(Cell, end)    \
   X(Cell, correlation)
 #define SYNCLAB_WORK(X)                                                                     \
   X(Cell, serial) X(Cell, name) X(Cell, device) X(Cell, stream) X(Cell, begin) X(Cell, end) \
   X(Cell, correlation) X(Cell, pageable)
+
+#define SYNCLAB_RANGE(X)                                                                    \
+  X(Cell, serial) X(Cell, window) X(Cell, tid) X(Cell, name) X(Cell, begin) X(Cell, end)
+// Unlike those three, this is written outside the windows too.
+#define SYNCLAB_PAUSE(X) X(Cell, serial) X(Cell, tid) X(Cell, site) X(Cell, begin) X(Cell, end)
 
 // A stream that synchronizes with the default stream.
 #define SYNCLAB_STREAM(X) X(Cell, stream) X(Cell, default_stream)
@@ -91,6 +111,9 @@ struct alignas(64) ThreadCounts { SYNCLAB_THREAD(SYNCLAB_MEMBER) };
 struct Site { SYNCLAB_SITE(SYNCLAB_MEMBER) };
 struct TracedCall { SYNCLAB_CALL(SYNCLAB_MEMBER) };
 struct TracedWork { SYNCLAB_WORK(SYNCLAB_MEMBER) };
+struct TracedRange { SYNCLAB_RANGE(SYNCLAB_MEMBER) };
+struct Pause { SYNCLAB_PAUSE(SYNCLAB_MEMBER) };
+struct Streak { SYNCLAB_STREAK(SYNCLAB_MEMBER) };
 struct BlockingStream { SYNCLAB_STREAM(SYNCLAB_MEMBER) };
 // clang-format on
 
@@ -101,6 +124,9 @@ struct SharedCounters {
   std::array<Site, 4096> sites;
   std::array<TracedCall, 16384> calls;
   std::array<TracedWork, 16384> work;
+  std::array<TracedRange, 4096> ranges;
+  std::array<Pause, 4096> pauses;
+  std::array<Streak, 64> streaks;
   std::array<BlockingStream, 256> streams;
   std::array<char, 4U << 20U> text;  // A line of JSON for each site and each name.
 };

@@ -6,11 +6,12 @@
 #include "../shared/native_stack.hpp"
 #include "../shared/python_stack.hpp"
 #include "../shared/text.hpp"
+#include "cells.hpp"
 
 namespace synclab::profiler {
 namespace {
 
-constexpr std::array kHowNames{"plain", "slow", "loading", "polling"};
+constexpr std::array kHowNames{"plain", "slow", "loading", "polling", "pause", "failed"};
 
 // These are kept for the sites that name only a call.
 constexpr Int kSpareSites = 256, kSpareText = 100 * kSpareSites;
@@ -29,6 +30,8 @@ class Numbers {
   }
 
   [[nodiscard]] bool has_room() const { return count_ < kMaxSites - kSpareSites; }
+
+  [[nodiscard]] bool is_half_free() const { return count_ < kMaxSites / 2; }
 
   Int insert(std::uint64_t hash, const char* table, const Text& text, bool may_use_spare) {
     pthread_mutex_lock(&inserting);
@@ -85,6 +88,7 @@ Int describe(std::uint64_t hash, const Stack& stack, const char* call, Role role
     stack.describe(text, profiler::number_of);
   } else {
     stack.describe(text);
+    note_files_in(text.c_str());
   }
   return sites.insert(hash, "site", text, std::is_same_v<Stack, NoStack>);
 }
@@ -101,14 +105,27 @@ Int number_of(const Stack& stack, const char* call, Role role, How how) {
 }  // namespace
 
 Site& site_here(const char* call, Role role, How how) {
-  const PythonStack python;
-  Int number = python.is_empty() ? number_of(NativeStack::here(), call, role, how)
-                                 : number_of(python, call, role, how);
+  // Launches are many. Their callers would fill the table, and unwinding each of a Python
+  // library's own threads would slow the very stretch that is being traced.
+  const bool is_launch = !has_site(role) && how == How::plain;
+  const PythonStack python(is_launch ? 0 : PythonStack::kMaxCallers);
+  const bool is_native = python.is_empty() && (!is_launch || process().python <= 0);
+  Int number = is_native ? number_of(NativeStack::here(), call, role, how)
+                         : number_of(python, call, role, how);
   if (number < 0) {
     number = number_of(NoStack(), call, role, how);
   }
   return number < 0 ? shared_counters->sites.back() : shared_counters->sites[number];
 }
+
+void publish_python() {
+  if (Text text; describe_python(text)) {
+    process().text += std::snprintf(&shared_counters->text[process().text], text.size() + 32,
+                                    "{\"layout\":%s}\n", text.c_str());
+  }
+}
+
+bool has_names_to_spare() { return names.is_half_free(); }
 
 Int number_of(const char* name) {
   std::uint64_t hash = 0;

@@ -11,20 +11,23 @@
 #include "cupti.hpp"
 #include "launch_barrier.hpp"
 #include "records.hpp"
+#include "steps.hpp"
 
 namespace synclab::profiler {
 namespace {
 
 using cupti::api;
 
-// A window closes when it is full, has seen enough rounds of the program's loop, or is too long.
-constexpr Int kShortest = 20 * kMillisecond, kEnoughRounds = 5, kLongest = kSecond;
+// A window closes when it has seen enough rounds of the program's loop, or is full, or is too long.
+constexpr Int kShortest = 20 * kMillisecond, kEnoughRounds = 5, kCalls = 3000, kLongest = kSecond;
+// Before that, it must have held two of the program's steps, within these limits.
+constexpr Int kMaxCalls = 8000, kMaxLength = 3 * kSecond;
 // So many launches with no request for a buffer show that another profiler has the records.
 constexpr Int kLaunchesWithoutBuffer = 10;
 // The gaps grow, so that a short run has a few windows and a long one pays little for them.
 constexpr Int kFirstGap = 60 * kMillisecond, kGrowth = 4, kLongGap = 2 * kSecond;
-// Module loads show that the program has come to other work, and the gaps begin anew. Not for ever.
-constexpr Int kMaxRestarts = 6;
+// After a novelty the program has come to other work, and the gaps begin anew. Not for ever.
+constexpr Int kMaxRestarts = 32;
 constexpr Int kTick = 20 * kMillisecond, kTickInWindow = 2 * kMillisecond;
 
 Cell calls_in_window;
@@ -41,15 +44,8 @@ class Schedule {
   [[nodiscard]] Int pause() const { return is_open_ && since_ != 0 ? kTickInWindow : kTick; }
 
   void tick() {
-    const Int launches = process().launches;
-    const bool is_active = launches != launches_;
-    launches_ = launches;
-    const Int loads = process().loads;
-    if (std::exchange(loads_, loads) != loads && restarts_ < kMaxRestarts) {
-      active_ = 0;
-      gap_ = kFirstGap;
-      has_loaded_ = true;
-    }
+    const Int queued = process().queued;
+    const bool is_active = std::exchange(queued_, queued) != queued;
     if (is_open_) {
       since_ = since_ == 0 && is_active ? now() : since_;
       if (has_seen_enough()) {
@@ -62,12 +58,20 @@ class Schedule {
     }
     // One long wait is use of the GPU too, so idle time counts for a little.
     active_ += is_active ? kTick : kTick / 20;
-    if (is_active && active_ >= gap_ && now() >= from_ && is_tracing_ours()) {
+    if (is_active && now() >= from_ && is_tracing_ours() && is_due()) {
+      switch_safely([this] { open(); });
+    }
+  }
+
+  void open_now() {
+    from_ = 0;
+    if (!is_open_ && is_tracing_ours()) {
       switch_safely([this] { open(); });
     }
   }
 
   void end() {
+    from_ = INT64_MAX;
     if (is_open_) {
       switch_safely([this] { close(); });
     }
@@ -87,11 +91,26 @@ class Schedule {
     return process().launches - launches_at_open_ >= kLaunchesWithoutBuffer;
   }
 
-  [[nodiscard]] bool has_seen_enough() const {
+  [[nodiscard]] bool is_in_new_streak() const {
+    return process().novelties != novelties_ && restarts_ < kMaxRestarts;
+  }
+
+  [[nodiscard]] bool is_due() const {
+    if (!is_in_new_streak()) {
+      return active_ >= gap_;
+    }
+    return (active_ >= kFirstGap && has_streak_lasted(kFirstGap)) ||
+           active_ >= std::max(gap_, kLongGap);
+  }
+
+  bool has_seen_enough() {
     const Int length = since_ == 0 ? 0 : now() - since_;
-    return calls_in_window >= kCallsInWindow || length >= kLongest ||
-           (length >= kShortest && process().rounds - rounds_ >= kEnoughRounds &&
-            (has_buffer() || was_busy()));
+    step_ = std::max(step_, take_longest_cycle());
+    const bool has_steps = length >= 2 * step_ + step_ / 2 || 2 * step_ > kMaxLength;
+    return calls_in_window >= kMaxCalls || length >= kMaxLength ||
+           (has_steps && (calls_in_window >= kCalls || length >= kLongest ||
+                          (length >= kShortest && process().rounds - rounds_ >= kEnoughRounds &&
+                           (has_buffer() || was_busy()))));
   }
 
   template <typename Action>
@@ -121,11 +140,16 @@ class Schedule {
   void open() {
     ++tracing_changes;
     cost_ = 0;
-    restarts_ += std::exchange(has_loaded_, false) ? 1 : 0;
+    if (is_in_new_streak()) {
+      ++restarts_;
+      gap_ = kFirstGap;
+    }
+    novelties_ = process().novelties;
+    step_ = take_longest_cycle();
     timed([] { process().activity_error = start_tracing(); });
     is_open_ = true;
     calls_in_window = 0;
-    since_ = process().launches == 0 ? 0 : now();
+    since_ = process().queued == 0 ? 0 : now();
     rounds_ = process().rounds;
     launches_at_open_ = process().launches;
     had_buffer_ = has_buffer_out();
@@ -144,8 +168,10 @@ class Schedule {
     }
     ++tracing_changes;
     active_ = 0;
-    gap_ = number_ == 1 || has_loaded_ ? kFirstGap
-                                       : std::min(kGrowth * gap_, std::max(kLongGap, 200 * cost_));
+    // A larger window is paid for by a longer gap.
+    const Int calls = std::clamp<Int>(calls_in_window, kCalls, kMaxCalls);
+    const Int most = std::max(kLongGap, 200 * cost_);
+    gap_ = number_ == 1 ? kFirstGap : std::min(kGrowth * gap_, most) * calls / kCalls;
     next_flush_ = now();
     flush_gap_ = kTick;
   }
@@ -161,10 +187,9 @@ class Schedule {
 
   bool is_open_ = false;
   bool had_buffer_ = false;
-  bool has_loaded_ = false;
-  Int loads_ = 0, restarts_ = 0, next_attempt_ = 0;
+  Int novelties_ = 0, step_ = 0, restarts_ = 0, next_attempt_ = 0;
   Int from_ = 0, number_ = 0, since_ = 0, rounds_ = 0, cost_ = 0, asked_ = 0;
-  Int launches_ = 0, launches_at_open_ = 0, active_ = 0, gap_ = kFirstGap;
+  Int queued_ = 0, launches_at_open_ = 0, active_ = 0, gap_ = kFirstGap;
   Int next_flush_ = 0, flush_gap_ = 0;
 };
 
@@ -190,19 +215,34 @@ void* run(void* /*nothing*/) {
   return nullptr;
 }
 
+void when_scheduled(void (*action)()) {
+  const timespec deadline{now(CLOCK_REALTIME) / kSecond + 3, 0};
+  if (pthread_mutex_timedlock(&scheduling, &deadline) == 0) {
+    action();
+    pthread_mutex_unlock(&scheduling);
+  }
+}
+
 // A flush in a forked child would hang, and there `shared_counters` is null.
 void end_at_exit() {
-  const timespec deadline{now(CLOCK_REALTIME) / kSecond + 3, 0};
-  if (shared_counters != nullptr && !has_ended.exchange(true) &&
-      pthread_mutex_timedlock(&scheduling, &deadline) == 0) {
-    schedule.end();
-    pthread_mutex_unlock(&scheduling);
+  if (shared_counters != nullptr && !has_ended.exchange(true)) {
+    end_windows();
   }
 }
 
 }  // namespace
 
-bool take_room_in_window(Int calls) { return calls_in_window.fetch_add(calls) < kCallsInWindow; }
+bool take_room_in_window(Int calls) { return calls_in_window.fetch_add(calls) < kMaxCalls; }
+
+void open_window_now() {
+  if (!has_ended) {
+    when_scheduled([] { schedule.open_now(); });
+  }
+}
+
+void end_windows() {
+  when_scheduled([] { schedule.end(); });
+}
 
 void start_windows(Int from, void (*stop)()) {
   stop_callbacks = stop;

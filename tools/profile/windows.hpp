@@ -12,11 +12,15 @@ inline Cell tracing_changes;
 inline Cell open_window;
 
 // A graph that is traced node by node is taken to have this many.
-inline constexpr Int kCallsInWindow = 3000, kCallsInGraph = 600;
+inline constexpr Int kCallsInGraph = 600;
 // Whether the open window still had room.
 bool take_room_in_window(Int calls);
 
 // No window opens before `from`. `stop` is called when synclab ends the measuring.
 void start_windows(Int from, void (*stop)());
+// Windows may open from now on, and one does.
+void open_window_now();
+// Collects what was traced. No window opens afterwards.
+void end_windows();
 
 }  // namespace synclab::profiler

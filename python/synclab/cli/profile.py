@@ -34,6 +34,20 @@ def profile(
             help="Measure this long. The program goes on.",
         ),
     ] = None,
+    capture_range: Annotated[
+        bool,
+        typer.Option(
+            "--capture-range", help="Measure only between cudaProfilerStart and cudaProfilerStop."
+        ),
+    ] = False,
+    fail_on: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KIND[,KIND...]", help="Exit with 1 if there is such a finding."),
+    ] = None,
+    accept: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Places whose findings are known, and fail nothing."),
+    ] = None,
     pid: Annotated[
         int | None,
         typer.Option(
@@ -50,25 +64,39 @@ def profile(
         raise BadInput(f"there is no process {pid}.")
     if pid and pid not in map(int, filter(str.isdigit, os.listdir("/proc"))):  # noqa: PTH208
         raise BadInput(f"{pid} is a thread. Name its process.")
+    if capture_range and (pid or skip):
+        raise BadInput("--capture-range chooses the start itself, so it takes no --skip or --pid.")
     # For this process alone, which must have no threads yet.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    from synclab.injection.accept import read_accepted
     from synclab.injection.command import name_of, start
     from synclab.injection.folder import COUNTERS, claimed
     from synclab.injection.signals import Signals
+    from synclab.profile.fail_on import kinds_in, verdict
     from synclab.profile.recording import program
-    from synclab.profile.session import Session
+    from synclab.profile.session import Session, tell
+
+    kinds, accepted = kinds_in(fail_on or []), read_accepted(accept)
+
+    def status_of(session: Session) -> int:
+        status, why = verdict(session.profile, kinds) if kinds else (0, "")
+        if status:
+            tell(f"synclab: --fail-on: {why}")
+        return status
 
     signals = Signals()
     if pid:
         with claimed(out, paths.PROFILES, "a profile") as folder:
             signals.end_on_any()
-            session = Session(pid, f"process {pid}", folder, False, signals, [])
+            session = Session(
+                pid, f"process {pid}", folder, False, signals, [], accepted=accepted, fail_on=kinds
+            )
             session.run(time.monotonic_ns(), skip, duration or ATTACHED_S)
-        return
+        raise typer.Exit(status_of(session))
     assert command
     with claimed(out, paths.PROFILES, "a profile") as folder:
         from_ns = time.monotonic_ns() + int(1e9 * skip)
-        environment, notes = program.environment_for(folder / COUNTERS, from_ns)
+        environment, notes = program.environment_for(folder / COUNTERS, from_ns, capture_range)
         began_ns = time.monotonic_ns()
         try:
             child = start(command, environment, signals)
@@ -76,9 +104,19 @@ def profile(
             signals.stop_group_listener()
             say(f"synclab: {command[0]}: {error.strerror}", error=True)
             raise typer.Exit(127 if error.errno == errno.ENOENT else 126) from error
-        session = Session(child.pid, name_of(command), folder, True, signals, notes)
+        session = Session(
+            child.pid,
+            name_of(command),
+            folder,
+            True,
+            signals,
+            notes,
+            capture_range,
+            accepted,
+            kinds,
+        )
         session.run(began_ns, skip, duration)
     session.wait_for_child()
     signals.stop_group_listener()
-    status = child.wait()
+    status = child.wait() or status_of(session)
     raise typer.Exit(status if status >= 0 else 128 - status)  # As a shell gives it.

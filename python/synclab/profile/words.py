@@ -1,6 +1,6 @@
 """Figures as a profile's text gives them."""
 
-from synclab.results.estimates import number
+from synclab.results.estimates import number as number
 
 
 def seconds(value: float) -> str:

@@ -28,7 +28,10 @@ def python_place(stack: list[Frame], ends_in_users: bool, callers: Sequence[Fram
     if not stack:
         return Place("a thread with no Python frames")
     above = [frame for frame in callers if not is_launcher(frame, frame)]
-    if above and len(stack) > 1 and PASSES_ON.search(source_of(stack[-1])):
+    is_generated = (
+        stack[-1].file == "<string>"
+    )  # By a library, where a file of the user's calls it.
+    if above and len(stack) > 1 and (is_generated or PASSES_ON.search(source_of(stack[-1]))):
         stack = [*stack[:-1], above.pop(0)]
     if ends_in_users and len(stack) > 1 and is_launcher(stack[-1], stack[-2]):
         stack, ends_in_users, above = stack[:-1], False, []

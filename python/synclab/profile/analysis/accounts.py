@@ -8,7 +8,8 @@ from synclab.profile.analysis.model import PARTS, Part, ProfileThread
 from synclab.profile.analysis.stages import Stages
 from synclab.profile.recording.model import Process, Thread, ThreadCounts
 
-DRIVERS = re.compile(r"cuda-EvtHandlr|cuda[0-9a-f]{8,}")
+WITH_A_CONTEXT = "cuda-EvtHandlr"  # Even nvidia-smi has the other.
+DRIVERS = re.compile(rf"{WITH_A_CONTEXT}|cuda[0-9a-f]{{8,}}")
 PROFILERS = "synclab"
 Parts = dict[Part, float]
 
@@ -57,6 +58,8 @@ def threads_of(process: Process, launches_s: InLaunches, stages: Stages) -> Iter
                 parts["driver"] = parts.pop("outside")
             elif process.cuda and thread.name == PROFILERS:
                 parts["profiler"] = parts.pop("outside") + parts.pop("start_up")
+        if has_driver(process) and (not process.cuda or process.cuda.cupti):
+            parts["unknown"] = parts.pop("outside", 0)
         if parts := {name: part for name, part in parts.items() if part > 0}:
             cpu_s = sum(parts.values())
             yield ProfileThread(
@@ -65,7 +68,7 @@ def threads_of(process: Process, launches_s: InLaunches, stages: Stages) -> Iter
 
 
 def has_driver(process: Process) -> bool:
-    return any(DRIVERS.match(thread.name) for thread in process.threads)
+    return any(thread.name == WITH_A_CONTEXT for thread in process.threads)
 
 
 def totals(threads: list[ProfileThread], cpu_s: float) -> Parts:

@@ -1,20 +1,68 @@
 """The findings that are not CUDA's doing."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from synclab.profile.analysis.accounts import has_driver
-from synclab.profile.analysis.kinds import Candidate, KindName
+from synclab.profile.analysis.kinds import KINDS, Candidate, KindName
 from synclab.profile.analysis.model import ProfileThread
-from synclab.profile.recording.model import Process, Throttling
+from synclab.profile.analysis.stages import outside_at
+from synclab.profile.analysis.steps import Stretch
+from synclab.profile.recording.model import Process, Recording, Throttling
 from synclab.profile.words import counted, percent, seconds
 from synclab.stacks.frames import Place
 
 BUSY = 0.15  # Of a core. A thread that uses less outside CUDA is no finding.
 BRIEF_S = 0.5  # Less may be only the last moments of threads that were seen.
+HALVES_DIFFER = 4  # The whole run counts for so many times its quieter half, at most.
 POOL = 3  # Threads.
 MANY_SLEEPS = 2000  # In a second of CPU.
+LOADERS = ("pt_data_worker", "pt_data_pin", "tf_data")  # The names of their threads.
+POOL_SETTINGS = {
+    "OpenMP": "OpenMP's, try OMP_WAIT_POLICY=PASSIVE or OMP_NUM_THREADS=1",
+    "OpenBLAS": "OpenBLAS's, try OPENBLAS_NUM_THREADS=1",
+}
+
+
+class Worker(NamedTuple):
+    """A thread that keeps using CPU outside CUDA after the start-up."""
+
+    thread: ProfileThread
+    process: Process
+    cores: float
+    place: Place | None  # The Python line that it mostly ran on.
+    loads_data: bool
+
+    @property
+    def label(self) -> str:
+        return self.thread.label
+
+
+def steady_part(first_s: float, middle_s: float, last_s: float) -> float:
+    """CPU that is used in only one half of the run, as a compiler's is, is for something once."""
+    return min(last_s - first_s, HALVES_DIFFER * min(middle_s - first_s, last_s - middle_s))
+
+
+def workers_in(process: Process, threads: list[ProfileThread], run: Stretch) -> Iterator[Worker]:
+    at = [outside_at(process, time_ns) for time_ns in (run.begin, sum(run) // 2, run.end)]
+    run_s = max(run.end - run.begin, 1) / 1e9
+    for thread in threads:
+        cpu_s = thread.outside_s + thread.parts.get("unknown", 0)
+        if process.history:
+            first, middle, last = (min(each.get(thread.tid, 0), thread.cpu_s) for each in at)
+            cpu_s = min(cpu_s, steady_part(first, middle, last))
+        if cpu_s > run_s / 100:
+            stacks = [
+                process.stacks[sample.stack]
+                for sample in process.samples
+                if sample.tid == thread.tid and sample.is_running and sample.when_ns > run.begin
+            ]
+            lines = Counter(stack.place.site for stack in stacks).most_common(1)
+            place = next((s.place for s in stacks if s.place.site == lines[0][0]), None)
+            in_loader = sum(bool(stack.asks_loader) for stack in stacks) > len(stacks) / 2
+            loads_data = in_loader or thread.name.startswith(LOADERS)
+            yield Worker(thread, process, cpu_s / run_s, place, loads_data)
 
 
 def kind_of(thread: ProfileThread) -> tuple[KindName, str]:
@@ -27,31 +75,40 @@ def kind_of(thread: ProfileThread) -> tuple[KindName, str]:
     return "busy_thread", ""
 
 
-def thread_findings(
-    processes: list[Process], threads: list[ProfileThread], span_s: float
-) -> Iterator[Candidate]:
-    """Threads of one name make one finding, and so do the main threads of a job's workers."""
-    by_pid = {process.pid: process for process in processes}
+def pool_fix(first: Worker) -> str:
+    """A thread that runs Python belongs to no library's pool."""
+    settings = [POOL_SETTINGS[name] for name in first.process.libraries if not first.place]
+    return " ".join([KINDS["thread_pool"].fix, *(f"If they are {each}." for each in settings)])
+
+
+def thread_findings(workers: list[Worker], run_s: float) -> Iterator[Candidate]:
+    """Threads of one name make one finding, and so do the main threads of a job's workers.
+
+    A loader's work is meant, and matters only if the GPU waits for it."""
     groups = defaultdict(list)
-    for thread in sorted(threads, key=lambda thread: thread.outside_s, reverse=True):
-        if thread.outside_s > 0.01 * span_s:
-            name = re.sub(r"\d+", "", thread.name)
-            groups[thread.tid == thread.pid, name].append(thread)
+    for worker in sorted(workers, key=lambda worker: -worker.cores):
+        if not worker.loads_data:
+            thread = worker.thread
+            groups[thread.tid == thread.pid, re.sub(r"\d+", "", thread.name)].append(worker)
     for (are_main, _), group in groups.items():
-        for members in [group] if len(group) >= POOL else [[thread] for thread in group]:
-            first, cpu_s = members[0], sum(thread.outside_s for thread in members)
-            process, (kind, evidence) = by_pid[first.pid], kind_of(first)
-            site, who = first.label, "It"
+        for members in [group] if len(group) >= POOL else [[worker] for worker in group]:
+            first, cores = members[0], sum(worker.cores for worker in members)
+            site, who, fix, (kind, evidence) = first.label, "It", "", kind_of(first.thread)
             if len(members) > 1:
                 site, who = f"{site} and {len(members) - 1} like it", "They"
                 kind, evidence = "busy_thread" if are_main else "thread_pool", ""
-            if kind == "thread_pool" and process.libraries:
-                evidence = f", in a process with {' and '.join(process.libraries)}"
-            if has_driver(process) and (not process.cuda or process.cuda.cupti):
-                kind = "maybe_cuda"
-            cost = f"{who} used {seconds(cpu_s)} of CPU ({percent(cpu_s, span_s)} of a core)"
-            if cpu_s >= BUSY * span_s:
-                yield Candidate(kind, Place(site), cost + evidence, cpu_s, cpu_s)
+            if "unknown" in first.thread.parts:
+                kind, evidence = "maybe_cuda", ""
+            elif kind == "thread_pool":
+                fix = pool_fix(first)
+            elif first.place:
+                fix = "If that is not work that you meant, do less there, or sleep between looks."
+            if place := first.place:
+                evidence += f", mostly at {place.site}" + f" ({place.source})" * bool(place.source)
+            cpu_s = cores * run_s
+            cost = f"{who} used {seconds(cpu_s)} of CPU ({percent(cores)} of a core){evidence}"
+            if cores >= BUSY:
+                yield Candidate(kind, Place(site), cost, fix, cpu_s, cpu_s)
 
 
 def quota_findings(
@@ -63,10 +120,18 @@ def quota_findings(
             f"Its control group may use {quota.cores:g} cores, and was stopped for up to "
             f"{seconds(stopped_s)}. This thread used the most"
         )
-        yield Candidate("cpu_quota", Place(threads[0].label), cost, saves_time_s=stopped_s)
+        yield Candidate(
+            "cpu_quota", Place(threads[0].label), cost, saves_time_s=stopped_s, at_most_s=stopped_s
+        )
 
 
-def brief_findings(processes: list[Process], unseen_s: float, wall_s: float) -> Iterator[Candidate]:
+def brief_findings(recording: Recording, unseen_s: float, run: Stretch) -> Iterator[Candidate]:
+    processes, wall_s = recording.processes, max(run.end - run.begin, 1) / 1e9
+    if history := recording.unseen_history:
+        times_ns = run.begin, sum(run) // 2, run.end
+        at = [next((s for ns, s in history if ns >= each), history[-1].cpu_s) for each in times_ns]
+        unseen_s = min(unseen_s, steady_part(*at))
+
     def in_threads_s(process: Process) -> float:
         return process.cpu_s - sum(thread.cpu_s for thread in process.threads)
 
@@ -78,4 +143,4 @@ def brief_findings(processes: list[Process], unseen_s: float, wall_s: float) -> 
         )
         cost = f"They used {seconds(unseen_s)} of CPU ({percent(unseen_s, wall_s)} of a core)"
         site = f"{what} of {parent.name} ({parent.pid})"
-        yield Candidate("brief_tasks", Place(site), cost, unseen_s, unseen_s)
+        yield Candidate("brief_tasks", Place(site), cost, "", unseen_s, unseen_s)

@@ -1,40 +1,43 @@
 """The kinds of finding, each with its words and its lesson."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from synclab.stacks.frames import Place
 
-# In the order of findings, a second of the run's time counts as this many of CPU: the CPU is
-# usually spinning meanwhile, and `synclab exec` can give back only the CPU.
-TIME_WEIGHT = 4
+# In the order of findings, a second of the run's time counts as this many of one core's CPU, since
+# a GPU costs about as much as so many cores.
+TIME_WEIGHT = 20
 
 
 class Kind(NamedTuple):
     title: str
     lesson: str
-    fix: str
-    python_fix: str = ""
+    fix: str  # In C++. `fixes` has the frameworks' own.
 
 
 KindName = Literal[
     "spinning_wait", "spinning_event", "query_loop", "full_queue", "pageable_copy",
     "allocation_waits", "module_load", "small_waits", "no_overlap", "idle_wait", "launch_bound",
     "late_wake", "default_stream", "thread_stall", "busy_thread", "thread_pool", "polling_thread",
-    "brief_tasks", "maybe_cuda", "cpu_quota",
+    "brief_tasks", "maybe_cuda", "cpu_quota", "unpinned_copy", "input_wait", "host_work",
+    "failed_kernel", "wait_in_step",
 ]  # fmt: skip
+SPINS = ("spinning_wait", "spinning_event", "full_queue", "query_loop")
+WHATEVER_THEY_COST = ("failed_kernel", "wait_in_step")
+OUTSIDE_CUDA = ("busy_thread", "thread_pool", "polling_thread", "brief_tasks", "maybe_cuda")
 KINDS: dict[KindName, Kind] = {
     "spinning_wait": Kind(
         "a wait that spins",
         "02",
         "Run it under synclab exec, or wait with synclab::Waiter.",
-        "Run it under synclab exec.",
     ),
     "spinning_event": Kind(
         "an event that spins under BlockingSync",
         "02",
         "Create the event with cudaEventBlockingSync.",
-        "Create the event with blocking=True (PyTorch) or block=True (CuPy).",
     ),
     "query_loop": Kind(
         "a query loop",
@@ -50,13 +53,17 @@ KINDS: dict[KindName, Kind] = {
         "an async copy that blocks on pageable memory",
         "01",
         "Pin the host buffer once, with cudaMallocHost or cudaHostRegister.",
-        "Pin the host buffer once (pin_memory(), cupyx.empty_pinned), and copy without blocking.",
+    ),
+    "unpinned_copy": Kind(
+        "a slow copy, from or to pageable memory",
+        "01",
+        "Pin the host buffer once, with cudaMallocHost or cudaHostRegister. Better still, keep the "
+        "data on the GPU between steps.",
     ),
     "allocation_waits": Kind(
         "a free or an allocation that waits",
         "06",
         "Allocate once and reuse the buffer, or use cudaMallocAsync and cudaFreeAsync.",
-        "Leave the memory in its pool: no empty_cache() or free_all_blocks() in the loop.",
     ),
     "module_load": Kind(
         "a module load in mid-run",
@@ -66,20 +73,20 @@ KINDS: dict[KindName, Kind] = {
     "small_waits": Kind(
         "a wait after every small kernel",
         "05",
-        "Queue many kernels, keep their results on the GPU, and wait once.",
-        "Keep the value on the GPU, and read it once in many steps.",
+        "Queue many kernels, keep their results on the GPU, and wait once. If the host tests each "
+        "result, test every so often, or in a graph's WHILE node (lesson 12).",
     ),
     "no_overlap": Kind(
         "a wait after which the GPU stands idle",
         "07",
-        "Prepare and queue the next work first, and wait afterwards.",
+        "Queue the next work first, and wait afterwards. If that needs this result, move the "
+        "host's part to the GPU (lesson 12), or else nothing can be gained.",
     ),
     "idle_wait": Kind("a wait on a device that was already idle", "05", "Remove the wait."),
     "launch_bound": Kind(
         "bound by launches",
         "05",
         "Capture the loop in a CUDA graph, or launch fewer and longer kernels.",
-        "Capture the step in a CUDA graph (torch.cuda.graph, torch.compile), or batch the work.",
     ),
     "late_wake": Kind(
         "a sleeping wait that wakes too late for such short work",
@@ -90,12 +97,32 @@ KINDS: dict[KindName, Kind] = {
         "streams serialised by the default stream",
         "06",
         "Give this work a stream of its own, or create the others with cudaStreamNonBlocking.",
-        "Give this work a stream of its own, or create the others with non_blocking=True.",
     ),
     "thread_stall": Kind(
         "a call that stalls other threads' launches",
         "10",
         "Allocate and load before the threads start, and reuse what they have.",
+    ),
+    "wait_in_step": Kind(
+        "a wait in the steps",
+        "06",
+        "Remove it, or list its place in the file of --accept.",
+    ),
+    "input_wait": Kind(
+        "the GPU waits for its input",
+        "07",
+        "Give the loader more workers and let it prefetch, or prepare the data once.",
+    ),
+    "host_work": Kind(
+        "the GPU waits for the host's own work",
+        "07",
+        "Make that work faster or rarer, move it to the GPU, or do it a step ahead in a thread.",
+    ),
+    "failed_kernel": Kind(
+        "a kernel failed, so the times here mean little",
+        "00",
+        "Check each call's result, and cudaGetLastError after a launch. An earlier kernel may be "
+        "the cause: compute-sanitizer names its line.",
     ),
     "busy_thread": Kind(
         "CPU outside CUDA",
@@ -105,7 +132,7 @@ KINDS: dict[KindName, Kind] = {
     "thread_pool": Kind(
         "a thread pool, outside CUDA",
         "07",
-        "A pool may spin between its jobs. Try OMP_WAIT_POLICY=PASSIVE, or OMP_NUM_THREADS=1.",
+        "If they spin between their jobs, let them block, or start fewer.",
     ),
     "polling_thread": Kind(
         "a loop of system calls, outside CUDA",
@@ -137,11 +164,21 @@ class Candidate:
     kind: KindName
     place: Place
     cost: str  # In words.
+    fix: str = ""  # Where the kind's own will not do.
     cpu_s: float = 0  # What it costs.
     saves_cpu_s: float = 0  # A prediction for a spin, and otherwise at most.
-    saves_time_s: float = 0  # An upper bound.
-    also: list[str] = field(default_factory=list)
+    saves_time_s: float = 0  # An estimate, for the whole run.
+    at_most_s: float = 0
+    steps: float = 0
+    also: list[Place] = field(default_factory=list)
+
+    def is_accepted(self, accepts: Callable[[Place], bool]) -> bool:
+        """Each of its lines must be, by itself, by a caller or by a library's line beneath."""
+        places = (self.place, *self.also)
+        return all(any(map(accepts, (p, *p.callers, *p.inside))) for p in places)
 
     @property
     def weight(self) -> float:
+        if self.kind == "failed_kernel":
+            return math.inf
         return max(self.saves_cpu_s, TIME_WEIGHT * self.saves_time_s)

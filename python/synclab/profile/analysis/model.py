@@ -1,6 +1,6 @@
 """What the analysis concludes. These types, field for field, are profile.json."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from synclab.profile.recording.model import State
@@ -8,8 +8,9 @@ from synclab.profile.words import thread_label
 
 FORMAT = 1
 Part = Literal[
-    "waiting", "launching", "between", "driver", "start_up", "exit", "outside", "profiler", "unseen"
-]
+    "waiting", "launching", "between", "driver", "start_up", "exit", "outside", "profiler",
+    "unseen", "unknown",
+]  # fmt: skip
 PARTS: dict[Part, str] = {
     "waiting": "Waiting in CUDA",
     "launching": "Launching, and CUDA's other calls",
@@ -20,10 +21,31 @@ PARTS: dict[Part, str] = {
     "outside": "Outside CUDA",
     "profiler": "The profiler",
     "unseen": "Threads and processes too brief to see",
+    "unknown": "In CUDA or outside it: calls not seen",
+}
+# A step's time: the GPU's work, and then what the host does while the GPU is idle.
+StepPart = Literal["gpu", "input", "host", "asleep", "calls", "launching"]
+STEP_PARTS: dict[StepPart, str] = {
+    "gpu": "The GPU works",
+    "input": "Idle: the host waits for a batch",
+    "host": "Idle: the host does work of its own",
+    "asleep": "Idle: the host sleeps",
+    "calls": "Idle: in waits, copies and allocations",
+    "launching": "Idle: the host is launching",
 }
 # What a site does. A line that does two of these is two sites.
-Activity = Literal["wait", "polling", "memory", "load", "set_up", "slow_launch", "launch"]
-SpanKind = Literal["call", "wait", "kernel", "copy"]
+Activity = Literal[
+    "wait", "query", "polling", "memory", "load", "set_up", "slow_launch", "launch", "pause",
+    "failure",
+]  # fmt: skip
+SpanKind = Literal["call", "wait", "kernel", "copy", "range"]
+
+
+@dataclass
+class ProfileFrame:
+    site: str
+    function: str
+    source: str
 
 
 @dataclass
@@ -42,6 +64,20 @@ class ProfileFinding:
     source: str
     beneath: str
     called: str
+    saves_time_s: float | None = None  # An estimate. Older profiles have only the bound.
+    saves_step_s: float = 0
+    callers: list[ProfileFrame] = field(default_factory=list)  # The nearest first.
+    inside: list[ProfileFrame] = field(default_factory=list)  # The outermost first.
+
+
+@dataclass
+class ProfileStep:
+    pid: int
+    site: str  # One that is reached once in a step, if any is known.
+    count: int
+    time_s: float
+    parts_s: dict[StepPart, float]  # Empty if the GPU was not traced.
+    sleeps_at: str
 
 
 @dataclass
@@ -61,6 +97,7 @@ class ProfileSite:
     wall_s: float
     cpu_s: float
     gpu_idle_s: float | None
+    callers: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -136,3 +173,7 @@ class Profile:
     processes: list[ProfileProcess]
     threads: list[ProfileThread]
     timeline: list[TimelineWindow]
+    step: ProfileStep | None = None
+    accepted: list[ProfileFinding] = field(default_factory=list)
+    is_capture_range: bool = False
+    sees_steps: bool = False  # Older profiles were not searched for one.

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from synclab.profile.analysis.model import ProfileSite
 from synclab.profile.analysis.usage import CudaUsage
+from synclab.profile.analysis.wait_findings import savings_ns
 
 
 def launch_cost_s(usage: CudaUsage) -> float:
@@ -14,8 +15,12 @@ def launch_cost_s(usage: CudaUsage) -> float:
 
 
 def sites_in(usage: CudaUsage) -> Iterator[ProfileSite]:
+    idle_ns = usage.idle_in | savings_ns(usage)
     traced_launches = sum(site.traced.calls for site in usage.doing("launch"))
     for site in usage.sites:
+        if site.does in ("pause", "failure"):
+            continue
+        place = site.place
         calls, wall_s, cpu_s = site.total.calls, site.total.wall_ns / 1e9, site.total.cpu_ns / 1e9
         if site.does == "launch":  # Its share of those that the windows saw.
             share = site.traced.calls / traced_launches if traced_launches else 0
@@ -24,18 +29,22 @@ def sites_in(usage: CudaUsage) -> Iterator[ProfileSite]:
         elif site.does == "slow_launch" and (overhead_s := usage.graph_overhead_s(site)):
             wall_s, cpu_s = max(wall_s - overhead_s, 0), max(cpu_s - overhead_s, 0)
         yield ProfileSite(
-            **{
-                key: value
-                for key, value in vars(site.place).items()
-                if key not in ("callers", "inside")
-            },
+            site=place.site,
+            file=place.file,
+            line=place.line,
+            function=place.function,
+            source=place.source,
+            beneath=place.beneath,
+            called=place.called,
+            is_users=place.is_users,
+            callers=[caller.site for caller in place.callers],
             does=site.does,
             cuda_calls=site.cuda_calls,
             is_estimate=site.does == "launch",
-            calls=calls,
+            calls=round(calls),
             wall_s=wall_s,
             cpu_s=cpu_s,
-            gpu_idle_s=None if site.does in ("launch", "slow_launch") else site.idle_s,
+            gpu_idle_s=idle_ns[site] / 1e9 if site.traced.calls and site in idle_ns else None,
         )
 
 
@@ -43,7 +52,8 @@ def merged_sites(sites: list[ProfileSite]) -> list[ProfileSite]:
     """The processes of one job run the same lines."""
     merged: dict[tuple[str, ...], ProfileSite] = {}
     for site in sites:
-        if (first := merged.setdefault((site.site, site.beneath, site.does), site)) is not site:
+        key = site.site, site.beneath, site.does, *site.callers
+        if (first := merged.setdefault(key, site)) is not site:
             first.calls += site.calls
             first.wall_s += site.wall_s
             first.cpu_s += site.cpu_s

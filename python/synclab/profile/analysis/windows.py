@@ -1,24 +1,24 @@
-"""What the GPU did in the traced windows: when it stood idle, and which call that goes with."""
+"""The traced steps: how much the GPU worked, and what the host did when it did not."""
 
 from bisect import bisect_left, bisect_right
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 
 from synclab.profile.analysis.sites import Site
-from synclab.profile.recording.model import CudaCounts, Role, TracedCall, Window
+from synclab.profile.analysis.steps import Steps
+from synclab.profile.recording.model import CudaCounts, TracedCall, TracedWork, Window
 
-LONG_IDLE_NS = 50_000  # A wait that comes this long after the work has ended was not needed.
-BESIDE_NS = 20_000  # So much of the time before a call is its line's.
 START_NS = 30_000  # On a free GPU, work begins within this time of its launch.
-STARVED_NS = 250_000  # A longer gap is the program's own work, and not a launch's cost.
+STAGED_BYTES_PER_NS = 35  # While the copy engine works, by NVML on an H100.
+GAP_NS = 1000  # The GPU takes about this long between two kernels, even in a graph.
 FULL_QUEUE = 600  # Operations ahead. A queue holds about 1,000.
 
 
 def gaps_in(window: Window) -> list[tuple[int, int]]:
     """Finds when the GPU had nothing to run. Queued work may be waiting for another process."""
     queued = {call.correlation: call.end + START_NS for call in window.calls}
-    ends = accumulate((work.end for work in window.work), max)
+    ends = accumulate((work.end + GAP_NS for work in window.work), max)
     starts = (min(work.begin, queued.get(work.correlation, work.begin)) for work in window.work[1:])
     return [(end, start) for end, start in zip(ends, starts, strict=False) if start > end]
 
@@ -30,78 +30,61 @@ class GpuTime:
     windows: list[Window] = field(default_factory=list)
     span_ns: int = 0
     busy_ns: int = 0
-    starved_ns: int = 0  # Idle between launches that came one after another.
+    queued: int = 0  # The calls whose work that was.
+    long_kernels_ns: int = 0
     serialised_ns: int = 0
     launches: int = 0
     behind_full_queue: int = 0
 
-    def share(self, length_ns: int) -> float:
-        return length_ns / self.span_ns if self.span_ns else 0
+
+def staged(copy: TracedWork, site: Site) -> int:
+    """A pageable copy's record includes the CPU's staging. This is when the GPU's part begins."""
+    copies = site.copies.total
+    crossing_ns = round(copies.bytes / max(copies.calls, 1) / STAGED_BYTES_PER_NS)
+    return max(copy.begin, copy.end - GAP_NS - crossing_ns) if copies.bytes else copy.begin
 
 
-def ordered_window(stored: Window, since_ns: int) -> Window | None:
-    """Gives the calls from that time on and their work, each in order, if there are any."""
-    calls = sorted((call for call in stored.calls if call.begin >= since_ns), key=lambda c: c.begin)
-    launched = {call.correlation: call for call in calls}
-    first = min(launched, default=0)
-    work = sorted((w for w in stored.work if w.correlation >= first), key=lambda w: w.begin)
-    if not calls or not work:
+def in_order(calls: list[TracedCall], stored: Window, sites: list[Site]) -> Window | None:
+    """Gives these calls and their work, each in order, if there are any."""
+    calls = sorted(calls, key=lambda call: call.begin)
+    launched = {call.correlation: call for call in calls if sites[call.site].does != "pause"}
+    work = sorted((w for w in stored.work if w.correlation in launched), key=lambda w: w.begin)
+    if not work:
         return None
+    work = [
+        w._replace(begin=staged(w, sites[launched[w.correlation].site])) if w.pageable else w
+        for w in work
+    ]
+    work.sort(key=lambda each: each.begin)
     # CUPTI's conversion of the GPU's clock can be microseconds off. No work precedes its call.
-    early = max(
-        (launched[w.correlation].begin - w.begin for w in work if w.correlation in launched),
-        default=0,
-    )
-    if early > 0:
+    if (early := max(launched[w.correlation].begin - w.begin for w in work)) > 0:
         work = [w._replace(begin=w.begin + early, end=w.end + early) for w in work]
-    return Window(calls, work)
+    return Window(calls, work, stored.ranges)
 
 
-class Gaps:
-    """Shares out the time in which no stream had anything running.
+def whole_steps(window: Window, marker: int) -> tuple[list[TracedCall], bool]:
+    """A part of a step need not be like the whole, so the ends are left out where that can be."""
+    marks = [index for index, call in enumerate(window.calls) if call.site == marker]
+    if len(marks) < 2:
+        return window.calls, False
+    next_step = window.calls[marks[-1]].correlation  # The pause before it has that number too.
+    return [c for c in window.calls[marks[0] : marks[-1]] if c.correlation != next_step], True
 
-    A gap is the first wait's that was under way in it, except for the time of later calls.
-    """
+
+class Idle:
+    """The time in which no stream had anything running, as a sum up to any moment."""
 
     def __init__(self, window: Window) -> None:
-        self.spans = gaps_in(window)
-        self.begins, self.ends = [g[0] for g in self.spans], [g[1] for g in self.spans]
-        self.idle_until = [0, *accumulate(end - begin for begin, end in self.spans)]
-        self.owners: dict[int, tuple[Site, int]] = {}  # With the place of its entry.
-        self.last: dict[int, int] = {}  # The end of the latest call in it.
+        gaps = gaps_in(window)
+        self.begins, self.ends = [gap[0] for gap in gaps], [gap[1] for gap in gaps]
+        self.before = [0, *accumulate(end - begin for begin, end in gaps)]
 
-    def during(self, call: TracedCall) -> range:
-        return range(bisect_right(self.ends, call.begin), bisect_right(self.begins, call.end))
+    def until(self, time_ns: int) -> int:
+        begun = bisect_left(self.begins, time_ns)
+        return self.before[begun] - max(self.ends[begun - 1] - time_ns, 0) if begun else 0
 
-    def found_idle(self, call: TracedCall, site: Site) -> bool:
-        during = self.during(call)
-        if not during or self.begins[during[0]] > call.begin:
-            return False
-        owner = self.owners.get(during[0], (site, 0))[0]
-        return owner is not site or call.begin - self.begins[during[0]] > LONG_IDLE_NS
-
-    def charge(self, call: TracedCall, site: Site) -> None:
-        idle = site.traced.idle_ns
-        idle.append(0)
-        for index in self.during(call):
-            begin, end = self.spans[index]
-            since = max(call.begin, begin)
-            if index in self.last and call.begin - self.last[index] < BESIDE_NS:
-                since = max(self.last[index], begin)
-            own_ns = max(min(call.end, end) - since, 0)
-            if index in self.owners:
-                owner, entry = self.owners[index]
-                own_ns = min(own_ns, owner.traced.idle_ns[entry])
-                owner.traced.idle_ns[entry] -= own_ns
-                idle[-1] += own_ns
-            elif site.does != "slow_launch":
-                self.owners[index] = site, len(idle) - 1
-                idle[-1] += end - begin
-            self.last[index] = call.end
-
-    def starved_ns(self) -> int:
-        lengths = (b - a for index, (a, b) in enumerate(self.spans) if index not in self.owners)
-        return sum(length for length in lengths if length < STARVED_NS)
+    def between(self, begin: int, end: int) -> int:
+        return max(self.until(end) - self.until(begin), 0)
 
 
 def on_busiest_gpu(window: Window) -> Window:
@@ -113,43 +96,60 @@ def on_busiest_gpu(window: Window) -> Window:
     return Window(window.calls, [work for work in window.work if work.device == busiest])
 
 
-def count_waits(window: Window, sites: list[Site], gpu: GpuTime) -> None:
+def count_work(window: Window, calls: list[TracedCall], cuda: CudaCounts, gpu: GpuTime) -> None:
+    numbers = {call.correlation for call in calls}
+    part = Window(window.calls, [work for work in window.work if work.correlation in numbers])
+    if part.work:
+        gpu.queued += len({work.correlation for work in part.work})
+        part = on_busiest_gpu(part)
+        span_ns = max(work.end for work in part.work) - part.work[0].begin
+        gpu.span_ns += span_ns
+        gpu.busy_ns += span_ns - sum(end - begin for begin, end in gaps_in(part))
+        copies = {n for n, name in enumerate(cuda.names) if name == "[copy]"}
+        long = [w for w in part.work if w.name not in copies and w.end - w.begin > START_NS]
+        ends = accumulate((work.end for work in long), max, initial=0)
+        after = zip(long, ends, strict=False)
+        gpu.long_kernels_ns += sum(max(w.end - max(w.begin, end), 0) for w, end in after)
+
+
+def count_calls(window: Window, sites: list[Site]) -> None:
     busiest = on_busiest_gpu(window)
-    gaps = Gaps(busiest)
-    ends = sorted(work.end for work in window.work)
+    idle, ends = Idle(busiest), sorted(work.end for work in window.work)
     own_work = {work.correlation: work for work in window.work}
     first, last = busiest.work[0].begin, max(work.end for work in busiest.work)
-    busy_before = 0
+    waited, since = None, first
     for call in window.calls:
         site = sites[call.site]
-        if site.does == "launch" or call.end < first or call.end >= last:
+        if site.does == "launch" or call.begin < first or call.end >= last:
             continue
-        traced, own = site.traced, own_work.get(call.correlation)
-        saw_work_end = bisect_right(ends, call.end) > bisect_right(ends, call.begin)
-        traced.found_idle += not own and not saw_work_end and gaps.found_idle(call, site)
-        gaps.charge(call, site)
-        if site.does == "slow_launch":
-            continue
+        traced, idle_ns = site.traced, idle.between(call.begin, call.end)
         traced.calls += 1
-        if done := bisect_right(ends, call.end):
-            finished = ends[done - 1]
-            traced.late_ns += [call.end - finished] if finished > call.begin else []
-            busy = finished - first - gaps.idle_until[bisect_left(gaps.begins, finished)]
-            traced.work_ns += max(busy - busy_before, 0)
-            busy_before = max(busy, busy_before)
-        if own and site.does != "load":
-            traced.copy_ns += own.end - own.begin
+        traced.wall_ns += call.end - call.begin
+        traced.idle_ns += idle_ns
+        is_sleep = site.does == "pause" and site.is_asleep
+        if waited and (is_sleep or site.does == "wait"):
+            waited.idle_after_ns += idle.between(since, call.begin)
+            waited.then_slept += is_sleep and idle_ns > (call.end - call.begin) / 2
+            waited = None
+        if site.does != "wait":
+            continue
+        waited, since = traced, call.end
+        if own := own_work.get(call.correlation):
+            earlier = bisect_right(ends, own.begin)
+            free_at = max(call.begin, ends[earlier - 1] if earlier else 0)
+            traced.copy_ns += max(max(call.end, own.end) - free_at, 0)
             traced.pageable += own.pageable
             traced.pinned += not own.pageable
-    gpu.span_ns += last - first
-    gpu.busy_ns += last - first - gaps.idle_until[-1]
-    gpu.starved_ns += gaps.starved_ns()
+        elif (done := bisect_right(ends, call.end)) and ends[done - 1] > call.begin:
+            traced.late_ns.append(call.end - ends[done - 1])
+        else:
+            traced.found_idle += idle.between(call.begin - START_NS, call.begin) == START_NS
 
 
-def count_awaited_copies(window: Window, sites: list[Site], roles: list[Role]) -> None:
+def count_awaited_copies(window: Window, sites: list[Site], cuda: CudaCounts) -> None:
     """A copy that is waited for at once was never meant to be asynchronous."""
     for call, after in pairwise(sorted(window.calls, key=lambda call: call.tid)):
-        if roles[call.site] == "async_copy" and roles[after.site] in ("sync", "event_sync"):
+        if cuda.sites[after.site].role in ("sync", "event_sync") and sites[call.site].copies.parts:
             sites[call.site].traced.then_waited += 1
 
 
@@ -158,19 +158,19 @@ def count_launches(window: Window, sites: list[Site], gpu: GpuTime) -> None:
     spacing = (window.work[-1].end - window.work[0].begin) / len(window.work)
     for call in window.calls:
         site, work = sites[call.site], by_number.get(call.correlation)
-        if work:
+        if work and site.does != "pause":
             is_full = work.begin - call.end > FULL_QUEUE * spacing
             gpu.launches += 1
             gpu.behind_full_queue += is_full
             site.traced.queue_was_full += is_full
-            site.traced.calls += site.does in ("launch", "slow_launch")
+            site.traced.calls += site.does == "launch"
 
 
 def count_serialised(
     window: Window, sites: list[Site], blocking: dict[int, int], gpu: GpuTime
 ) -> None:
     """Work in the default stream waits for every blocking stream, and they wait for it."""
-    launched = {call.correlation: call for call in window.calls}
+    launched = {c.correlation: c for c in window.calls if sites[c.site].does != "pause"}
     held_up = 0
     for before, work in pairwise(window.work):
         call = launched.get(work.correlation)
@@ -183,24 +183,28 @@ def count_serialised(
             if default.correlation in launched:
                 sites[launched[default.correlation].site].traced.on_default_stream += 1
     if held_up:
-        by_stream: dict[int, int] = defaultdict(int)
+        by_stream: Counter[int] = Counter()
         for work in window.work:
             by_stream[work.stream] += work.end - work.begin
-        span = max(work.end for work in window.work) - window.work[0].begin
-        long_gaps = sum(end - begin for begin, end in gaps_in(window) if end - begin >= STARVED_NS)
-        gpu.serialised_ns += max(span - long_gaps - max(by_stream.values()), 0)
+        gpu.serialised_ns += by_stream.total() - max(by_stream.values())
 
 
-def read_windows(cuda: CudaCounts, sites: list[Site], began_ns: int, loop_began_ns: int) -> GpuTime:
-    """Fills in what was traced of each site. The start-up is left out, if more followed it."""
+def read_windows(cuda: CudaCounts, sites: list[Site], steps: Steps) -> GpuTime:
+    """Fills in what was traced of each site. The start-up is left out, if steps were traced."""
     gpu = GpuTime()
-    for since_ns in (loop_began_ns, began_ns):
+    for is_wanted in (steps.has, lambda _: True):
         gpu.windows = gpu.windows or [
-            window for stored in cuda.windows if (window := ordered_window(stored, since_ns))
+            window
+            for stored in cuda.windows
+            if (window := in_order([c for c in stored.calls if is_wanted(c.begin)], stored, sites))
         ]
-    for window in gpu.windows:
-        count_waits(window, sites, gpu)
+    parts = [whole_steps(window, steps.marker) for window in gpu.windows]
+    has_whole = any(is_whole for _, is_whole in parts)
+    for window, (calls, is_whole) in zip(gpu.windows, parts, strict=True):
+        if is_whole == has_whole:
+            count_work(window, calls, cuda, gpu)
+            count_serialised(window, sites, dict(cuda.streams), gpu)
+        count_calls(window, sites)
+        count_awaited_copies(window, sites, cuda)
         count_launches(window, sites, gpu)
-        count_awaited_copies(window, sites, [site.role for site in cuda.sites])
-        count_serialised(window, sites, dict(cuda.streams), gpu)
     return gpu

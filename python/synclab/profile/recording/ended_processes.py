@@ -18,8 +18,8 @@ def add_counts(total: Counts, more: Counts) -> None:
     total.last_call = max(total.last_call, more.last_call)
 
 
-def identity(site: CallCounts) -> tuple[str, ...]:
-    return site.call, site.how, site.place.site, site.place.beneath
+def identity(site: CallCounts) -> object:
+    return site.call, site.how, site.place
 
 
 class EndedProcesses:
@@ -29,13 +29,11 @@ class EndedProcesses:
         self.kept: list[Process] = []
         self.rest: Process | None = None
         self.left_out = 0
-        self.cpu_s = 0.0
 
     def processes(self) -> list[Process]:
         return [*self.kept, *filter(None, [self.rest])]
 
     def add(self, process: Process) -> None:
-        self.cpu_s += process.cpu_s
         self.kept = sorted([*self.kept, process], key=lambda kept: -kept.cpu_s)
         for cuda in [kept.cuda for kept in self.kept if kept.cuda][MAX_WITH_WINDOWS:]:
             cuda.windows = cuda.windows[-1:]

@@ -16,11 +16,11 @@ Role = Literal[
     "sync", "event_sync", "query", "copy", "async_copy", "free", "allocate", "load", "set_up",
     "launch", "graph", "mark",
 ]  # fmt: skip
-How = Literal["plain", "slow", "loading", "polling"]
+How = Literal["plain", "slow", "loading", "polling", "pause", "failed"]
 
 
 class ByPhase(NamedTuple):
-    """A count before the program's loop, in it, and in it while tracing slowed the calls."""
+    """A count in the start-up, in the steps, and in the steps while tracing slowed the calls."""
 
     start_up: int
     running: int
@@ -30,9 +30,16 @@ class ByPhase(NamedTuple):
     def total(self) -> int:
         return self.start_up + self.running + self.traced
 
+    @property
+    def in_steps(self) -> int:
+        return self.running + self.traced
+
     @staticmethod
     def sum(counts: Iterable["ByPhase"]) -> "ByPhase":
         return ByPhase._make(map(sum, zip((0, 0, 0), *counts, strict=True)))
+
+
+NONE = ByPhase(0, 0, 0)
 
 
 class TracedCall(NamedTuple):
@@ -56,12 +63,33 @@ class TracedWork(NamedTuple):
     pageable: int
 
 
+class TracedRange(NamedTuple):
+    """One that the program named, with NVTX."""
+
+    window: int
+    tid: int
+    name: int  # An index into CudaCounts.names.
+    begin: int
+    end: int
+
+
 @dataclass
 class Window:
     """A stretch of time in which every call, and the GPU's work, was traced."""
 
     calls: list[TracedCall]
     work: list[TracedWork]
+    ranges: list[TracedRange] = field(default_factory=list)
+
+
+@dataclass
+class Streak:
+    """A stretch in which the process queued work, and did nothing for the first time."""
+
+    begin: int
+    end: int
+    queued: ByPhase  # Launches, graphs and copies.
+    wall_ns: ByPhase
 
 
 class BlockingStream(NamedTuple):
@@ -105,9 +133,11 @@ class CallCounts:
     stalled_ns: ByPhase  # Other threads' launches, while the call was under way.
     lengths: list[int]  # Calls under 1 µs, under 2 µs, under 4 µs and so on.
     rounds: int  # Calls that followed a launch.
-    launches_seen: int
-    looping: int  # Since when, or 0.
     last_call: int
+    first_call: int = 0
+    cycle_ns: ByPhase = NONE  # From the end of the call before.
+    cycle_queued: ByPhase = NONE  # What the whole process queued in that time.
+    error: int = 0  # The driver's, where the calls failed.
 
 
 @dataclass
@@ -115,12 +145,10 @@ class CudaCounts:
     """What the profiler's library counted in one process."""
 
     cupti: int  # CUPTI's error, or 0.
-    stop: int
     python: int  # 312 for 3.12. Negative if its frames cannot be read.
     under_exec: int
     blocking_sync: int
     first_launch: int
-    looping: int
     launches: int
     rounds: int
     loads: int
@@ -128,13 +156,12 @@ class CudaCounts:
     activity_error: int
     activity_taken: int
     threads: list[ThreadCounts]
-    text: int  # This and the next two say how much the library has written to its tables.
-    calls: int
-    work: int
+    work: int  # The records that CUPTI gave.
     streams: list[BlockingStream]
     sites: list[CallCounts]
     windows: list[Window]
     names: list[str]
+    streaks: list[Streak] = field(default_factory=list)
 
 
 @dataclass
@@ -167,6 +194,22 @@ class UnseenCpu(NamedTuple):
     cpu_s: float
 
 
+class Sample(NamedTuple):
+    """Where in Python a thread was, at a moment when it was outside CUDA."""
+
+    when_ns: int
+    tid: int
+    stack: int  # An index into Process.stacks.
+    is_running: int
+    pause: int  # The site of the pause that it fell in, as an index into CudaCounts.sites, or -1.
+
+
+@dataclass
+class SampledStack:
+    place: Place
+    asks_loader: Place | None  # The line that asked for a batch, if a data loader is at work.
+
+
 @dataclass
 class Process:
     pid: int
@@ -179,6 +222,9 @@ class Process:
     libraries: list[str]  # Those that are known to keep a pool of threads.
     threads: list[Thread]
     cuda: CudaCounts | None
+    frameworks: list[str] = field(default_factory=list)
+    samples: list[Sample] = field(default_factory=list)
+    stacks: list[SampledStack] = field(default_factory=list)
 
 
 @dataclass
@@ -200,6 +246,7 @@ class Recording:
     name: str = ""
     notes: list[str] = field(default_factory=list)
     skipped_s: float = 0
+    is_capture_range: bool = False
     date: str = ""
     state: State = "unfinished"
     sampling_cpu_s: float = 0

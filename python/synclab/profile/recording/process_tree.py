@@ -12,6 +12,7 @@ from synclab.profile.recording.model import Thread
 TICK_S = 1 / os.sysconf("SC_CLK_TCK")
 MAX_THREADS = 256  # Of those in a process that have ended. The rest are added up by name.
 POOLS = {"OpenMP": rb"/lib[gi]?omp[-.5]", "OpenBLAS": rb"/lib\w*openblas"}
+FRAMEWORKS = {"PyTorch": rb"/libtorch_cuda", "JAX": rb"/jaxlib/", "CuPy": rb"/cupy/"}
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Stat:
     cpu_s: float
     system_s: float
     children_s: float  # Of those that it has waited for.
+    is_running: bool
 
 
 def read_stat(folder: str) -> Stat | None:
@@ -32,8 +34,10 @@ def read_stat(folder: str) -> Stat | None:
     except (OSError, ValueError):  # It has just ended.
         return None
     name = head.partition(b" (")[2].decode(errors="replace")
-    children_s = children_user + children_system
-    return Stat(name, int(fields[1]), int(fields[19]), user + system, system, children_s)
+    children_s, is_running = children_user + children_system, fields[0] == b"R"
+    return Stat(
+        name, int(fields[1]), int(fields[19]), user + system, system, children_s, is_running
+    )
 
 
 def numbers_in(folder: str) -> set[int]:
@@ -50,9 +54,12 @@ class ProcessMeter:
     pid: int
     started: int
     name: str = ""
+    parent: int = 0
     cpu_s: float = 0
     children_s: float = 0  # Of those that it has waited for.
     libraries: set[str] = field(default_factory=set)
+    frameworks: set[str] = field(default_factory=set)
+    busy: set[int] = field(default_factory=set)  # The threads that ran since the sample before.
     threads: dict[int, Thread] = field(default_factory=dict)
     ended_threads: list[Thread] = field(default_factory=list)
     readings: dict[int, Thread] = field(default_factory=dict)  # Since each thread began.
@@ -61,7 +68,7 @@ class ProcessMeter:
     next_maps_s: float = 0.2
 
     def update(self, stat: Stat) -> None:
-        self.name = stat.name
+        self.name, self.parent, self.busy = stat.name, stat.parent, set()
         self.cpu_s += stat.cpu_s - self.reading_s
         self.children_s += stat.children_s - self.children_reading_s
         self.reading_s, self.children_reading_s = stat.cpu_s, stat.children_s
@@ -74,9 +81,13 @@ class ProcessMeter:
             self.ended_threads = folded(self.ended_threads)
         if stat.cpu_s >= self.next_maps_s:  # Reading the maps holds up the process's page faults.
             self.next_maps_s = 2 * stat.cpu_s
-            with suppress(OSError):
-                maps = Path(f"/proc/{self.pid}/maps").read_bytes()
-                self.libraries |= {name for name, file in POOLS.items() if re.search(file, maps)}
+            self.read_libraries()
+
+    def read_libraries(self) -> None:
+        with suppress(OSError):
+            maps = Path(f"/proc/{self.pid}/maps").read_bytes()
+            self.libraries |= {name for name, file in POOLS.items() if re.search(file, maps)}
+            self.frameworks |= {name for name, file in FRAMEWORKS.items() if file in maps}
 
     def update_thread(self, tid: int) -> None:
         folder = f"/proc/{self.pid}/task/{tid}"
@@ -87,6 +98,7 @@ class ProcessMeter:
         thread, before = self.threads[tid], self.readings[tid]
         thread.name = stat.name
         if stat.cpu_s > before.cpu_s:
+            self.busy.add(tid)
             now = Thread(tid, "", stat.cpu_s, stat.system_s, before.sleeps)
             with suppress(OSError):
                 status = Path(folder, "status").read_bytes()

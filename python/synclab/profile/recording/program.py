@@ -30,7 +30,9 @@ def cupti_files() -> list[Path]:
     return list(dict.fromkeys(file.resolve() for file in found))
 
 
-def environment_for(counters: Path, from_ns: int) -> tuple[dict[bytes, bytes], list[str]]:
+def environment_for(
+    counters: Path, from_ns: int, capture_range: bool = False
+) -> tuple[dict[bytes, bytes], list[str]]:
     """Gives the command's environment, and a note if CUDA's calls cannot be recorded."""
     environment = first_environment()
     if not (built := library()):
@@ -45,6 +47,10 @@ def environment_for(counters: Path, from_ns: int) -> tuple[dict[bytes, bytes], l
             "Another tool, such as Nsight, had set CUDA_INJECTION64_PATH. It was left alone and "
             "lost nothing. This profile lost CUDA's calls, and has only the CPU by thread."
         ]
+    environment.setdefault(b"NVTX_INJECTION64_PATH", bytes(built.resolve()))
+    environment.pop(b"SYNCLAB_PROFILE_RANGE", None)
+    if capture_range:
+        environment[b"SYNCLAB_PROFILE_RANGE"] = b"1"
     return environment | {
         INJECTION: bytes(built.resolve()),
         b"SYNCLAB_PROFILE": bytes(counters.resolve()),

@@ -48,17 +48,19 @@ def largest_sites(
 
 
 def totals(before: Profile, after: Profile) -> list[tuple[str, str, str, str]]:
-    def row(name: str, old: float, new: float) -> tuple[str, str, str, str]:
-        change = f"{100 * (new / old - 1):+.0f}%" if old >= 0.01 else ""
+    def row(name: str, old: float, new: float, least_s: float = 0.01) -> tuple[str, str, str, str]:
+        change = f"{100 * (new / old - 1):+.0f}%" if old >= least_s else ""
         return name, seconds(old), seconds(new), change
 
     rows = [row("Time", before.wall_s, after.wall_s)]
     if before.uses_cuda and after.uses_cuda:
         spans_s = before.since_first_launch_s, after.since_first_launch_s
         rows.append(row("  Since the first launch", *spans_s))
+    if before.step and after.step and before.step.count and after.step.count:
+        rows.append(row("  A step", before.step.time_s, after.step.time_s, least_s=1e-9))
     rows.append(row("CPU", before.cpu_s, after.cpu_s))
     for part, name in PARTS.items():
-        old, new = before.cpu_parts_s[part], after.cpu_parts_s[part]
+        old, new = before.cpu_parts_s.get(part, 0), after.cpu_parts_s.get(part, 0)
         if max(old, new) > 0.005 * max(before.cpu_s, after.cpu_s):
             rows.append(row(f"  {name}", old, new))
     return rows

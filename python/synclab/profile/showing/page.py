@@ -56,6 +56,8 @@ def write_pages(profile: Profile, out: Path) -> str:
         "warnings": profile.notes,
         "headline": screen.headline(profile),
         "parts": screen.parts(profile),
+        "step_headline": screen.step_headline(profile),
+        "step_parts": screen.step_parts(profile),
         "part_names": PARTS,
         "verdicts": list(screen.verdicts(profile)),
         "method": screen.method(profile),
