@@ -1,4 +1,4 @@
-"""The analysis, on recordings from an H100. Some have the form of `9df38c3`, with no steps."""
+"""The analysis, on recordings from a GPU. Some have the form of `9df38c3`, with no steps."""
 
 import json
 import random

@@ -1,4 +1,4 @@
-"""The analysis, on recordings of real programs from an H100, without the text of their lines."""
+"""The analysis, on recordings of real programs from an H200, without the text of their lines."""
 
 import pytest
 

@@ -10,7 +10,7 @@ from synclab.profile.analysis.steps import Steps
 from synclab.profile.recording.model import CudaCounts, TracedCall, TracedWork, Window
 
 START_NS = 30_000  # On a free GPU, work begins within this time of its launch.
-STAGED_BYTES_PER_NS = 35  # While the copy engine works, by NVML on an H100.
+STAGED_BYTES_PER_NS = 35  # While the copy engine works, by NVML on an H200.
 GAP_NS = 1000  # The GPU takes about this long between two kernels, even in a graph.
 FULL_QUEUE = 600  # Operations ahead. A queue holds about 1,000.
 
