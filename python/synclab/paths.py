@@ -43,6 +43,13 @@ def recorded_runs() -> list[Path]:
     return sorted(path for path in RECORDED.glob("*") if path.is_dir())
 
 
+def stored_file(path: Path, name: str) -> Path:
+    """The file itself, or `name` in a folder. examples/slow names that example from any folder."""
+    if not path.exists() and ROOT / path in EXAMPLES.glob("*"):
+        path = ROOT / path
+    return path / name if path.is_dir() else path
+
+
 def run_named(path: Path) -> Path:
     """recorded/h100 names that run from any folder."""
     return ROOT / path if not path.exists() and ROOT / path in recorded_runs() else path

@@ -1,6 +1,5 @@
 """The command line of `synclab profile`."""
 
-import errno
 import os
 import time
 from pathlib import Path
@@ -10,7 +9,6 @@ import typer
 
 from synclab import paths
 from synclab.cli.seconds import positive_seconds, seconds
-from synclab.console import say
 from synclab.errors import BadInput
 
 ATTACHED_S = 10
@@ -69,7 +67,7 @@ def profile(
     # For this process alone, which must have no threads yet.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     from synclab.injection.accept import read_accepted
-    from synclab.injection.command import name_of, start
+    from synclab.injection.command import name_of, shell_status, start
     from synclab.injection.folder import COUNTERS, claimed
     from synclab.injection.signals import Signals
     from synclab.profile.fail_on import kinds_in, verdict
@@ -98,12 +96,7 @@ def profile(
         from_ns = time.monotonic_ns() + int(1e9 * skip)
         environment, notes = program.environment_for(folder / COUNTERS, from_ns, capture_range)
         began_ns = time.monotonic_ns()
-        try:
-            child = start(command, environment, signals)
-        except OSError as error:
-            signals.stop_group_listener()
-            say(f"synclab: {command[0]}: {error.strerror}", error=True)
-            raise typer.Exit(127 if error.errno == errno.ENOENT else 126) from error
+        child = start(command, environment, signals)
         session = Session(
             child.pid,
             name_of(command),
@@ -117,6 +110,4 @@ def profile(
         )
         session.run(began_ns, skip, duration)
     session.wait_for_child()
-    signals.stop_group_listener()
-    status = child.wait() or status_of(session)
-    raise typer.Exit(status if status >= 0 else 128 - status)  # As a shell gives it.
+    raise typer.Exit(shell_status(child, signals) or status_of(session))

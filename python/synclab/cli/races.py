@@ -1,6 +1,5 @@
 """The command line of `synclab races`."""
 
-import errno
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
@@ -30,7 +29,13 @@ def races(
         raise BadInput("name a command: synclab races -- python train.py")
     from synclab.exec.inherited import first_environment
     from synclab.injection.accept import read_accepted
-    from synclab.injection.command import name_of, reap_orphans, start, workers_outlast
+    from synclab.injection.command import (
+        name_of,
+        reap_orphans,
+        shell_status,
+        start,
+        workers_outlast,
+    )
     from synclab.injection.folder import COUNTERS, claimed
     from synclab.injection.signals import Signals
     from synclab.races.build import build, find_gpus
@@ -45,21 +50,15 @@ def races(
     with claimed(out, paths.RACES, "a report") as folder:
         check = Check(built, folder / COUNTERS, name_of(command), accepted)
         environment, signals = check.environment(first_environment()), Signals()
-        try:
-            child = start(command, environment, signals)
-        except OSError as error:
-            signals.stop_group_listener()
-            say(f"synclab: {command[0]}: {error.strerror}", error=True)
-            raise typer.Exit(127 if error.errno == errno.ENOENT else 126) from error
+        child = start(command, environment, signals)
         while not signals.over.wait(SAVE_EVERY_S):
             reap_orphans(child.pid)
             with suppress(OSError):  # A full disk must not end the program's run.
                 if check.has_news():
                     save(check.report(None), folder)
-        signals.stop_group_listener()
-        status = child.wait()
+        status = shell_status(child, signals)
         has_workers = workers_outlast(WORKERS_S)
-        report = check.report(status if status >= 0 else 128 - status)  # As a shell gives it.
+        report = check.report(status)
         if has_workers and all(gap.reason != "cut_short" for gap in report.not_seen):
             report.not_seen.append(Gap("cut_short", GAPS["cut_short"], 1, []))
         say("\n".join(["", *account(report)]), error=True)

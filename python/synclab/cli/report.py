@@ -12,11 +12,12 @@ from synclab.cli.options import RunFolder, load_and_warn
 from synclab.console import say, say_where
 from synclab.errors import BadInput
 from synclab.files import refuse_foreign
-from synclab.races.model import file_of, is_report, load
-from synclab.races.screen import OWN_PAGE, account, last_line, write_page
 
 
 def show_races(path: Path, out: Path | None) -> None:
+    from synclab.races.model import file_of, load
+    from synclab.races.screen import OWN_PAGE, account, last_line, write_page
+
     races, beside = load(path), file_of(path).parent
     is_example = beside.resolve().is_relative_to(paths.EXAMPLES)
     out = out or (paths.RACES / "example" if is_example else beside)
@@ -39,10 +40,11 @@ def report(
     if slides and not find_spec("pptx"):
         raise BadInput(f"--slides needs python-pptx: {sys.executable} -m pip install python-pptx")
     from synclab.profile.folder import is_profile
+    from synclab.races.model import is_report
 
-    if slides and is_report(folder):
-        raise BadInput(f"--slides is for a run of the labs, and {folder} is a report of races.")
     if is_report(folder):
+        if slides:
+            raise BadInput(f"--slides is for a run of the labs, and {folder} is a report of races.")
         show_races(folder, out)
         return
     if is_profile(folder):

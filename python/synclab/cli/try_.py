@@ -4,7 +4,7 @@ import os
 from dataclasses import replace
 from enum import Enum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer.core import TyperCommand
@@ -14,10 +14,7 @@ from synclab.console import say
 from synclab.errors import NoGpu, SynclabError
 from synclab.files import refuse_foreign
 from synclab.gpuless.refusals import Unsupported
-from synclab.injection.accept import Accepted
 from synclab.races import screen as races
-from synclab.races.build import build, find_gpus
-from synclab.races.check import Check, refuse_other_tool
 from synclab.races.model import Report
 from synclab.toolchain.cache import cache_folder
 from synclab.toolchain.compilers import Command, Rejected, Toolchain, find_toolchain
@@ -31,6 +28,9 @@ from synclab.try_.runs import Environment, run_both, run_gpu_less, run_on_gpu
 from synclab.try_.screen import account
 from synclab.try_.timeline import write_page
 from synclab.try_.verdict import Verdict
+
+if TYPE_CHECKING:
+    from synclab.races.check import Check
 
 Result = tuple[Verdict, Outcome | Report | None]
 OWN_PAGE = rb'content="synclab">.*<title>(The order of work|Races) in '  # And not a report's.
@@ -82,6 +82,10 @@ class Fallback:
         self.why_not = ""
 
     def environment(self) -> Environment:
+        from synclab.injection.accept import Accepted
+        from synclab.races.build import build, find_gpus
+        from synclab.races.check import Check, refuse_other_tool
+
         try:
             refuse_other_tool()
             check = Check(build(find_gpus()), self.findings, self.name, Accepted())

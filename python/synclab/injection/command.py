@@ -8,6 +8,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from synclab.errors import CannotStart
 from synclab.exec.inherited import restore_signals
 from synclab.injection.signals import Signals
 
@@ -27,14 +28,22 @@ def start(
     # Workers that outlive their parent then stay in the tree.
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, ctypes.c_ulong(1), 0, 0, 0)
     signals.start_group_listener()
-    child = subprocess.Popen(
-        command,
-        env=environment,
-        close_fds=False,
-        preexec_fn=restore_signals,
-    )
+    try:
+        child = subprocess.Popen(
+            command, env=environment, close_fds=False, preexec_fn=restore_signals
+        )
+    except OSError as error:
+        signals.stop_group_listener()
+        raise CannotStart(command[0], error) from error
     signals.pass_on_to(child.pid)
     return child
+
+
+def shell_status(child: "subprocess.Popen[bytes]", signals: Signals) -> int:
+    """Once the command is over: its status, or 128 plus the signal that ended it."""
+    signals.stop_group_listener()
+    status = child.wait()
+    return status if status >= 0 else 128 - status
 
 
 def reap_orphans(main: int) -> float:

@@ -33,9 +33,7 @@ def refuse_foreign_files(folder: Path, *names: str) -> None:
 
 
 def file_of(path: Path) -> Path:
-    if not path.exists() and paths.ROOT / path in paths.EXAMPLES.glob("*"):
-        path = paths.ROOT / path
-    return path / PROFILE if path.is_dir() else path
+    return paths.stored_file(path, PROFILE)
 
 
 def content_of(file: Path) -> bytes:

@@ -81,7 +81,8 @@ class Report:
     def exit_status(self) -> int:
         if self.races:
             return 1
-        return self.status or 0 if self.is_checked or (self.status and not self.processes) else 2
+        failed_before_cuda = bool(self.status) and not self.processes
+        return (self.status or 0) if self.is_checked or failed_before_cuda else 2
 
 
 def save(report: Report, folder: Path) -> None:
@@ -89,9 +90,7 @@ def save(report: Report, folder: Path) -> None:
 
 
 def file_of(path: Path) -> Path:
-    if not path.exists() and paths.ROOT / path in paths.EXAMPLES.glob("*"):
-        path = paths.ROOT / path
-    return path / FILE if path.is_dir() else path
+    return paths.stored_file(path, FILE)
 
 
 def is_report(path: Path) -> bool:

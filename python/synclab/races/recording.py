@@ -99,24 +99,21 @@ class Process:
             site, is_ours = self.site(step["site"]), step["serial"] in ours
             yield Step(stream_name(step["stream"]), what, site, step["skipped"], is_ours)
 
-    def is_workers_share(self, race: Entry) -> bool:
-        """OpenMP's threads each touch a part of what a Python line does, and know no line."""
+    def entries(self) -> list[Entry]:
+        """Leaves out OpenMP's threads: each does a part of a Python line, and knows no line."""
+        races = self.content["races"]
+        by_host = [race for race in races if race["second"]["kind"] == "host"]
+        with_line = {r["first"]["site"] for r in by_host if r["second"]["site"] in self.in_python}
 
-        def pair(entry: Entry) -> tuple[int, str, bool]:
-            first, second = entry["first"], entry["second"]
-            return first["site"], second["kind"], second["site"] in self.in_python
+        def is_workers_share(race: Entry) -> bool:
+            second = race["second"]
+            has_no_line = second["kind"] == "host" and second["site"] not in self.in_python
+            return has_no_line and race["first"]["site"] in with_line
 
-        site, kind, has_line = pair(race)
-        return (
-            kind == "host"
-            and not has_line
-            and (site, kind, True) in map(pair, self.content["races"])
-        )
+        return [race for race in races if not is_workers_share(race)]
 
     def races(self) -> Iterator[tuple[Race, list[Place]]]:
-        for entry in self.content["races"]:
-            if self.is_workers_share(entry):
-                continue
+        for entry in self.entries():
             sides = [entry["first"], entry["second"]]
             first, second = map(self.access, sides)
             in_one_graph = 0 != sides[0]["replay"] == sides[1]["replay"]
@@ -153,9 +150,8 @@ def races_of(processes: list[Process], accepted: Accepted) -> tuple[list[Race], 
     for process in processes:
         for race, places in process.races():
             known = lists[any(map(accepted.has, places))]
-            if (
-                same := known.setdefault(frozenset([race.first.site, race.second.site]), race)
-            ) is not race:
+            same = known.setdefault(frozenset([race.first.site, race.second.site]), race)
+            if same is not race:
                 same.count += race.count
     return list(lists[0].values()), list(lists[1].values())
 
