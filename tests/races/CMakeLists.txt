@@ -22,7 +22,7 @@ find_path(SYNCLAB_SANITIZER_HEADERS sanitizer_patching.h NO_CACHE
 if(SYNCLAB_SANITIZER_HEADERS AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 13.0)
   file(GLOB rest CONFIGURE_DEPENDS "${library}/*.cpp" "${library}/../guard/*.cpp")
   list(REMOVE_ITEM rest ${logic})
-  add_library(races_rest OBJECT EXCLUDE_FROM_ALL ${rest} stand_in.cpp scenarios.cpp)
+  add_library(races_rest OBJECT EXCLUDE_FROM_ALL ${rest} stand_in.cpp scenarios.cpp host_calls.cpp)
   target_include_directories(races_rest PRIVATE "${PROJECT_SOURCE_DIR}")
   target_include_directories(races_rest SYSTEM PRIVATE "${SYNCLAB_SANITIZER_HEADERS}")
   target_link_libraries(races_rest PRIVATE CUDA::toolkit)

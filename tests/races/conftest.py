@@ -25,7 +25,7 @@ def toolchain():
 
 @pytest.fixture(scope="session")
 def stand_in(toolchain, tmp_path_factory):
-    """A folder that holds the stand-in as the driver and as pip's Sanitizer, and its program."""
+    """A folder that holds the stand-in as the driver and as pip's Sanitizer, and its programs."""
     cxx, _, headers, sanitizer = toolchain
     root = tmp_path_factory.mktemp("stand_in")
     folder = root / "nvidia/cu13/compute-sanitizer"
@@ -37,6 +37,7 @@ def stand_in(toolchain, tmp_path_factory):
     for command in (
         ["-shared", "-fPIC", HERE / "stand_in.cpp", "-ldl", "-o", library],
         [HERE / "scenarios.cpp", library, "-o", root / "scenarios"],
+        [HERE / "host_calls.cpp", library, "-lrt", "-o", root / "host_calls"],
     ):
         subprocess.run([*common, *command], check=True, timeout=300)
     (root / "libcuda.so.1").symlink_to(library)

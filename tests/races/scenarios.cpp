@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <semaphore.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -122,6 +123,12 @@ SCENARIO(system_call) {
   cuMemcpyAsync(at(pinned), at(device), 256, one);                 // RACE
   expect(write(ends[1], fixed ? neighbour : pinned, 100) == 100);  // RACE
   expect(read(ends[0], neighbour, 100) == 100);
+}
+
+SCENARIO(raw_system_call) {
+  const int zeros = open("/dev/zero", O_RDONLY);
+  cuMemcpyAsync(at(device), at(pinned), 256, one);                           // RACE
+  expect(syscall(SYS_read, zeros, fixed ? neighbour : pinned, 100) == 100);  // RACE
 }
 
 SCENARIO(host_function) {

@@ -101,6 +101,21 @@ def test_what_the_host_does_is_judged_or_named(races, name, found, unseen):
     assert (ran.printed, len(ran.report["races"]), reasons(ran)) == ("ok\n", found, unseen)
 
 
+HOST_CALLS = {
+    **{way: [] for way in ("syscall", "recvmmsg", "timer")},
+    **{way: ["host"] for way in ("getcwd", "ioctl", "aio_read", "io_submit", "io_uring")},
+    "sigsuspend": ["host_edges"],
+}
+
+
+@pytest.mark.parametrize(("way", "unseen"), HOST_CALLS.items())
+def test_the_rest_of_a_watched_page_can_be_used_in_every_way(races, stand_in, way, unseen):
+    ran = races(command=[stand_in / "host_calls", way])
+    if ran.status == 77:
+        pytest.skip(f"this kernel refuses {way}")
+    assert (ran.status, ran.report["races"], reasons(ran)) == (0, [], unseen)
+
+
 def test_a_worker_that_outlasts_the_command_is_named(races, stand_in):
     script = '"$0" query fixed; sleep 6 >/dev/null 2>&1 &'
     assert reasons(races(command=["sh", "-c", script, stand_in / "scenarios"])) == ["cut_short"]

@@ -138,9 +138,9 @@ def compile_into(
     )
     build_once([*nvcc, tools / "races/device/collect.cu"], folder / "collect.fatbin", stop)
     link: Command = ["-shared", "-static-libgcc", "-Wl,--as-needed,-z,nodelete,--exclude-libs,ALL"]
-    guard = tools / "races/guard/guard.cpp"
+    guard = sorted(tools.glob("races/guard/*.cpp"))
     build_once(
-        [*cxx, *link, "-fno-exceptions", "-Wl,--no-as-needed,-ldl,--as-needed", guard],
+        [*cxx, *link, "-fno-exceptions", "-Wl,--no-as-needed,-ldl,-lrt,--as-needed", *guard],
         folder / GUARD,
         stop,
     )

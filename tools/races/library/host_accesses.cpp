@@ -219,13 +219,25 @@ void release(void* held) {
   }
 }
 
+bool stop_watching() {
+  if (!is_active || Locked::by_this_thread()) {
+    return false;
+  }
+  const int error = errno;
+  const bool was_watching = Locked()->stop_watching_host();
+  errno = error;
+  return was_watching;
+}
+
 }  // namespace
 
 bool attach_to_guard(void (*finish)()) {
-  static const Hooks kHooks{on_signal, hold, release, finish};
+  static const Hooks kHooks{on_signal, hold, release, stop_watching, finish};
   const auto attach = reinterpret_cast<decltype(&synclab_guard_attach)>(
       dlsym(RTLD_DEFAULT, "synclab_guard_attach"));
-  if (attach == nullptr || kHooks.on_signal == nullptr || sysconf(_SC_PAGESIZE) != Pages::kSize) {
+  // Go makes its system calls and blocks signals without the C library, and so without the guard.
+  if (attach == nullptr || kHooks.on_signal == nullptr || sysconf(_SC_PAGESIZE) != Pages::kSize ||
+      dlsym(RTLD_DEFAULT, "_cgo_topofstack") != nullptr) {
     return false;
   }
   attach(&kHooks);

@@ -8,7 +8,7 @@
 
 namespace synclab::races {
 
-// Returns false if the guard is not loaded, or the machine is not one that it works on.
+// Returns false if the guard is not loaded, or the machine or program is not one that it works on.
 bool attach_to_guard(void (*finish)());
 
 // Pages that were opened for a signal's handler, with nothing recorded.

@@ -1,45 +1,22 @@
-// Preloaded into the program, so that protected pages change nothing that it can notice.
-//
-// A system call on a protected page would fail with EFAULT, so the C library's calls that pass a
-// buffer hold its pages open. The handlers of SIGSEGV and SIGTRAP stay ours, and pass on what is
-// the program's. Neither signal is ever blocked, since a blocked fault kills.
-//
-// Until the program starts CUDA, each call is only passed on. It needs no libstdc++.
-#include <dlfcn.h>
-#include <sys/socket.h>
-#include <sys/uio.h>
+// The handlers of SIGSEGV and SIGTRAP stay ours, and pass on what is the program's. Neither signal
+// is ever blocked, since a blocked fault kills.
 #include <ucontext.h>
 
-#include <array>
-#include <atomic>
 #include <cerrno>
-#include <cstdint>
-#include <cstring>
+#include <cstdlib>
+#include <ctime>
 
-#include "hooks.hpp"
+#include "next.hpp"
 
 namespace {
 
+using synclab::races::Arguments;
 using synclab::races::Hooks;
-using Arguments = std::array<std::size_t, 6>;  // All of these calls take only words.
-using Function = long (*)(std::size_t, std::size_t, std::size_t, std::size_t, std::size_t,
-                          std::size_t);
+using synclab::races::hooks;
+using synclab::races::Next;
 
-std::atomic<const Hooks*> hooks;
 std::array<struct sigaction, 2> programs_actions;
 
-struct Next {
-  const char* name;
-  std::atomic<void*> found = nullptr;
-
-  template <typename Type>
-  Type as() {
-    if (found.load(std::memory_order_relaxed) == nullptr) {
-      found = dlsym(RTLD_NEXT, name);
-    }
-    return reinterpret_cast<Type>(found.load(std::memory_order_relaxed));
-  }
-};
 Next next_sigaction{"sigaction"};
 Next next_signal{"signal"};
 Next next_sigprocmask{"sigprocmask"};
@@ -112,50 +89,17 @@ int set_mask(Next& next, int how, const sigset_t* set, sigset_t* old) {
   return next.as<decltype(&sigprocmask)>()(how, set, old);
 }
 
-// How a call's arguments name its buffers.
-enum class Shape : std::uint8_t { bytes, items, checked_items, text, vector, message };
-
 // NOLINTBEGIN(performance-no-int-to-ptr): the arguments are passed on as words.
-void* hold_vector(const iovec* parts, std::size_t count, bool writes) {
-  void* held = nullptr;
-  for (std::size_t index = 0; parts != nullptr && count <= UIO_MAXIOV && index < count; ++index) {
-    held = hooks.load()->hold(held, parts[index].iov_base, parts[index].iov_len, writes);
+long with_mask(Next& next, Arguments given, std::size_t which) {
+  sigset_t allowed;
+  if (given[which] != 0) {
+    allowed = *reinterpret_cast<const sigset_t*>(given[which]);
+    leave_ours_out(allowed);
+    given[which] = reinterpret_cast<std::size_t>(&allowed);
   }
-  return held;
-}
-
-void* hold(Shape shape, const std::size_t* given, bool writes) {
-  const auto* first = reinterpret_cast<const char*>(given[0]);
-  if (first == nullptr) {
-    return nullptr;
-  }
-  if (shape == Shape::vector) {
-    return hold_vector(reinterpret_cast<const iovec*>(first), static_cast<unsigned>(given[1]),
-                       writes);
-  }
-  if (shape == Shape::message) {
-    const auto* message = reinterpret_cast<const msghdr*>(first);
-    return hold_vector(message->msg_iov, message->msg_iovlen, writes);
-  }
-  const std::size_t bytes = shape == Shape::text    ? std::strlen(first)
-                            : shape == Shape::bytes ? given[1]
-                            : shape == Shape::items ? given[1] * given[2]
-                                                    : given[2] * given[3];
-  return hooks.load()->hold(nullptr, first, bytes, writes);
+  return next(given);
 }
 // NOLINTEND(performance-no-int-to-ptr)
-
-long call(Next& next, const Arguments& given, Shape shape, std::size_t first, bool writes) {
-  void* held = hooks != nullptr ? hold(shape, &given[first], writes) : nullptr;
-  const long result =
-      next.as<Function>()(given[0], given[1], given[2], given[3], given[4], given[5]);
-  if (held != nullptr) {
-    const int error = errno;
-    hooks.load()->release(held);
-    errno = error;
-  }
-  return result;
-}
 
 // dlsym is not safe in a signal's handler, where these are called.
 __attribute__((constructor)) void look_up_early() {
@@ -168,45 +112,11 @@ __attribute__((constructor)) void look_up_early() {
 
 #pragma GCC visibility push(default)
 
-// The names are given to the assembler, so that they need not match the headers' declarations.
-#define SYNCLAB_WITH_BUFFER(name, shape, first, writes)                                          \
-  static Next next_of_##name{#name};                                                             \
-  __attribute__((constructor)) static void look_up_##name() { next_of_##name.as<void*>(); }      \
-  long guarded_##name(std::size_t, std::size_t, std::size_t, std::size_t, std::size_t,           \
-                      std::size_t) __asm__(#name);                                               \
-  long guarded_##name(std::size_t a, std::size_t b, std::size_t c, std::size_t d, std::size_t e, \
-                      std::size_t f) {                                                           \
-    return call(next_of_##name, {a, b, c, d, e, f}, Shape::shape, first, writes);                \
-  }
-#define SYNCLAB_BOTH_WAYS(fills, takes, shape, first) \
-  SYNCLAB_WITH_BUFFER(fills, shape, first, true) SYNCLAB_WITH_BUFFER(takes, shape, first, false)
-
-// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): the C library's names.
-SYNCLAB_BOTH_WAYS(read, write, bytes, 1)
-SYNCLAB_BOTH_WAYS(pread, pwrite, bytes, 1)
-SYNCLAB_BOTH_WAYS(pread64, pwrite64, bytes, 1)
-SYNCLAB_BOTH_WAYS(recv, send, bytes, 1)
-SYNCLAB_BOTH_WAYS(recvfrom, sendto, bytes, 1)
-SYNCLAB_BOTH_WAYS(readv, writev, vector, 1)
-SYNCLAB_BOTH_WAYS(preadv, pwritev, vector, 1)
-SYNCLAB_BOTH_WAYS(preadv64, pwritev64, vector, 1)
-SYNCLAB_BOTH_WAYS(preadv2, pwritev2, vector, 1)
-SYNCLAB_BOTH_WAYS(preadv64v2, pwritev64v2, vector, 1)
-SYNCLAB_BOTH_WAYS(process_vm_readv, process_vm_writev, vector, 1)
-SYNCLAB_BOTH_WAYS(recvmsg, sendmsg, message, 1)
-SYNCLAB_BOTH_WAYS(fread, fwrite, items, 0)
-SYNCLAB_BOTH_WAYS(fread_unlocked, fwrite_unlocked, items, 0)
-SYNCLAB_WITH_BUFFER(__read_chk, bytes, 1, true)
-SYNCLAB_WITH_BUFFER(__pread_chk, bytes, 1, true)
-SYNCLAB_WITH_BUFFER(__pread64_chk, bytes, 1, true)
-SYNCLAB_WITH_BUFFER(__recv_chk, bytes, 1, true)
-SYNCLAB_WITH_BUFFER(__recvfrom_chk, bytes, 1, true)
-SYNCLAB_WITH_BUFFER(__fread_chk, checked_items, 0, true)
-SYNCLAB_WITH_BUFFER(__fread_unlocked_chk, checked_items, 0, true)
-SYNCLAB_WITH_BUFFER(getrandom, bytes, 0, true)
-SYNCLAB_WITH_BUFFER(fputs, text, 0, false)
-SYNCLAB_WITH_BUFFER(puts, text, 0, false)
-// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+SYNCLAB_WRAP(sigsuspend, with_mask, 0)
+SYNCLAB_WRAP(ppoll, with_mask, 3)
+SYNCLAB_WRAP(pselect, with_mask, 5)
+SYNCLAB_WRAP(epoll_pwait, with_mask, 4)
+SYNCLAB_WRAP(pthread_attr_setsigmask_np, with_mask, 1)
 
 int guarded_sigaction(int, const struct sigaction*, struct sigaction*) __asm__("sigaction");
 int guarded_sigaction(int number, const struct sigaction* action, struct sigaction* old) {
@@ -257,6 +167,33 @@ int guarded_sigmask(int, const sigset_t*, sigset_t*) __asm__("pthread_sigmask");
 int guarded_sigmask(int how, const sigset_t* set, sigset_t* old) {
   return set_mask(next_sigmask, how, set, old);
 }
+
+#ifdef __x86_64__
+// The C library blocks every signal in the thread that it starts for a timer.
+int guarded_timer_create(clockid_t, sigevent*, timer_t*) __asm__("timer_create");
+int guarded_timer_create(clockid_t clock, sigevent* event, timer_t* timer) {
+  static Next of_libc{"timer_create", "GLIBC_2.3.3"};
+  const auto next = of_libc.as<decltype(&timer_create)>();
+  if (event == nullptr || event->sigev_notify != SIGEV_THREAD) {
+    return next(clock, event, timer);
+  }
+  // It is never freed, since a timer's thread may start after timer_delete.
+  auto* programs = static_cast<sigevent*>(std::malloc(sizeof(sigevent)));
+  if (programs == nullptr) {
+    return -1;
+  }
+  sigevent ours = *programs = *event;
+  ours.sigev_value.sival_ptr = programs;
+  ours.sigev_notify_function = [](sigval value) {
+    sigset_t blocked;
+    pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
+    set_mask(next_sigmask, SIG_SETMASK, &blocked, nullptr);
+    const auto* wanted = static_cast<const sigevent*>(value.sival_ptr);
+    wanted->sigev_notify_function(wanted->sigev_value);
+  };
+  return next(clock, &ours, timer);
+}
+#endif
 
 // Python's workers leave this way, with no atexit.
 void guarded_exit(int) __asm__("_exit");
