@@ -145,9 +145,11 @@ long guarded_syscall(long number, std::size_t a, std::size_t b, std::size_t c, s
                      : "D"(words[0]), "S"(words[1]), "d"(words[2]), "r"(words[3]), "r"(words[4]),
                        "r"(words[5])
                      : "rcx", "r8", "r9", "r10", "r11", "memory");
-    const bool is_error = result < 0 && result > -4096;
-    errno = is_error ? static_cast<int>(-result) : errno;
-    return is_error ? -1 : result;
+    if (result < 0 && result > -4096) {
+      errno = static_cast<int>(-result);
+      return -1L;
+    }
+    return result;
   };
   const Arguments given{a, b, c, d, e, f};
   const auto with = [&](Shape shape, bool writes) {

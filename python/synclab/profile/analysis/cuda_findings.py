@@ -97,8 +97,8 @@ def launch_findings(usage: CudaUsage) -> Iterator[Candidate]:
             f"{in_a_step(usage.work_ns, usage)} for their work"
         )
         saves_ns = min(host_ns - usage.work_ns, usage.account["launching"])
-        line = replace(busiest.place, beneath="", called="", inside=())  # No one call is at fault.
-        found = at_place(line, usage, "launch_bound", cost, saves_ns)
+        found = at_place(busiest.place, usage, "launch_bound", cost, saves_ns)
+        found.place = replace(found.place, beneath="", called="", inside=())  # No call is at fault.
         found.cpu_s = host_ns / 1e9
         yield found
 

@@ -89,7 +89,13 @@ BY_LIBRARY: list[tuple[tuple[Topic, ...], str, str]] = [
         "Raise dataloader_num_workers in TrainingArguments, or prepare the data once.",
     ),
     (
-        WAITS,
+        ("launch_bound",),
+        r"transformers/trainer",
+        'Set torch_compile=True and torch_compile_mode="reduce-overhead" in TrainingArguments, '
+        "or use a larger batch.",
+    ),
+    (
+        (*WAITS, "launch_bound"),
         r"transformers/generation",
         "Each token is needed at once. Use a larger batch, or "
         'cache_implementation="static", which compiles the step.',
