@@ -203,6 +203,16 @@ SCENARIO(two_lines_on_one_page) {
   pinned[100] = 1;
 }
 
+SCENARIO(sweep_of_a_download) {
+  for (int step = 0; step < 3; ++step) {
+    cuMemcpyAsync(at(pinned), at(device), 256, one);
+    for (std::size_t part = 0; part < 4; ++part) {
+      sink = pinned[part];
+      launch("step", two, {{device + 512, 64, Use::write}});
+    }
+  }
+}
+
 SCENARIO(wide_store) {
   cuMemcpyAsync(at(device), at(pinned + 4), 4, one);
   *reinterpret_cast<volatile long*>(pinned) = 1;

@@ -65,6 +65,10 @@ def test_a_pair_of_lines_is_one_report_with_its_streams_buffer_fix_and_order(rac
     assert sorted(file.name for file in ran.folder.iterdir()) == ["index.html", "races.json"]
 
 
+def test_a_race_is_counted_once_each_time_that_both_lines_run(races):
+    assert [race["count"] for race in races("sweep_of_a_download").report["races"]] == [3]
+
+
 @pytest.mark.parametrize("name", ["flag_from_a_kernel", "flag_for_the_host"])
 def test_order_by_a_flag_is_no_race_and_is_not_called_clean(races, name):
     ran = races(name)

@@ -147,6 +147,11 @@ void Findings::add(const Verdict& verdict, const Buffer* buffer) {
     return;
   }
   Race& race = races_[key];
+  // It has happened again only if both lines have run again.
+  if (race.count != 0 && (first.serial <= race.first || second.serial <= race.second)) {
+    return;
+  }
+  std::tie(race.first, race.second) = std::pair(first.serial, second.serial);
   if (race.count++ == 0) {
     const Buffer none{{verdict.at, verdict.at}};
     const Buffer& in = buffer != nullptr ? *buffer : none;

@@ -43,6 +43,7 @@ class Findings {
     std::string members;
     std::vector<Site> sites;
     std::uint64_t count = 0;
+    Serial first = 0, second = 0;  // The latest that were counted.
   };
 
   [[nodiscard]] std::string describe_stream(std::uint32_t number) const;
