@@ -1,5 +1,6 @@
 """What the commands print. Text from a run is never read as markup or as control codes."""
 
+import re
 import sys
 from pathlib import Path
 
@@ -12,6 +13,11 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(char if char.isprintable() or char == "\n" else "?" for char in text)
+
+
+def counted(count: float, noun: str = "call") -> str:
+    several = re.sub(r"(ch|ss)$", r"\1e", re.sub(r"py$", "pie", noun)) + "s"
+    return f"{round(count):,} {noun if round(count) == 1 else several}"
 
 
 def say(text: str, *, error: bool = False) -> None:

@@ -1,14 +1,20 @@
 """Reads parsed JSON into dataclasses, and checks each value against its annotation."""
 
+import json
 from collections.abc import Callable
 from dataclasses import MISSING, fields, is_dataclass
 from functools import cache
+from pathlib import Path
 from types import UnionType
 from typing import Any, Literal, TypeVar, cast, get_args, get_origin, get_type_hints
+
+from synclab.errors import BadInput
 
 T = TypeVar("T")
 Reader = Callable[[Any], Any]
 LARGEST = 2**63
+LARGEST_MIB = 64
+MOST_READ = (LARGEST_MIB << 20) + 1  # Enough to tell that a file is too large.
 NAMES = {int: "a whole number", float: "a number", str: "text", bool: "true or false"}
 
 
@@ -24,6 +30,26 @@ class WrongField(ValueError):
 def from_json(kind: type[T], value: object) -> T:
     """Keys that `kind` does not have are left out, and a field with a default may be missing."""
     return cast(T, reader_of(cast(Any, kind))(value))
+
+
+def from_stored(kind: type[T], file: Path, content: bytes, what: str, newest_format: int) -> T:
+    """Reads a file of synclab's own, or says why it cannot."""
+    if len(content) >= MOST_READ:
+        raise BadInput(f"{file}: is larger than the limit of {LARGEST_MIB} MiB")
+    try:
+        value = json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise BadInput(f"{file}: is empty, cut short or not JSON ({error})") from error
+    if not isinstance(value, dict) or not isinstance(value.get("format"), int):
+        raise BadInput(f"{file}: is not {what} that synclab wrote")
+    if value["format"] > newest_format:
+        raise BadInput(
+            f"{file}: has format {value['format']}, from a newer synclab. Upgrade this one."
+        )
+    try:
+        return from_json(kind, value)
+    except WrongField as error:
+        raise BadInput(f"{file}: a field is missing or wrong: {error}") from error
 
 
 def expect(holds: bool, what: str) -> None:

@@ -21,6 +21,7 @@ def said(profile):
         ("illegal_address", "failed_kernel", "compute-sanitizer"),
         ("too_many_threads", "failed_kernel", "cudaGetLastError"),
         ("no_code_for_the_gpu", "failed_kernel", "cudaGetLastError"),
+        pytest.param("trainer_launches", "launch_bound", "torch_compile=True", marks=long),
         pytest.param("imagenet", "input_wait", "num_workers", marks=long),
         pytest.param("nanogpt_compiled", "host_work", "a step ahead", marks=long),
         pytest.param("jax_mnist", "host_work", "jax.lax.scan", marks=long),
@@ -40,6 +41,52 @@ def test_lazy_loads_compilers_and_autotuners_are_start_up(profile_of, name):
     once = {"module_load", "allocation_waits", "busy_thread", "thread_pool", "brief_tasks"}
     assert not once & {finding.kind for finding in profile.findings}
     assert profile.cpu_parts_s["start_up"] > profile.cpu_s / 2
+
+
+@long
+@pytest.mark.parametrize(
+    ("name", "file", "steps", "findings"),
+    [
+        ("jax_tuned", "jax_tuned.py", 30, []),
+        ("cudnn_tuned", "cudnn_tuned.py", 8, ["launch_bound"]),
+        ("triton_tuned", "triton_tuned.py", 100, []),
+        ("inductor_tuned", "inductor_tuned.py", 60, []),
+    ],
+)
+def test_a_brief_loop_after_a_long_tuning_is_the_step(profile_of, name, file, steps, findings):
+    profile = profile_of(name)
+    assert profile.step.site.startswith(file)
+    assert profile.step.count == pytest.approx(steps, abs=1)
+    assert [finding.kind for finding in profile.findings] == findings
+
+
+@long
+def test_a_tuning_with_no_loop_after_it_is_no_step(profile_of):
+    assert profile_of("jax_tuned_once").step is None
+
+
+@long
+def test_a_step_that_was_not_traced_is_not_called_free_of_faults(profile_of):
+    assert "Nothing in its use of the CPU is worth fixing" in said(profile_of("jax_tuned"))
+
+
+@long
+@pytest.mark.parametrize(
+    ("name", "steps"),
+    [("trainer_new_lengths", 40), ("cudnn_new_shapes", 10), ("jax_new_shapes", 8)],
+)
+def test_kernels_that_are_made_for_each_new_shape_are_the_first_finding(profile_of, name, steps):
+    """Trainer's steps are followed by 12 of evaluation."""
+    profile = profile_of(name)
+    assert profile.step.count == pytest.approx(steps, abs=1)
+    assert (profile.findings[0].kind, "shapes" in profile.findings[0].fix) == ("module_load", True)
+
+
+@long
+def test_what_an_epoch_does_once_does_not_make_it_the_step(profile_of):
+    """DCGAN has three epochs of 16 steps. Each saves pictures and weights, and the first tunes."""
+    assert profile_of("dcgan").step.count == 45
+    assert profile_of("jax_mnist").step.site == "mnist_classifier.py:98"
 
 
 def test_trainers_finding_shows_the_librarys_line_and_the_steps_other_waits(profile_of):

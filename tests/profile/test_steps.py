@@ -193,5 +193,13 @@ def test_an_autotuners_loop_is_start_up_but_loads_that_go_on_to_the_end_are_the_
     assert marker_of(tuning, (900, 1000)) == 1
 
 
+def test_a_tuner_that_interrupts_the_loop_does_not_make_all_before_it_start_up():
+    tuner = loop(5, 9000, 300, phase=once)
+    tuner.role, tuner.place = "event_sync", Place("libcudnn.so+0x10")
+    streaks = (1000, 8000, 20_000), (9100, 9200, 200)
+    assert marker_of([tuner, loop(9100, 9200, 20)], *streaks) == 1
+    assert marker_of([tuner, loop(9100, 9200, 20), loop(1000, 8000, 2000)], *streaks) == 2
+
+
 def test_a_few_lazy_loads_before_and_after_the_steps_are_not_the_step():
     assert marker_of([loop(1, 2000, 20, "load", once), loop(500, 1900, 25)], (500, 1900)) == 1

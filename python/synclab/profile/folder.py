@@ -13,7 +13,7 @@ from synclab.files import atomic_write, refuse_foreign, write_text
 from synclab.profile.analysis.model import FORMAT, Profile
 from synclab.profile.recording.model import Recording
 from synclab.templating import PAGE
-from synclab.typed_json import WrongField, from_json
+from synclab.typed_json import MOST_READ, from_json, from_stored
 
 PROFILE, TRACE, RECORDING = "profile.json", "trace.json", "recording.json.gz"
 SIGNATURES = {
@@ -22,7 +22,6 @@ SIGNATURES = {
     RECORDING: rb"^\x1f\x8b.{8}synclab\0",
     "index.html": PAGE,
 }
-LARGEST_MIB = 64
 
 
 def refuse_foreign_files(folder: Path, *names: str) -> None:
@@ -38,15 +37,14 @@ def file_of(path: Path) -> Path:
 
 def content_of(file: Path) -> bytes:
     """Reads a file, or the one profile in a zip."""
-    most = (LARGEST_MIB << 20) + 1
     with suppress(*zips.ZIP_ERRORS, zips.Locked), zipfile.ZipFile(file) as archive:
         found = [member for parts, member in zips.members(archive) if parts[-1] == PROFILE]
         if len(found) != 1:
             return b""
         with zips.open_file(archive, found[0]) as packed:
-            return packed.read(most)
+            return packed.read(MOST_READ)
     with file.open("rb") as plain:
-        return plain.read(most)
+        return plain.read(MOST_READ)
 
 
 def is_profile(path: Path) -> bool:
@@ -87,19 +85,4 @@ def load_recording(file: Path) -> Recording:
 
 def load_profile(path: Path) -> Profile:
     file = file_of(path)
-    if len(content := content_of(file)) > LARGEST_MIB << 20:
-        raise BadInput(f"{file}: is larger than the limit of {LARGEST_MIB} MiB")
-    try:
-        profile = json.loads(content)
-    except (ValueError, RecursionError) as error:
-        raise BadInput(f"{file}: is empty, cut short or not JSON ({error})") from error
-    if not isinstance(profile, dict) or not isinstance(profile.get("format"), int):
-        raise BadInput(f"{file}: is not a profile that synclab wrote")
-    if profile["format"] > FORMAT:
-        raise BadInput(
-            f"{file}: has format {profile['format']}, from a newer synclab. Upgrade this one."
-        )
-    try:
-        return from_json(Profile, profile)
-    except WrongField as error:
-        raise BadInput(f"{file}: a field is missing or wrong: {error}") from error
+    return from_stored(Profile, file, content_of(file), "a profile", FORMAT)

@@ -13,11 +13,6 @@ def percent(part: float, whole: float = 1) -> str:
     return f"{100 * part / whole:.0f}%" if whole > 0 else "0%"
 
 
-def counted(count: float, noun: str = "call") -> str:
-    plural = "es" if noun.endswith(("ch", "ss")) else "s"
-    return f"{round(count):,} {noun}{plural * (round(count) != 1)}"
-
-
 def thread_label(name: str, tid: int, pid: int) -> str:
     if not tid:
         return f"ended threads of {name}"

@@ -5,12 +5,10 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from synclab import paths
-from synclab.errors import BadInput
 from synclab.files import write_text
-from synclab.typed_json import WrongField, from_json
+from synclab.typed_json import MOST_READ, from_stored
 
 FILE, FORMAT, GENERATOR = "races.json", 1, "synclab races"
-LARGEST_MIB = 64
 
 
 @dataclass(frozen=True)
@@ -101,17 +99,5 @@ def is_report(path: Path) -> bool:
 
 
 def load(path: Path) -> Report:
-    if (file := file_of(path)).stat().st_size > LARGEST_MIB << 20:
-        raise BadInput(f"{file}: is larger than the limit of {LARGEST_MIB} MiB")
-    try:
-        content = json.loads(file.read_bytes())
-    except (ValueError, RecursionError) as error:
-        raise BadInput(f"{file}: is empty, cut short or not JSON ({error})") from error
-    if not isinstance(content, dict) or content.get("generator") != GENERATOR:
-        raise BadInput(f"{file}: is not a report that synclab races wrote")
-    if content.get("format") != FORMAT:
-        raise BadInput(f"{file}: has format {content.get('format')}. Upgrade synclab to read it.")
-    try:
-        return from_json(Report, content)
-    except WrongField as error:
-        raise BadInput(f"{file}: {error}") from error
+    with (file := file_of(path)).open("rb") as stream:
+        return from_stored(Report, file, stream.read(MOST_READ), "a report of races", FORMAT)

@@ -3,16 +3,13 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from synclab.console import counted
 from synclab.races.model import Access, Race, Report
 from synclab.templating import write_index
 
 MAX_RACES, MAX_PLACES = 20, 3
 OWN_PAGE = rb'content="synclab">.*<title>Races in '
 VERBS = {"use": "reads or writes", "atomic": "changes, atomically,"}
-
-
-def counted(number: int, one: str, many: str = "") -> str:
-    return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
 def title_of(race: Race) -> str:
@@ -45,7 +42,7 @@ def race_lines(number: int, race: Race) -> list[str]:
 
 
 def last_line(report: Report) -> str:
-    work = f"{counted(report.kernels, 'kernel')} and {counted(report.copies, 'copy', 'copies')}"
+    work = f"{counted(report.kernels, 'kernel')} and {counted(report.copies, 'copy')}"
     accepted = f", besides {len(report.accepted)} accepted" * bool(report.accepted)
     unseen = sum(gap.count for gap in report.not_seen)
     gaps = f"{counted(unseen, 'thing')} could not be seen"

@@ -3,6 +3,7 @@
 import signal
 from dataclasses import dataclass
 
+from synclab.console import counted
 from synclab.try_.outcome import Outcome
 
 STOPPED_ON_GPU = "Inconclusive: on the GPU it had not ended at --time-limit."
@@ -12,10 +13,6 @@ STOPPED_ON_GPU = "Inconclusive: on the GPU it had not ended at --time-limit."
 class Verdict:
     status: int
     text: str
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
 
 
 def ending(status: int) -> str:

@@ -2,6 +2,7 @@
 
 It reasons about one step of each process:
 
+    streaks   tells the program's loop from its warm-up and its autotuners
     steps     finds the step that repeats, and how long it takes. What happens once is start-up
     sites     adds up the calls by line and callers. These were counted throughout
     windows   reads from the traces how much the GPU works, and which calls its idle time falls in

@@ -111,12 +111,16 @@ def analyse(
     first_ns = min((usage.cuda.first_launch or run.begin for usage in working), default=0)
     span_s, run_s = (max(run.end - ns, 1e3) / 1e9 for ns in (max(first_ns, began_ns), run.begin))
 
+    stepping = [usage for usage in usages if usage.steps.count]
+    steps_ended_ns = max((each.steps_ended_ns for each in stages), default=0)
     threads: list[ProfileThread] = []
     workers: list[Worker] = []
     for process, usage, its_stages in zip(processes, each, stages, strict=True):
         threads += (its_threads := threads_in(process, usage, its_stages))
         others = [thread for thread in its_threads if not is_in_step(thread, usage, run)]
-        workers += workers_in(process, others, run)
+        # A process that launches nothing, such as a compiler, counts only beside the steps.
+        until_ns = run.end if usage in working or not stepping else min(steps_ended_ns, run.end)
+        workers += workers_in(process, others, run, until_ns)
     threads.sort(key=lambda thread: -thread.cpu_s)
     parts = cpu_parts(threads, recording, run)
     cpu_s = sum(parts.values())
@@ -133,7 +137,6 @@ def analyse(
     known = [found for found in findings if found.is_accepted(accepts)]
 
     # A server may be idle most of the time, and what counts is the time in which it is not.
-    stepping = [usage for usage in usages if usage.steps.count]
     main = max(stepping, key=lambda usage: usage.steps.loop_ns, default=None)
     active_s = max(run_s - main.account["asleep"] / 1e9, 0) if main else min(run_s, cpu_s)
     awake_ns = sum(usage.steps.loop_ns - usage.account["asleep"] for usage in stepping)

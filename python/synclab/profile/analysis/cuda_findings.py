@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from synclab.console import counted
 from synclab.profile.analysis.evidence import at, at_place, how_often, in_a_step, spent, together
 from synclab.profile.analysis.kinds import Candidate, KindName
 from synclab.profile.analysis.model import Activity
-from synclab.profile.analysis.steps import FEW
+from synclab.profile.analysis.streaks import FEW
 from synclab.profile.analysis.usage import CudaUsage
 from synclab.profile.analysis.wait_findings import held_ns
 from synclab.profile.recording.model import CallCounts
-from synclab.profile.words import counted, seconds
+from synclab.profile.words import seconds
 
 # What the driver answers once a kernel could not run, or has failed.
 FAILURES = {
@@ -53,14 +54,25 @@ def failure_findings(usage: CudaUsage) -> Iterator[Candidate]:
 
 
 def memory_findings(usage: CudaUsage) -> Iterator[Candidate]:
-    """The GPU gains what it stood idle during them. What happens a few times is start-up."""
+    """The GPU gains what it stood idle during them. What soon ends is start-up."""
     for does, kind in GATHERED.items():
         sites = [site for site in usage.in_steps(does) if site.in_steps.calls >= FEW]
-        if not (sites := sorted(sites, key=lambda site: -site.in_steps.wall_ns)):
+        if not any(usage.steps.comes_round(part) for site in sites for part in site.parts):
             continue
+        sites.sort(key=lambda site: -site.in_steps.wall_ns)
         cost, blocked_ns = spent(sites[0], usage, "takes"), sum(map(held_ns, sites))
         stalled_ns = sum(usage.steps.sum(part.stalled_ns) for site in sites for part in site.parts)
         idle_ns = sum(usage.idle_in[site] for site in sites)
+        if does == "load" and (compiling := [p for p in usage.in_steps("pause") if p.is_compiling]):
+            compiling_ns = sum(usage.idle_in[pause] for pause in compiling)
+            blocked_ns, idle_ns = blocked_ns + compiling_ns, idle_ns + compiling_ns
+            if compiling_ns > blocked_ns / 2:
+                longest = max(compiling, key=lambda p: (p.place.is_users, usage.idle_in[p]))
+                sites.sort(key=lambda site: site.place != longest.place)
+                cost = (
+                    f"The GPU stands idle for {in_a_step(compiling_ns, usage)} a step while "
+                    "kernels are made, before they are loaded"
+                )
         if stalled_ns > idle_ns / 2:
             cost += f". Other threads' launches wait {in_a_step(stalled_ns, usage)} meanwhile"
             yield together(sites, usage, "thread_stall", cost, min(blocked_ns, usage.idle_ns))

@@ -1,10 +1,11 @@
 """What a rule has found in a process's step, and the words for its figures."""
 
+from synclab.console import counted
 from synclab.profile.analysis.fixes import fix_for
 from synclab.profile.analysis.kinds import Candidate, KindName
 from synclab.profile.analysis.sites import Site
 from synclab.profile.analysis.usage import CudaUsage
-from synclab.profile.words import counted, number, seconds
+from synclab.profile.words import number, seconds
 from synclab.stacks.frames import Place
 
 MARGIN = 1.5  # On a bound, since the GPU's idle time differs from one run to the next.

@@ -40,7 +40,8 @@ BY_FRAMEWORK: dict[str, dict[Topic, str]] = {
         "sizes vary, set PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True.",
         "launch_bound": "Capture the step in a CUDA graph, with torch.cuda.graph or "
         'torch.compile(mode="reduce-overhead"), or use a larger batch.',
-        "module_load": "If it compiles again and again, TORCH_LOGS=recompiles says why.",
+        "module_load": "Each new shape can need new kernels: pad to a few fixed shapes, and with "
+        "many, leave cudnn.benchmark off. For torch.compile, TORCH_LOGS=recompiles says why.",
         "default_stream": "Give this work a torch.cuda.Stream of its own.",
         "input_wait": "Give the DataLoader more num_workers, with pin_memory=True and "
         "persistent_workers=True. With no cores to spare, prepare the data once, or on the GPU.",

@@ -5,12 +5,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from synclab.console import counted
 from synclab.profile.analysis.kinds import KINDS, Candidate, KindName
 from synclab.profile.analysis.model import ProfileThread
 from synclab.profile.analysis.stages import outside_at
 from synclab.profile.analysis.steps import Stretch
 from synclab.profile.recording.model import Process, Recording, Throttling
-from synclab.profile.words import counted, percent, seconds
+from synclab.profile.words import percent, seconds
 from synclab.stacks.frames import Place
 
 BUSY = 0.15  # Of a core. A thread that uses less outside CUDA is no finding.
@@ -44,8 +45,10 @@ def steady_part(first_s: float, middle_s: float, last_s: float) -> float:
     return min(last_s - first_s, HALVES_DIFFER * min(middle_s - first_s, last_s - middle_s))
 
 
-def workers_in(process: Process, threads: list[ProfileThread], run: Stretch) -> Iterator[Worker]:
-    at = [outside_at(process, time_ns) for time_ns in (run.begin, sum(run) // 2, run.end)]
+def workers_in(
+    process: Process, threads: list[ProfileThread], run: Stretch, until_ns: int
+) -> Iterator[Worker]:
+    at = [outside_at(process, ns) for ns in (run.begin, (run.begin + until_ns) // 2, until_ns)]
     run_s = max(run.end - run.begin, 1) / 1e9
     for thread in threads:
         cpu_s = thread.outside_s + thread.parts.get("unknown", 0)

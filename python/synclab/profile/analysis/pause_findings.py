@@ -18,7 +18,7 @@ def idle_by_line(usage: CudaUsage, wanted: StepPart) -> list[tuple[Place, float,
     """Gives each place, its idle time, and whether it is only the call that ended the pause."""
     totals: dict[tuple[Place, bool], float] = {}
     for pause in usage.in_steps("pause"):
-        if cause := usage.causes_of(pause).get(wanted):
+        if not pause.is_compiling and (cause := usage.causes_of(pause).get(wanted)):
             key = cause[1] or pause.place, not cause[1]
             totals[key] = totals.get(key, 0) + cause[0]
     return sorted(((p, ns, is_next) for (p, is_next), ns in totals.items()), key=lambda r: -r[1])

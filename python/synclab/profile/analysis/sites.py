@@ -90,6 +90,11 @@ class Site:
         """Counts how often the line ran in the steps. A copy and its wait are one visit."""
         return max(self.having(part.role).in_steps.calls for part in self.parts)
 
+    @property
+    def is_compiling(self) -> bool:
+        """A pause that ends in the load of a module is taken for the making of that."""
+        return self.does == "pause" and self.parts[0].is_load
+
     @cached_property
     def copies(self) -> "Site":
         return self.having("copy", "async_copy")
@@ -125,11 +130,13 @@ def runtime_name(call: str) -> str:
 
 def sites_of(cuda: CudaCounts, steps: Steps) -> list[Site]:
     """Gives the site of each of `cuda.sites`, so one site may stand there several times."""
-    merged: dict[tuple[Activity, Place], Site] = {}
+    merged: dict[tuple[Activity, Place, bool], Site] = {}
     sites = []
     for part in cuda.sites:
         does, place = BY_HOW.get(part.how) or BY_ROLE.get(part.role, "wait"), part.place
-        site = merged.setdefault((does, place), Site(does, place, steps, []))
+        site = merged.setdefault(
+            (does, place, does == "pause" and part.is_load), Site(does, place, steps, [])
+        )
         site.parts.append(part)
         sites.append(site)
     return sites

@@ -31,4 +31,5 @@ def mark_sleeps(process: Process, steps: Steps, pauses: list[Site]) -> None:
     python_works = sum(is_at_work(sample, process) for sample in samples) > len(samples) / 2
     for pause in pauses:
         has_slept = pause.in_steps.cpu_ns < pause.in_steps.wall_ns / 2
+        has_slept &= not pause.is_compiling  # The compiler may be another thread, or a process.
         pause.is_asleep = has_slept and (bool(pause.place.line) or not python_works)

@@ -1,15 +1,22 @@
-"""Finds the step that a process repeats. tools/profile/steps.hpp explains streaks and cycles."""
+"""Finds the step that a process repeats."""
 
-from collections import Counter
 from dataclasses import dataclass, field
+from itertools import pairwise
+from statistics import mean, median_low, mode
 from typing import NamedTuple
 
+from synclab.profile.analysis.streaks import (
+    FEW,
+    LASTING,
+    RAREST,
+    is_marking,
+    lasting_streaks,
+    length_ns,
+    may_time_kernels,
+    tuning_ended_ns,
+)
 from synclab.profile.recording.model import ByPhase, CallCounts, CudaCounts, Streak
 
-FEW = 5  # Fewer repeats than this are not yet a loop, and give no mean to rely on.
-LASTING = 1 / 4  # Of the heaviest streak's length and work. Less is a warm-up, or an autotuner.
-RAREST = 1 / 10  # Of the sites that launch. So many may be for logging, and rarer than the step.
-MARKING = ("sync", "event_sync", "copy", "async_copy", "graph")
 QUEUING = ("launch", "graph", "copy", "async_copy")
 
 
@@ -43,6 +50,11 @@ class Steps:
             for begin, end in self.stretches
         )
 
+    def comes_round(self, site: CallCounts) -> bool:
+        """Tells whether it is called throughout. A load's cycles all hold a novelty."""
+        queued = site.cycle_queued.total if site.is_load else self.sum(site.cycle_queued)
+        return queued > self.count * self.queued / 2
+
     def sum(self, counts: ByPhase) -> int:
         return counts.total if self.reloads else counts.in_steps
 
@@ -54,94 +66,111 @@ class Steps:
         return self.sum(counts)
 
 
-def length_ns(streak: Streak) -> int:
-    return streak.end - streak.begin
+def keeps_loading(site: CallCounts, clean: Steps | None, ended_ns: int) -> bool:
+    if (cycles := site.calls.total - 1) < FEW or not site.cycle_queued.total * site.cycle_ns.total:
+        return False
+    if is_marking(site) and site.place.is_users:
+        # A warm-up of several shapes is such a loop too, but far more `clean` steps follow it.
+        is_warm_up = clean and LASTING * clean.count > cycles
+        return site.calls.start_up > max(FEW, LASTING * cycles) and not is_warm_up
+    # The first step's lazy loads repeat a site too, so these must go on to the end.
+    return site.is_load and ended_ns - site.last_call < 2 * site.cycle_ns.total / cycles
 
 
-def weight(streak: Streak) -> int:
-    return length_ns(streak) * streak.queued.total
-
-
-def lasting_streaks(streaks: list[Streak]) -> list[Streak]:
-    """Gives the heaviest and its like. An autotuner's may be heavy too, but compiling follows."""
-    if not (heaviest := max(streaks, key=weight, default=None)):
-        return []
-    lasting: list[Streak] = []
-    for streak in reversed(streaks):
-        gap_ns = lasting[0].begin - streak.end if streak.begin < heaviest.begin else 0
-        if gap_ns <= length_ns(streak) and weight(streak) >= LASTING**2 * weight(heaviest):
-            lasting.insert(0, streak)
-    return lasting
-
-
-def reloading(cuda: CudaCounts, longest_ns: int) -> Steps | None:
-    """An autotuner loads modules in a loop too, but the program's work follows it."""
+def reloading(cuda: CudaCounts, clean: Steps | None, longest_ns: int) -> Steps | None:
+    """Finds a loop that keeps loading modules, as one does whose shapes keep changing."""
     ended_ns = max((site.last_call for site in cuda.sites if site.rounds >= FEW), default=0)
     ended_ns = max([ended_ns, *(streak.end for streak in cuda.streaks)])
-    for number, site in enumerate(cuda.sites):
-        cycles, span_ns = site.calls.total - 1, site.cycle_ns.total
-        is_load = site.role == "load" or site.how == "loading"
-        if is_load and cycles >= FEW and longest_ns < LASTING * span_ns:
-            step_ns, queued = span_ns / cycles, site.cycle_queued.total / cycles
-            if ended_ns - site.last_call < 2 * step_ns and queued:
-                stretch = Stretch(site.last_call - span_ns, site.last_call)
-                return Steps([stretch], cycles, step_ns, queued, number, reloads=True)
-    return None
+    tuned_ns = tuning_ended_ns(cuda)
+    sites = [s for s in cuda.sites if s.last_call > tuned_ns and keeps_loading(s, clean, ended_ns)]
+    if not sites:
+        return None
+    most = max(site.cycle_queued.total for site in sites)
+    sites = [site for site in sites if site.cycle_queued.total > most / 2]
+    if waits := list(filter(is_marking, sites)):
+        # Most of its cycles load, and few others do. The shorter its span, the less is start-up.
+        site = max(waits, key=lambda s: s.calls.start_up**2 / s.calls.total / s.cycle_ns.total)
+    else:  # A step may load several.
+        site = min(sites, key=lambda site: site.calls.total)
+    cycles, span_ns = site.calls.total - 1, site.cycle_ns.total
+    if longest_ns >= LASTING * span_ns:
+        return None
+    stretch, queued = Stretch(site.last_call - span_ns, site.last_call), site.cycle_queued.total
+    return Steps([stretch], cycles, span_ns / cycles, queued / cycles, cuda.sites.index(site), True)
+
+
+def is_regular(seen_at: list[int]) -> bool:
+    """A line that launches in bursts, as one that saves a picture may, is not once in a step."""
+    gaps = [later - earlier for earlier, later in pairwise(seen_at)]
+    return bool(gaps) and median_low(gaps) > mean(gaps) / 2
 
 
 def launched_in_a_step(cuda: CudaCounts, steady: Steps) -> tuple[int, float]:
     """Gives a launch that the windows saw once in a step, and what was queued for each."""
     calls = (call for window in cuda.windows for call in window.calls if steady.has(call.begin))
-    seen = Counter(call.site for call in calls)
-    queuing = [n for n in seen if cuda.sites[n].role in QUEUING and cuda.sites[n].how != "pause"]
-    launches: dict[tuple[str, str], list[int]] = {}  # A launch that was slow has a site of its own.
-    for number in queuing:
-        if cuda.sites[number].role in ("launch", "graph"):
-            place = cuda.sites[number].place
-            launches.setdefault((place.site, place.beneath), []).append(number)
-    counts = sorted(
-        (sum(seen[n] for n in each), max(each, key=lambda n: seen[n])) for each in launches.values()
-    )
-    if not (counts := [each for each in counts if each[0] >= min(FEW, counts[-1][0])]):
+    sites = (call.site for call in calls)
+    queuing = [n for n in sites if cuda.sites[n].role in QUEUING and cuda.sites[n].how != "pause"]
+    # A launch that was slow has a site of its own. Where only those have a place, it is by chance.
+    launches: dict[tuple[str, str], list[int]] = {}
+    for index, number in enumerate(queuing):
+        site = cuda.sites[number]
+        if site.role in ("launch", "graph") and (site.how == "plain" or site.place.is_users):
+            launches.setdefault((site.place.site, site.place.beneath), []).append(index)
+    lines = sorted(launches.values(), key=len)
+    if not (lines := [line for line in lines if len(line) >= min(FEW, len(lines[-1]))]):
         return -1, 1
-    count, marker = counts[int(RAREST * len(counts))]
-    return marker, sum(seen[number] for number in queuing) / count
+    lines = list(filter(is_regular, lines)) or lines
+    rarest = lines[int(RAREST * len(lines))]
+    return mode(queuing[index] for index in rarest), len(queuing) / len(rarest)
 
 
-def by_waits(cuda: CudaCounts, steady: Steps, steady_ns: int, least_queued: float) -> Steps | None:
-    """Of the sites that come round throughout, the most frequent that is in no inner loop."""
-    found = []
+def each_queued_ns(steady: Steps, streaks: list[Streak]) -> float:
+    queued = ByPhase.sum(streak.queued for streak in streaks)
+    wall_ns = ByPhase.sum(streak.wall_ns for streak in streaks)
+    return steady.untraced(wall_ns, queued) / max(queued.in_steps, 1)
+
+
+def by_waits(cuda: CudaCounts, steady: Steps, streaks: list[Streak], least: float) -> Steps | None:
+    """Of the sites that come round throughout, the most frequent that is in no inner loop, where
+    it would queue less than the `least` of a step."""
+    found, steady_ns = [], sum(map(length_ns, streaks))
     for number, site in enumerate(cuda.sites):
-        calls = site.calls.in_steps
-        is_marking = site.role in MARKING and site.how in ("plain", "slow")
-        lasts = site.cycle_ns.in_steps > steady_ns / 2 and steady.has_site(site)
-        if is_marking and lasts and calls > 1:
+        calls, cycles_ns = site.calls.in_steps, site.cycle_ns.in_steps
+        if is_marking(site) and calls > 1 and cycles_ns > steady_ns / 2 and steady.has_site(site):
             # An irregular cycle is more often traced if it is long, so time goes with the work.
             queued, timed = site.cycle_queued.in_steps / calls, site.cycle_queued.running
-            untraced_ns = steady.untraced(site.cycle_ns, site.cycle_queued if timed else site.calls)
-            count = calls * max(steady_ns / site.cycle_ns.in_steps, 1)
-            found.append(Steps(steady.stretches, count, untraced_ns / calls, queued, number))
-    outer = [steps for steps in found if steps.queued > (1 - LASTING) * least_queued]
-    return max(outer, key=lambda steps: steps.count, default=None)
+            step_ns = (
+                steady.untraced(site.cycle_ns, site.cycle_queued if timed else site.calls) / calls
+            )
+            if cycles_ns > 2 * steady_ns:  # Most of that time was in a warm-up.
+                step_ns = queued * each_queued_ns(steady, streaks)
+            steps = Steps(
+                steady.stretches, calls * max(steady_ns / cycles_ns, 1), step_ns, queued, number
+            )
+            if queued > (1 - LASTING) * least:
+                found.append(((not may_time_kernels(site), steps.count), steps))
+    return max(found, key=lambda each: each[0], default=(0, None))[1]
 
 
 def by_launches(steady: Steps, streaks: list[Streak], marker: int, in_step: float) -> Steps | None:
-    queued = ByPhase.sum(streak.queued for streak in streaks)
-    if (count := queued.in_steps / in_step) < FEW:
+    if (count := sum(streak.queued.in_steps for streak in streaks) / in_step) < FEW:
         return None
-    loop_ns = steady.untraced(ByPhase.sum(streak.wall_ns for streak in streaks), queued)
-    return Steps(steady.stretches, count, loop_ns / count, in_step, marker)
+    return Steps(
+        steady.stretches, count, in_step * each_queued_ns(steady, streaks), in_step, marker
+    )
 
 
 def steps_of(cuda: CudaCounts, began_ns: int, ended_ns: int) -> Steps:
-    lasting = lasting_streaks(cuda.streaks)
+    lasting = lasting_streaks(cuda)
     longest_ns = max(map(length_ns, lasting), default=0)
     steady = Steps([Stretch(streak.begin, streak.end) for streak in lasting])
     last_ns = max((ended_ns if t.in_since else t.last_call for t in cuda.threads), default=0)
     marker, in_step = launched_in_a_step(cuda, steady)
+    clean = by_waits(cuda, steady, lasting, in_step)
+    first_ns = max(cuda.first_launch, began_ns, tuning_ended_ns(cuda))
     return (
-        reloading(cuda, longest_ns)
-        or by_waits(cuda, steady, sum(map(length_ns, lasting)), in_step)
+        reloading(cuda, clean, longest_ns)
+        or clean
         or by_launches(steady, lasting, marker, in_step)
-        or Steps([Stretch(max(cuda.first_launch, began_ns), min(last_ns, ended_ns))])
+        or Steps([Stretch(first_ns, min(last_ns, ended_ns))])
     )

@@ -27,7 +27,7 @@ from synclab.stacks.frames import Place
 QUICK_LAUNCH_NS, GRAPH_LAUNCH_NS = 6000, 10_000  # With room in the queue, and with no profiler.
 
 
-@dataclass
+@dataclass(eq=False)
 class CudaUsage:
     process: Process
     cuda: CudaCounts

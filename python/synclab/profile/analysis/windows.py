@@ -190,9 +190,9 @@ def count_serialised(
 
 
 def read_windows(cuda: CudaCounts, sites: list[Site], steps: Steps) -> GpuTime:
-    """Fills in what was traced of each site. The start-up is left out, if steps were traced."""
+    """Fills in what was traced of each site. The start-up is left out, if there are steps."""
     gpu = GpuTime()
-    for is_wanted in (steps.has, lambda _: True):
+    for is_wanted in (steps.has, lambda _: not steps.count):
         gpu.windows = gpu.windows or [
             window
             for stored in cuda.windows

@@ -139,6 +139,10 @@ class CallCounts:
     cycle_queued: ByPhase = NONE  # What the whole process queued in that time.
     error: int = 0  # The driver's, where the calls failed.
 
+    @property
+    def is_load(self) -> bool:
+        return self.how == "loading" or (self.role == "load" and "Unload" not in self.call)
+
 
 @dataclass
 class CudaCounts:

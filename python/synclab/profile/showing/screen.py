@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Iterator
 
+from synclab.console import counted
 from synclab.profile.analysis.kinds import OUTSIDE_CUDA, SPINS, WHATEVER_THEY_COST
 from synclab.profile.analysis.model import (
     PARTS,
@@ -12,7 +13,7 @@ from synclab.profile.analysis.model import (
     ProfileFinding,
     StepPart,
 )
-from synclab.profile.words import counted, percent, seconds
+from synclab.profile.words import percent, seconds
 
 WIDTH = 100
 MAX_FINDINGS = 3
@@ -96,6 +97,8 @@ def verdicts(profile: Profile) -> Iterator[str]:
         yield f"{counted(len(profile.accepted), 'finding')} accepted, and not shown."
     if not findings:
         where = "between the start-up and the exit" if after_start_s < profile.cpu_s / 2 else "here"
+        if profile.uses_cuda and profile.sees_steps and not step_parts(profile):
+            where = "in its use of the CPU"
         yield f"Nothing {'else ' * bool(profile.accepted)}{where} is worth fixing."
     elif findings[0].kind in {*OUTSIDE_CUDA, "cpu_quota"} - {"maybe_cuda"}:
         yield "The largest finding is not CUDA's doing."
