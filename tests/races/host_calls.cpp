@@ -6,6 +6,7 @@
 #include <linux/io_uring.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -14,6 +15,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <ctime>
+#include <future>
 #include <map>
 #include <string>
 
@@ -45,6 +47,27 @@ bool by_syscall() { return download(), syscall(SYS_read, ends[0], rest, 4) == 4;
 bool by_another_syscall() { return download(), syscall(SYS_getcwd, rest, 1000) > 0; }
 
 bool by_ioctl() { return download(), ioctl(ends[0], FIONREAD, rest) == 0 && rest[0] == 4; }
+
+bool by_two_threads() {
+  download();
+  std::atomic<int> ready = 0;
+  const auto asks = [&](int which) {
+    for (++ready; ready < 2;) {
+    }
+    return ioctl(ends[0], FIONREAD, rest + which * sizeof(int)) == 0;
+  };
+  auto other = std::async(std::launch::async, asks, 1);
+  return asks(0) && other.get();
+}
+
+bool by_fstat() { return download(), fstat(ends[0], reinterpret_cast<struct stat*>(rest)) == 0; }
+
+// Neither is about pinned memory, so the watching goes on.
+bool after_failures() {
+  const bool have_failed = syscall(SYS_io_uring_setup, 0, nullptr) < 0 &&
+                           ioctl(ends[0], FIONREAD, nullptr) < 0 && errno == EFAULT;
+  return have_failed && by_syscall();
+}
 
 bool by_messages() {
   download();
@@ -142,9 +165,12 @@ bool while_suspended() {
 
 int main(int /*count*/, char** arguments) {
   const std::map<std::string, bool (*)()> ways{
-      {"syscall", by_syscall},   {"getcwd", by_another_syscall}, {"ioctl", by_ioctl},
-      {"recvmmsg", by_messages}, {"aio_read", by_posix_aio},     {"io_submit", by_kernels_aio},
-      {"io_uring", by_io_uring}, {"timer", in_a_timers_thread},  {"sigsuspend", while_suspended}};
+      {"threads", by_two_threads},    {"fstat", by_fstat},
+      {"failures", after_failures},   {"syscall", by_syscall},
+      {"getcwd", by_another_syscall}, {"ioctl", by_ioctl},
+      {"recvmmsg", by_messages},      {"aio_read", by_posix_aio},
+      {"io_submit", by_kernels_aio},  {"io_uring", by_io_uring},
+      {"timer", in_a_timers_thread},  {"sigsuspend", while_suspended}};
   cuInit(0);
   cuMemHostAlloc(reinterpret_cast<void**>(&rest), 2048, 0);
   rest += 64;

@@ -106,8 +106,9 @@ def test_what_the_host_does_is_judged_or_named(races, name, found, unseen):
 
 
 HOST_CALLS = {
-    **{way: [] for way in ("syscall", "recvmmsg", "timer")},
-    **{way: ["host"] for way in ("getcwd", "ioctl", "aio_read", "io_submit", "io_uring")},
+    **{way: [] for way in ("syscall", "recvmmsg", "timer", "failures")},
+    **{way: ["host"] for way in ("getcwd", "ioctl", "fstat", "threads")},
+    **{way: ["host"] for way in ("aio_read", "io_submit", "io_uring")},
     "sigsuspend": ["host_edges"],
 }
 

@@ -12,8 +12,8 @@ struct Hooks {
   // Lets the kernel at these bytes. `held` is null at first, and stays so if none is pinned.
   void* (*hold)(void* held, const void* begin, std::size_t bytes, bool writes);
   void (*release)(void* held);
-  // Opens every page, for the rest of the run. Returns whether any was protected.
-  bool (*stop_watching)();
+  // Opens every page, for the rest of the run. Unless `always`, only if one is protected now.
+  void (*stop_watching)(bool always);
   void (*finish)();
 };
 

@@ -71,15 +71,19 @@ enum class Opens : std::uint8_t { beforehand, on_failure };
 
 template <typename Call>
 long opening_all(Call& next, const Arguments& given, Opens when) {
-  if (when == Opens::on_failure) {
-    const long result = next(given);
-    const bool has_failed = static_cast<int>(result) == -1 && errno == EFAULT;
-    return has_failed && hooks != nullptr && hooks.load()->stop_watching() ? next(given) : result;
+  if (when == Opens::beforehand && hooks != nullptr) {
+    hooks.load()->stop_watching(true);
   }
-  if (hooks != nullptr) {
-    hooks.load()->stop_watching();
+  long result = next(given);
+  // Another thread may have opened the page meanwhile, and then protect it again.
+  for (int tries = 0; when == Opens::on_failure && tries < 3; ++tries) {
+    if (static_cast<int>(result) != -1 || errno != EFAULT || hooks == nullptr) {
+      break;
+    }
+    hooks.load()->stop_watching(false);
+    result = next(given);
   }
-  return next(given);
+  return result;
 }
 
 }  // namespace
@@ -117,25 +121,29 @@ SYNCLAB_WITH_BUFFER(__fread_unlocked_chk, checked_items, 0, true)
 SYNCLAB_WITH_BUFFER(getrandom, bytes, 0, true)
 SYNCLAB_WITH_BUFFER(fputs, text, 0, false)
 SYNCLAB_WITH_BUFFER(puts, text, 0, false)
-SYNCLAB_WRAP(aio_read, opening_all, Opens::beforehand)
-SYNCLAB_WRAP(aio_read64, opening_all, Opens::beforehand)
-SYNCLAB_WRAP(aio_write, opening_all, Opens::beforehand)
-SYNCLAB_WRAP(aio_write64, opening_all, Opens::beforehand)
 SYNCLAB_WITH_BUFFER(mq_receive, bytes, 1, true)
 SYNCLAB_WITH_BUFFER(mq_timedreceive, bytes, 1, true)
-SYNCLAB_WRAP(mq_send, opening_all, Opens::on_failure)
-SYNCLAB_WRAP(mq_timedsend, opening_all, Opens::on_failure)
-SYNCLAB_WRAP(vmsplice, opening_all, Opens::beforehand)
-SYNCLAB_WRAP(ioctl, opening_all, Opens::on_failure)
+// clang-format off
+#define SYNCLAB_OPENS(name) SYNCLAB_WRAP(name, opening_all, Opens::beforehand)
+SYNCLAB_OPENS(aio_read) SYNCLAB_OPENS(aio_read64) SYNCLAB_OPENS(aio_write)
+SYNCLAB_OPENS(aio_write64) SYNCLAB_OPENS(vmsplice)
+#define SYNCLAB_RETRIES(name) SYNCLAB_WRAP(name, opening_all, Opens::on_failure)
+SYNCLAB_RETRIES(ioctl) SYNCLAB_RETRIES(mq_send) SYNCLAB_RETRIES(mq_timedsend)
+SYNCLAB_RETRIES(open) SYNCLAB_RETRIES(open64) SYNCLAB_RETRIES(readlink) SYNCLAB_RETRIES(pipe)
+SYNCLAB_RETRIES(stat) SYNCLAB_RETRIES(stat64) SYNCLAB_RETRIES(fstat) SYNCLAB_RETRIES(fstat64)
+SYNCLAB_RETRIES(poll) SYNCLAB_RETRIES(getsockopt) SYNCLAB_RETRIES(setsockopt)
+// clang-format on
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 
 #ifdef __x86_64__
-SYNCLAB_WRAP_VERSION(lio_listio, "GLIBC_2.4", opening_all, Opens::beforehand)
-SYNCLAB_WRAP_VERSION(lio_listio64, "GLIBC_2.4", opening_all, Opens::beforehand)
+                    SYNCLAB_WRAP_VERSION(lio_listio, "GLIBC_2.4", opening_all, Opens::beforehand)
+                        SYNCLAB_WRAP_VERSION(lio_listio64, "GLIBC_2.4", opening_all,
+                                             Opens::beforehand)
 
-// It makes the call itself: allocators use this function while they start, and dlsym may allocate.
-long guarded_syscall(long, std::size_t, std::size_t, std::size_t, std::size_t, std::size_t,
-                     std::size_t) __asm__("syscall");
+    // It makes the call itself: allocators use this function while they start, and dlsym may
+    // allocate.
+    long guarded_syscall(long, std::size_t, std::size_t, std::size_t, std::size_t, std::size_t,
+                         std::size_t) __asm__("syscall");
 long guarded_syscall(long number, std::size_t a, std::size_t b, std::size_t c, std::size_t d,
                      std::size_t e, std::size_t f) {
   const auto next = [number](const Arguments& words) {
@@ -164,8 +172,8 @@ long guarded_syscall(long number, std::size_t a, std::size_t b, std::size_t c, s
     case SYS_recvmsg: case SYS_sendmsg: return with(Shape::message, number == SYS_recvmsg);
     case SYS_recvmmsg: case SYS_sendmmsg: return with(Shape::messages, number == SYS_recvmmsg);
     case SYS_getrandom: return holding(next, given, Shape::bytes, 0, true);
-    case SYS_io_submit: case SYS_vmsplice: case SYS_mq_timedreceive:
-    case 425: case 426: case 427:  // Those of io_uring, which older headers lack.
+    case SYS_io_submit: case SYS_vmsplice: case SYS_mq_timedreceive: case SYS_msgrcv:
+    case 426: case 427:  // io_uring_enter and io_uring_register, which older headers lack.
       return opening_all(next, given, Opens::beforehand);
     default: return opening_all(next, given, Opens::on_failure);
   }

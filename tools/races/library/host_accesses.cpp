@@ -219,14 +219,12 @@ void release(void* held) {
   }
 }
 
-bool stop_watching() {
-  if (!is_active || Locked::by_this_thread()) {
-    return false;
+void stop_watching(bool always) {
+  if (is_active && !Locked::by_this_thread()) {
+    const int error = errno;
+    Locked()->stop_watching_host(always);
+    errno = error;
   }
-  const int error = errno;
-  const bool was_watching = Locked()->stop_watching_host();
-  errno = error;
-  return was_watching;
 }
 
 }  // namespace
@@ -235,9 +233,10 @@ bool attach_to_guard(void (*finish)()) {
   static const Hooks kHooks{on_signal, hold, release, stop_watching, finish};
   const auto attach = reinterpret_cast<decltype(&synclab_guard_attach)>(
       dlsym(RTLD_DEFAULT, "synclab_guard_attach"));
-  // Go makes its system calls and blocks signals without the C library, and so without the guard.
+  // Go and liburing make their system calls without the C library, and so without the guard.
   if (attach == nullptr || kHooks.on_signal == nullptr || sysconf(_SC_PAGESIZE) != Pages::kSize ||
-      dlsym(RTLD_DEFAULT, "_cgo_topofstack") != nullptr) {
+      dlsym(RTLD_DEFAULT, "_cgo_topofstack") != nullptr ||
+      dlsym(RTLD_DEFAULT, "io_uring_queue_init") != nullptr) {
     return false;
   }
   attach(&kHooks);

@@ -10,6 +10,8 @@
 namespace synclab::races {
 namespace {
 
+constexpr Range kEverything{0, ~Address{0}};
+
 std::mutex state_mutex;
 thread_local bool is_locked = false;
 
@@ -23,11 +25,13 @@ bool has_io_uring() {
   if (folder == nullptr) {
     return false;
   }
+  const int descriptor = dirfd(folder);
   bool has_one = false;
   while (const dirent* entry = readdir(folder)) {  // NOLINT(concurrency-mt-unsafe): its own stream.
     std::array<char, 32> target{};
-    has_one = has_one || (readlinkat(dirfd(folder), entry->d_name, target.data(), 31) > 0 &&
-                          std::string_view(target.data()) == "anon_inode:[io_uring]");
+    has_one = has_one ||
+              (descriptor >= 0 && readlinkat(descriptor, entry->d_name, target.data(), 31) > 0 &&
+               std::string_view(target.data()) == "anon_inode:[io_uring]");
   }
   closedir(folder);
   paid_until = std::max(paid_until, began) + 50 * (Clock::now() - began);
@@ -80,27 +84,28 @@ void State::watch(const Work& work, const Pieces& pieces, bool is_guess) {
     return;
   }
   if (can_watch_host && has_io_uring()) {
-    stop_watching_host();
+    stop_watching_host(true);
   }
   if (!can_watch_host || !pages.watch(work, pieces, buffers, is_guess)) {
     findings.not_seen(can_watch_host ? "host_edges" : "host", work.site, work.name);
   }
 }
 
-bool State::stop_watching_host() {
-  constexpr Range kAll{0, ~Address{0}};
-  const bool was_watching = pages.watches(kAll);
-  if (was_watching) {
+void State::stop_watching_host(bool always) {
+  if (pages.watches(kEverything)) {
     findings.not_seen("host");
+    pages.drop(kEverything);
+    can_watch_host = false;
   }
-  pages.drop(kAll);
-  can_watch_host = false;
-  return was_watching;
+  can_watch_host = can_watch_host && !always;
 }
 
 bool State::learn(const VectorClock& clock, const char* call, Site site, std::uint32_t stream) {
   if (!streams.learn(clock)) {
     return false;
+  }
+  if (pages.watches(kEverything) && has_io_uring()) {  // It was set up while they were protected.
+    stop_watching_host(true);
   }
   pages.drop_known(streams.host());
   if (call != nullptr) {

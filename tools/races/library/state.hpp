@@ -32,8 +32,7 @@ struct State {
   // Work that has been given its place in the order.
   Queue::iterator add(Work work, Pieces pieces, bool is_ready = true);
   void watch(const Work& work, const Pieces& pieces, bool is_guess);
-  // Returns whether any page was protected.
-  bool stop_watching_host();
+  void stop_watching_host(bool always);
   // The host has waited. With a `call`, reports show it.
   bool learn(const VectorClock& clock, const char* call = nullptr, Site site = 0,
              std::uint32_t stream = 0);
