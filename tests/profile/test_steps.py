@@ -193,12 +193,25 @@ def test_an_autotuners_loop_is_start_up_but_loads_that_go_on_to_the_end_are_the_
     assert marker_of(tuning, (900, 1000)) == 1
 
 
+def in_a_library(wait):
+    wait.role, wait.place = "event_sync", Place("libcudnn.so+0x10")
+    return wait
+
+
 def test_a_tuner_that_interrupts_the_loop_does_not_make_all_before_it_start_up():
-    tuner = loop(5, 9000, 300, phase=once)
-    tuner.role, tuner.place = "event_sync", Place("libcudnn.so+0x10")
-    streaks = (1000, 8000, 20_000), (9100, 9200, 200)
-    assert marker_of([tuner, loop(9100, 9200, 20)], *streaks) == 1
-    assert marker_of([tuner, loop(9100, 9200, 20), loop(1000, 8000, 2000)], *streaks) == 2
+    sites = [in_a_library(loop(5, 9000, 300, phase=once)), loop(9100, 9200, 20)]
+    tuning, last = [(5, 400, 5000), (8100, 9000, 5000)], (9100, 9200, 200)
+    assert marker_of(sites, *tuning, last) == 1
+    streaks = tuning[0], (1000, 8000, 20_000), tuning[1], last
+    assert marker_of([*sites, loop(1000, 8000, 2000)], *streaks) == 2
+    # This one never waits, so no site marks its steps.
+    assert marker_of(sites, tuning[0], (1000, 8000, 90_000), tuning[1], last) == -1
+
+
+def test_a_librarys_wait_in_each_step_is_no_tuner_for_a_few_lazy_loads():
+    wait = in_a_library(loop(100, 2000, 400))
+    wait.calls, wait.cycle_ns = ByPhase(6, 394, 0), ByPhase(30 * MS, 1870 * MS, 0)
+    assert marker_of([wait], (130, 1000), (1001, 2000)) == 0
 
 
 def test_a_few_lazy_loads_before_and_after_the_steps_are_not_the_step():

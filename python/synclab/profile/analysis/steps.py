@@ -66,10 +66,15 @@ class Steps:
         return self.sum(counts)
 
 
+def has_place(site: CallCounts) -> bool:
+    """A library's own thread has none. In an installed program, no line is the user's."""
+    return site.place.is_users or site.place.line > 0
+
+
 def keeps_loading(site: CallCounts, clean: Steps | None, ended_ns: int) -> bool:
     if (cycles := site.calls.total - 1) < FEW or not site.cycle_queued.total * site.cycle_ns.total:
         return False
-    if is_marking(site) and site.place.is_users:
+    if is_marking(site) and has_place(site):
         # A warm-up of several shapes is such a loop too, but far more `clean` steps follow it.
         is_warm_up = clean and LASTING * clean.count > cycles
         return site.calls.start_up > max(FEW, LASTING * cycles) and not is_warm_up
@@ -114,7 +119,7 @@ def launched_in_a_step(cuda: CudaCounts, steady: Steps) -> tuple[int, float]:
     launches: dict[tuple[str, str], list[int]] = {}
     for index, number in enumerate(queuing):
         site = cuda.sites[number]
-        if site.role in ("launch", "graph") and (site.how == "plain" or site.place.is_users):
+        if site.role in ("launch", "graph") and (site.how == "plain" or has_place(site)):
             launches.setdefault((site.place.site, site.place.beneath), []).append(index)
     lines = sorted(launches.values(), key=len)
     if not (lines := [line for line in lines if len(line) >= min(FEW, len(lines[-1]))]):

@@ -13,7 +13,7 @@ def length_ns(streak: Streak) -> int:
 
 
 def weight(streak: Streak) -> int:
-    return length_ns(streak) * streak.queued.total
+    return length_ns(streak) * streak.queued.in_steps
 
 
 def is_marking(site: CallCounts) -> bool:
@@ -36,6 +36,7 @@ def tuning_ended_ns(cuda: CudaCounts) -> int:
         site
         for site in filter(may_time_kernels, cuda.sites)
         if site.calls.start_up >= max(FEW, RAREST**2 * site.calls.total)
+        if site.cycle_ns.start_up > LASTING * site.cycle_ns.total
     )
     return max((site.last_call for site in tuners), default=0)
 
@@ -58,9 +59,13 @@ def after_tuning(cuda: CudaCounts) -> list[Streak]:
     later = [streak for streak in cuda.streaks if streak.begin > ended_ns] or sorted(
         (loop for loop in steady if loop.begin > ended_ns), key=weight
     )[-1:]
-    most = max((streak.queued.total for streak in cuda.streaks), default=0)
-    least = max(2 * sum(streak.queued.in_steps for streak in later), most / 2)
-    return cuda.streaks if any(loop.queued.in_steps > least for loop in steady) else later
+    earlier = [streak for streak in cuda.streaks if streak.begin <= ended_ns]
+    queued = [streak.queued.total for streak in earlier]
+    # A tuner's work is spread over many streaks, and no site of the program's comes round in it.
+    loops = [streak for streak in earlier if streak.queued.total > (1 - LASTING) * sum(queued)]
+    loops += [loop for loop in steady if loop.queued.in_steps > max(queued, default=0) / 2]
+    least = max(map(weight, later), default=0) / LASTING
+    return cuda.streaks if any(weight(loop) > least for loop in loops) else later
 
 
 def lasting_streaks(cuda: CudaCounts) -> list[Streak]:
