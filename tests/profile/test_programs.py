@@ -89,6 +89,14 @@ def test_what_an_epoch_does_once_does_not_make_it_the_step(profile_of):
     assert profile_of("jax_mnist").step.site == "mnist_classifier.py:98"
 
 
+@long
+def test_a_batchs_two_uploads_are_one_step_and_a_later_compilation_is_no_finding(profile_of):
+    """1,500 steps of training, and then an evaluation that compiles and tunes."""
+    profile = profile_of("flax")
+    assert profile.step.count == pytest.approx(1500, abs=20)
+    assert [finding.kind for finding in profile.findings] == ["host_work", "small_waits"]
+
+
 def test_trainers_finding_shows_the_librarys_line_and_the_steps_other_waits(profile_of):
     text = said(profile_of("trainer"))
     assert "Trainer._run_epoch (transformers/trainer.py:" in text

@@ -128,6 +128,8 @@ def test_each_calls_stream_is_where_the_sanitizers_header_has_it(toolchain):
     header = (toolchain[3].headers / "generated_cuda_meta.h").read_text()
     sizes = {"unsigned int": 4, "unsigned char": 1, "unsigned short": 2}
     rows = re.findall(r'\{"(cu\w+)", (\d+),', (LIBRARY / "calls.cpp").read_text())
+    if "cuMemcpyBatchAsync_v2" not in header:  # As in that of CUDA 13.0.
+        rows = [row for row in rows if row[0] != "cuMemcpyBatchAsync_v2"]
     assert len(rows) > 25
     for name, wanted in rows:
         end = r"(?:_ptsz)?_params_st \{(.*?)CUstream h?[sS]tream;"

@@ -59,6 +59,15 @@ def is_in_step(thread: ProfileThread, usage: CudaUsage | None, run: Stretch) -> 
     return thread.tid in launching_threads(usage.process)
 
 
+def judged_until_ns(usage: CudaUsage | None, steps_ended_ns: int, run: Stretch) -> int:
+    """CPU after the steps may be a compiler's: in a process of its own, or before a late load."""
+    if usage and usage.has_worked:
+        loaded_ns = max((site.last_call for site in usage.cuda.sites if site.is_load), default=0)
+        if loaded_ns < (steps_ended_ns + run.end) / 2:
+            return run.end
+    return min(steps_ended_ns, run.end)
+
+
 def step_of(usage: CudaUsage) -> ProfileStep:
     steps, asleep = usage.steps, idle_by_line(usage, "asleep")
     parts = usage.account if usage.gpu.queued else {}
@@ -118,8 +127,7 @@ def analyse(
     for process, usage, its_stages in zip(processes, each, stages, strict=True):
         threads += (its_threads := threads_in(process, usage, its_stages))
         others = [thread for thread in its_threads if not is_in_step(thread, usage, run)]
-        # A process that launches nothing, such as a compiler, counts only beside the steps.
-        until_ns = run.end if usage in working or not stepping else min(steps_ended_ns, run.end)
+        until_ns = judged_until_ns(usage, steps_ended_ns, run) if stepping else run.end
         workers += workers_in(process, others, run, until_ns)
     threads.sort(key=lambda thread: -thread.cpu_s)
     parts = cpu_parts(threads, recording, run)

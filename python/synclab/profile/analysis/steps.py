@@ -1,6 +1,6 @@
 """Finds the step that a process repeats."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from statistics import mean, median_low, mode
 from typing import NamedTuple
@@ -154,7 +154,15 @@ def by_waits(cuda: CudaCounts, steady: Steps, streaks: list[Streak], least: floa
             )
             if queued > (1 - LASTING) * least:
                 found.append(((not may_time_kernels(site), steps.count), steps))
-    return max(found, key=lambda each: each[0], default=(0, None))[1]
+    if not found:
+        return None
+    _, best = max(found, key=lambda each: each[0])
+    # Calls with no launch between them, such as the uploads of one batch, are in one step.
+    site = cuda.sites[best.marker]
+    row = max(round(site.calls.total / site.rounds), 1) if site.rounds >= FEW else 1
+    return replace(
+        best, count=best.count / row, step_ns=best.step_ns * row, queued=best.queued * row
+    )
 
 
 def by_launches(steady: Steps, streaks: list[Streak], marker: int, in_step: float) -> Steps | None:

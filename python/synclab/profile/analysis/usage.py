@@ -27,7 +27,7 @@ from synclab.stacks.frames import Place
 QUICK_LAUNCH_NS, GRAPH_LAUNCH_NS = 6000, 10_000  # With room in the queue, and with no profiler.
 
 
-@dataclass(eq=False)
+@dataclass
 class CudaUsage:
     process: Process
     cuda: CudaCounts
