@@ -30,25 +30,14 @@ def costs(titles: dict[str, str]) -> Table:
     return [head, *rows]
 
 
-def against(titles: dict[str, str]) -> Table:
-    def added(row: dict[str, Any], way: str) -> str:
-        each = [100 * (us / mean(row["plain_step_us"]) - 1) for us in row[f"{way}_step_us"]]
-        return f"{mean(each):.1f}% ({min(each):.1f} to {max(each):.1f})"
-
-    rows = (
-        [titles[r["program"]], added(r, "profile"), added(r, "other")] for r in measured("against")
-    )
-    return [["Program", "Time added", "By the earlier recorder"], *rows]
-
-
 def programs() -> Table:
     def cells(row: dict[str, Any]) -> list[str]:
         name, finding = row["program"] + " †" * row["kept_aside"], f"`{row['kind']}`"
         if row["kind"] == "spinning_wait":
             shares = row["estimate_cpu_pct"], row["saved_cpu_pct"]
-            saved = [f"{pct:.0f}% of a core" if pct else "" for pct in shares]
+            saved = [f"{pct:.0f}% of a core" for pct in shares]
         else:
-            saved = [seconds(row[key]) if row[key] else "" for key in ("estimate_s", "saved_s")]
+            saved = [seconds(row[key]) if row[key] > 0 else "Nothing" for key in ("estimate_s", "saved_s")]
         busy = f"{row['busy_pct']:.0f}, {row['nvml_pct']:.0f}"
         return [name, finding, row["fix"], seconds(row["step_s"]), *saved, busy]
 

@@ -81,9 +81,9 @@ def machines(names: str) -> str:
     return table(["", *(f"recorded/{run}" for run in runs)], rows)
 
 
-def profile_costs(part: str) -> str:
+def profile_costs(_: str) -> str:
     titles = {name: row[0] for name, row in import_module("synclab.lab_exec").PROGRAMS.items()}
-    head, *rows = (profile_tables.against if part else profile_tables.costs)(titles)
+    head, *rows = profile_tables.costs(titles)
     return table(head, rows)
 
 
