@@ -37,7 +37,10 @@ def programs() -> Table:
             shares = row["estimate_cpu_pct"], row["saved_cpu_pct"]
             saved = [f"{pct:.0f}% of a core" for pct in shares]
         else:
-            saved = [seconds(row[key]) if row[key] > 0 else "Nothing" for key in ("estimate_s", "saved_s")]
+            saved = [
+                seconds(row[key]) if row[key] > 0 else "Nothing"
+                for key in ("estimate_s", "saved_s")
+            ]
         busy = f"{row['busy_pct']:.0f}, {row['nvml_pct']:.0f}"
         return [name, finding, row["fix"], seconds(row["step_s"]), *saved, busy]
 
