@@ -132,18 +132,16 @@ SYNCLAB_RETRIES(ioctl) SYNCLAB_RETRIES(mq_send) SYNCLAB_RETRIES(mq_timedsend)
 SYNCLAB_RETRIES(open) SYNCLAB_RETRIES(open64) SYNCLAB_RETRIES(readlink) SYNCLAB_RETRIES(pipe)
 SYNCLAB_RETRIES(stat) SYNCLAB_RETRIES(stat64) SYNCLAB_RETRIES(fstat) SYNCLAB_RETRIES(fstat64)
 SYNCLAB_RETRIES(poll) SYNCLAB_RETRIES(getsockopt) SYNCLAB_RETRIES(setsockopt)
-// clang-format on
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 
 #ifdef __x86_64__
-                    SYNCLAB_WRAP_VERSION(lio_listio, "GLIBC_2.4", opening_all, Opens::beforehand)
-                        SYNCLAB_WRAP_VERSION(lio_listio64, "GLIBC_2.4", opening_all,
-                                             Opens::beforehand)
+SYNCLAB_WRAP_VERSION(lio_listio, "GLIBC_2.4", opening_all, Opens::beforehand)
+SYNCLAB_WRAP_VERSION(lio_listio64, "GLIBC_2.4", opening_all, Opens::beforehand)
 
-    // It makes the call itself: allocators use this function while they start, and dlsym may
-    // allocate.
-    long guarded_syscall(long, std::size_t, std::size_t, std::size_t, std::size_t, std::size_t,
-                         std::size_t) __asm__("syscall");
+// It makes the call itself: allocators use this function while they start, and dlsym may allocate.
+long guarded_syscall(long, std::size_t, std::size_t, std::size_t, std::size_t, std::size_t,
+                     std::size_t) __asm__("syscall");
+// clang-format on
 long guarded_syscall(long number, std::size_t a, std::size_t b, std::size_t c, std::size_t d,
                      std::size_t e, std::size_t f) {
   const auto next = [number](const Arguments& words) {
