@@ -91,6 +91,7 @@ def test_a_page_of_the_users_own_is_not_replaced(synclab, tmp_path):
     [
         (lambda text: text[:200], "cut short"),
         (lambda text: text.replace('"format": 1', '"format": 2'), "newer synclab"),
+        (lambda text: text.replace('"synclab races"', '"other"', 1), "not a report"),
         (lambda text: text.replace('"line": ', '"line": 0.5, "was": '), r"first\.line is not"),
     ],
 )

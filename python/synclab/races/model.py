@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from synclab import paths
+from synclab.errors import BadInput
 from synclab.files import write_text
 from synclab.typed_json import MOST_READ, from_stored
 
@@ -100,4 +101,7 @@ def is_report(path: Path) -> bool:
 
 def load(path: Path) -> Report:
     with (file := file_of(path)).open("rb") as stream:
-        return from_stored(Report, file, stream.read(MOST_READ), "a report of races", FORMAT)
+        report = from_stored(Report, file, stream.read(MOST_READ), "a report of races", FORMAT)
+    if (report.generator, report.format) != (GENERATOR, FORMAT):
+        raise BadInput(f"{file}: is not a report that synclab races wrote")
+    return report
