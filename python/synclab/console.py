@@ -1,12 +1,13 @@
 """What the commands print. Text from a run is never read as markup or as control codes."""
 
-import re
 import sys
 from pathlib import Path
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.text import Text
+
+PLURALS = {"copy": "copies", "launch": "launches"}
 
 
 def printable(text: str) -> str:
@@ -16,7 +17,7 @@ def printable(text: str) -> str:
 
 
 def counted(count: float, noun: str = "call") -> str:
-    several = re.sub(r"(ch|ss)$", r"\1e", re.sub(r"py$", "pie", noun)) + "s"
+    several = PLURALS.get(noun, f"{noun}s")
     return f"{round(count):,} {noun if round(count) == 1 else several}"
 
 
