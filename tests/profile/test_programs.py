@@ -1,7 +1,10 @@
 """The analysis, on recordings of real programs from an H200, without the text of their lines."""
 
+from dataclasses import replace
+
 import pytest
 
+from synclab.profile.analysis.analyse import analyse
 from synclab.profile.showing import screen
 
 long = pytest.mark.corpus
@@ -95,6 +98,19 @@ def test_a_batchs_two_uploads_are_one_step_and_a_later_compilation_is_no_finding
     profile = profile_of("flax")
     assert profile.step.count == pytest.approx(1500, abs=20)
     assert [finding.kind for finding in profile.findings] == ["host_work", "small_waits"]
+
+
+@long
+@pytest.mark.parametrize(("name", "steps"), [("new_lengths_and_syncs", 40), ("triton_tuned", 100)])
+def test_an_installed_programs_sync_is_told_from_a_tuners(recording, name, steps):
+    """The places are changed to those that the program would have as a package."""
+    installed = recording(name)
+    for site in (s for p in installed.processes if p.cuda for s in p.cuda.sites if s.place.line):
+        is_tritons = site.place.called.startswith("Autotuner")
+        file = "triton/testing.py" if is_tritons else "program/train.py"
+        called = "" if is_tritons else site.place.called
+        site.place = replace(site.place, file=file, called=called, is_users=False)
+    assert analyse(installed).step.count == pytest.approx(steps, abs=1)
 
 
 def test_trainers_finding_shows_the_librarys_line_and_the_steps_other_waits(profile_of):

@@ -9,10 +9,11 @@ from synclab.profile.analysis.streaks import (
     FEW,
     LASTING,
     RAREST,
+    after_tuning,
     is_marking,
     lasting_streaks,
     length_ns,
-    may_time_kernels,
+    timing_sites,
     tuning_ended_ns,
 )
 from synclab.profile.recording.model import ByPhase, CallCounts, CudaCounts, Streak
@@ -82,11 +83,12 @@ def keeps_loading(site: CallCounts, clean: Steps | None, ended_ns: int) -> bool:
     return site.is_load and ended_ns - site.last_call < 2 * site.cycle_ns.total / cycles
 
 
-def reloading(cuda: CudaCounts, clean: Steps | None, longest_ns: int) -> Steps | None:
+def reloading(
+    cuda: CudaCounts, clean: Steps | None, longest_ns: int, tuned_ns: int
+) -> Steps | None:
     """Finds a loop that keeps loading modules, as one does whose shapes keep changing."""
     ended_ns = max((site.last_call for site in cuda.sites if site.rounds >= FEW), default=0)
     ended_ns = max([ended_ns, *(streak.end for streak in cuda.streaks)])
-    tuned_ns = tuning_ended_ns(cuda)
     sites = [s for s in cuda.sites if s.last_call > tuned_ns and keeps_loading(s, clean, ended_ns)]
     if not sites:
         return None
@@ -135,7 +137,9 @@ def each_queued_ns(steady: Steps, streaks: list[Streak]) -> float:
     return steady.untraced(wall_ns, queued) / max(queued.in_steps, 1)
 
 
-def by_waits(cuda: CudaCounts, steady: Steps, streaks: list[Streak], least: float) -> Steps | None:
+def by_waits(
+    cuda: CudaCounts, steady: Steps, streaks: list[Streak], least: float, timing: set[int]
+) -> Steps | None:
     """Of the sites that come round throughout, the most frequent that is in no inner loop, where
     it would queue less than the `least` of a step."""
     found, steady_ns = [], sum(map(length_ns, streaks))
@@ -153,10 +157,10 @@ def by_waits(cuda: CudaCounts, steady: Steps, streaks: list[Streak], least: floa
                 steady.stretches, calls * max(steady_ns / cycles_ns, 1), step_ns, queued, number
             )
             if queued > (1 - LASTING) * least:
-                found.append(((not may_time_kernels(site), steps.count), steps))
+                found.append(steps)
     if not found:
         return None
-    _, best = max(found, key=lambda each: each[0])
+    best = max(found, key=lambda steps: (steps.marker not in timing, steps.count))
     # Calls with no launch between them, such as the uploads of one batch, are in one step.
     site = cuda.sites[best.marker]
     row = max(round(site.calls.total / site.rounds), 1) if site.rounds >= FEW else 1
@@ -174,15 +178,17 @@ def by_launches(steady: Steps, streaks: list[Streak], marker: int, in_step: floa
 
 
 def steps_of(cuda: CudaCounts, began_ns: int, ended_ns: int) -> Steps:
-    lasting = lasting_streaks(cuda)
+    timing = timing_sites(cuda)
+    tuned_ns = tuning_ended_ns(cuda, timing)
+    lasting = lasting_streaks(after_tuning(cuda, timing, tuned_ns))
     longest_ns = max(map(length_ns, lasting), default=0)
     steady = Steps([Stretch(streak.begin, streak.end) for streak in lasting])
     last_ns = max((ended_ns if t.in_since else t.last_call for t in cuda.threads), default=0)
     marker, in_step = launched_in_a_step(cuda, steady)
-    clean = by_waits(cuda, steady, lasting, in_step)
-    first_ns = max(cuda.first_launch, began_ns, tuning_ended_ns(cuda))
+    clean = by_waits(cuda, steady, lasting, in_step, timing)
+    first_ns = max(cuda.first_launch, began_ns, tuned_ns)
     return (
-        reloading(cuda, clean, longest_ns)
+        reloading(cuda, clean, longest_ns, tuned_ns)
         or clean
         or by_launches(steady, lasting, marker, in_step)
         or Steps([Stretch(first_ns, min(last_ns, ended_ns))])

@@ -20,30 +20,44 @@ def is_marking(site: CallCounts) -> bool:
     return site.role in MARKING and site.how in ("plain", "slow")
 
 
-def may_time_kernels(site: CallCounts) -> bool:
-    """A library waits for an event or for the whole device, and the user's line did not ask to."""
-    place = site.place
-    is_asked = (
-        place.is_users and not place.called and "sync" in (place.beneath or place.source).lower()
-    )
-    is_wait = site.role == "event_sync" or site.call.startswith("cuCtxSynchronize")
-    return is_wait and is_marking(site) and not is_asked
+def package_of(site: CallCounts) -> str:
+    return site.place.file.partition("/")[0]
 
 
-def tuning_ended_ns(cuda: CudaCounts) -> int:
+def timing_sites(cuda: CudaCounts) -> set[int]:
+    """Gives where a library waits for an event or the whole device, and the program did not ask.
+
+    An installed program has no line of the user's. Unlike a tuner, its package copies data."""
+    copying = {package_of(site) for site in cuda.sites if "copy" in site.role and site.place.line}
+
+    def is_asked(site: CallCounts) -> bool:
+        place = site.place
+        is_programs = place.is_users or package_of(site) in copying
+        return (
+            is_programs and not place.called and "sync" in (place.beneath or place.source).lower()
+        )
+
+    return {
+        number
+        for number, site in enumerate(cuda.sites)
+        if site.role == "event_sync" or site.call.startswith("cuCtxSynchronize")
+        if is_marking(site) and not is_asked(site)
+    }
+
+
+def tuning_ended_ns(cuda: CudaCounts, timing: set[int]) -> int:
     """An autotuner times kernels, and loads new ones again and again. Gives 0 if none ran."""
     tuners = (
         site
-        for site in filter(may_time_kernels, cuda.sites)
+        for site in (cuda.sites[number] for number in timing)
         if site.calls.start_up >= max(FEW, RAREST**2 * site.calls.total)
         if site.cycle_ns.start_up > LASTING * site.cycle_ns.total
     )
     return max((site.last_call for site in tuners), default=0)
 
 
-def after_tuning(cuda: CudaCounts) -> list[Streak]:
+def after_tuning(cuda: CudaCounts, timing: set[int], ended_ns: int) -> list[Streak]:
     """What came before the tuning's end is start-up, unless most of the program's loop did."""
-    ended_ns = tuning_ended_ns(cuda)
     steady = [
         Streak(
             site.last_call - site.cycle_ns.in_steps,
@@ -51,8 +65,8 @@ def after_tuning(cuda: CudaCounts) -> list[Streak]:
             site.cycle_queued,
             site.cycle_ns,
         )
-        for site in cuda.sites
-        if is_marking(site) and not may_time_kernels(site) and site.calls.in_steps >= FEW
+        for number, site in enumerate(cuda.sites)
+        if is_marking(site) and number not in timing and site.calls.in_steps >= FEW
         if site.calls.start_up < max(FEW, RAREST * site.calls.total)
     ]
     # The library forgets a streak that is light beside a tuner's, but its sites still show it.
@@ -68,9 +82,8 @@ def after_tuning(cuda: CudaCounts) -> list[Streak]:
     return cuda.streaks if any(weight(loop) > least for loop in loops) else later
 
 
-def lasting_streaks(cuda: CudaCounts) -> list[Streak]:
+def lasting_streaks(streaks: list[Streak]) -> list[Streak]:
     """Gives the heaviest and its like. A warm-up's may be heavy too, but compiling follows it."""
-    streaks = after_tuning(cuda)
     if not (heaviest := max(streaks, key=weight, default=None)):
         return []
     lasting: list[Streak] = []
