@@ -20,9 +20,9 @@ execute_process(OUTPUT_VARIABLE packages OUTPUT_STRIP_TRAILING_WHITESPACE
 find_path(SYNCLAB_SANITIZER_HEADERS sanitizer_patching.h NO_CACHE
   HINTS "${packages}/nvidia/cu13" "${CUDAToolkit_BIN_DIR}/.." PATH_SUFFIXES compute-sanitizer/include include)
 if(SYNCLAB_SANITIZER_HEADERS AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 13.0)
-  file(GLOB rest CONFIGURE_DEPENDS "${library}/*.cpp" "${library}/../guard/*.cpp")
+  file(GLOB rest CONFIGURE_DEPENDS "${library}/*.cpp" "${library}/../guard/*.cpp" watched_page*.cpp)
   list(REMOVE_ITEM rest ${logic})
-  add_library(races_rest OBJECT EXCLUDE_FROM_ALL ${rest} stand_in.cpp scenarios.cpp host_calls.cpp)
+  add_library(races_rest OBJECT EXCLUDE_FROM_ALL ${rest} stand_in.cpp scenarios.cpp)
   target_include_directories(races_rest PRIVATE "${PROJECT_SOURCE_DIR}")
   target_include_directories(races_rest SYSTEM PRIVATE "${SYNCLAB_SANITIZER_HEADERS}")
   target_link_libraries(races_rest PRIVATE CUDA::toolkit)

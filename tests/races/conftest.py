@@ -37,7 +37,7 @@ def stand_in(toolchain, tmp_path_factory):
     for command in (
         ["-shared", "-fPIC", HERE / "stand_in.cpp", "-ldl", "-o", library],
         [HERE / "scenarios.cpp", library, "-o", root / "scenarios"],
-        [HERE / "host_calls.cpp", library, "-lrt", "-o", root / "host_calls"],
+        [*HERE.glob("watched_page*.cpp"), library, "-lrt", "-o", root / "watched_page"],
     ):
         subprocess.run([*common, *command], check=True, timeout=300)
     (root / "libcuda.so.1").symlink_to(library)

@@ -56,10 +56,9 @@ def test_a_pair_of_lines_is_one_report_with_its_streams_buffer_fix_and_order(rac
     assert race["second"]["callers"][0].endswith("in main")
     assert race["buffer"].startswith("It is at byte 99,999 of 1,048,576 bytes of device memory")
     assert "cudaStreamWaitEvent in stream 2" in race["fix"]
-    assert [(step["stream"], step["what"], step["races"]) for step in race["order"]][:3] == [
+    assert [(step["stream"], step["what"], step["races"]) for step in race["order"]][:2] == [
         ("stream 1", "produce: write", True),
         ("stream 2", "consume: read", True),
-        ("the host", "cudaDeviceSynchronize", False),
     ]
     assert f"scenarios.cpp:{first}" in (ran.folder / "index.html").read_text()
     assert sorted(file.name for file in ran.folder.iterdir()) == ["index.html", "races.json"]
@@ -103,22 +102,6 @@ def test_the_program_behaves_as_without_it(races, name):
 def test_what_the_host_does_is_judged_or_named(races, name, found, unseen):
     ran = races(name)
     assert (ran.printed, len(ran.report["races"]), reasons(ran)) == ("ok\n", found, unseen)
-
-
-HOST_CALLS = {
-    **{way: [] for way in ("syscall", "recvmmsg", "timer", "failures")},
-    **{way: ["host"] for way in ("getcwd", "ioctl", "fstat", "threads")},
-    **{way: ["host"] for way in ("aio_read", "io_submit", "io_uring")},
-    "sigsuspend": ["host_edges"],
-}
-
-
-@pytest.mark.parametrize(("way", "unseen"), HOST_CALLS.items())
-def test_the_rest_of_a_watched_page_can_be_used_in_every_way(races, stand_in, way, unseen):
-    ran = races(command=[stand_in / "host_calls", way])
-    if ran.status == 77:
-        pytest.skip(f"this kernel refuses {way}")
-    assert (ran.status, ran.report["races"], reasons(ran)) == (0, [], unseen)
 
 
 def test_a_worker_that_outlasts_the_command_is_named(races, stand_in):

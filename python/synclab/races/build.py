@@ -139,11 +139,13 @@ def compile_into(
     build_once([*nvcc, tools / "races/device/collect.cu"], folder / "collect.fatbin", stop)
     link: Command = ["-shared", "-static-libgcc", "-Wl,--as-needed,-z,nodelete,--exclude-libs,ALL"]
     guard = sorted(tools.glob("races/guard/*.cpp"))
-    build_once(
-        [*cxx, *link, "-fno-exceptions", "-Wl,--no-as-needed,-ldl,-lrt,--as-needed", *guard],
-        folder / GUARD,
-        stop,
-    )
+    # Its handlers may not look up symbols, and do not return as a shadow stack would expect.
+    options = [
+        "-fno-exceptions",
+        "-fcf-protection=none",
+        "-Wl,-z,now,--no-as-needed,-ldl,--as-needed",
+    ]
+    build_once([*cxx, *link, *options, *guard], folder / GUARD, stop)
     sources = sources_of_library(tools)
     halves = as_one_unit(sources[::2], cxx) | as_one_unit(sources[1::2], cxx)
     # With its own copy of the C++ library, it does not mind which one the program has.

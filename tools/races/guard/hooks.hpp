@@ -2,21 +2,30 @@
 #pragma once
 
 #include <csignal>
-#include <cstddef>
+#include <cstdint>
 
 namespace synclab::races {
+
+// What a system call does to some bytes. With `unknown`, it may use any others too.
+enum class KernelUse : std::uint8_t { reads, writes, unknown };
 
 struct Hooks {
   // Of SIGSEGV and SIGTRAP. Returns false for a signal that is the program's own.
   bool (*on_signal)(int number, siginfo_t* info, void* context);
   // Lets the kernel at these bytes. `held` is null at first, and stays so if none is pinned.
-  void* (*hold)(void* held, const void* begin, std::size_t bytes, bool writes);
+  // Only then may it lock or allocate, since malloc makes system calls too.
+  void* (*hold)(void* held, std::uint64_t begin, std::uint64_t bytes, KernelUse use);
   void (*release)(void* held);
-  // Opens every page, for the rest of the run. Unless `always`, only if one is protected now.
-  void (*stop_watching)(bool always);
+  // Opens every page, for the rest of the run.
+  void (*stop_watching)();
   void (*finish)();
 };
 
+// A checked process keeps the first of these files, named after its id, in its findings' folder.
+// Another process that needs its pages gives it the second name, and waits until it is removed.
+constexpr const char *kWatchingSuffix = ".watching", *kWantedSuffix = ".wanted";
+
 }  // namespace synclab::races
 
-extern "C" void synclab_guard_attach(const synclab::races::Hooks* hooks);
+// Returns whether pages may be protected.
+extern "C" bool synclab_guard_attach(const synclab::races::Hooks* hooks);

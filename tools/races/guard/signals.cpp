@@ -1,220 +1,185 @@
-// The handlers of SIGSEGV and SIGTRAP stay ours, and pass on what is the program's. Neither signal
-// is ever blocked, since a blocked fault kills.
-#include <ucontext.h>
-
+// The handlers of SIGSYS, SIGSEGV and SIGTRAP stay ours, and pass on what is the program's. None of
+// them is blocked while the program's code runs. The program sees only the actions that it set.
+#ifdef __x86_64__
 #include <cerrno>
-#include <cstdlib>
-#include <ctime>
+#include <cstring>
 
-#include "next.hpp"
+#include "stubs.hpp"
 
+namespace synclab::races {
 namespace {
 
-using synclab::races::Arguments;
-using synclab::races::Hooks;
-using synclab::races::hooks;
-using synclab::races::Next;
+struct Action {  // As the kernel has it.
+  Word handler, flags, restorer, mask;
 
-std::array<struct sigaction, 2> programs_actions;
+  [[nodiscard]] bool has_function() const { return handler > 1; }  // Not SIG_DFL or SIG_IGN.
+  [[nodiscard]] bool has(unsigned flag) const { return (flags & flag) != 0; }
+  void call(int number, siginfo_t* info, void* context) const {
+    at<void(int, siginfo_t*, void*)>(handler)(number, info, context);
+  }
+};
 
-Next next_sigaction{"sigaction"};
-Next next_signal{"signal"};
-Next next_sigprocmask{"sigprocmask"};
-Next next_sigmask{"pthread_sigmask"};
-Next next_exit{"_exit"};
+constexpr int kLastSignal = 64;
+constexpr Word kHasRestorer = 0x04000000;
 
-int real_sigaction(int number, const struct sigaction* action, struct sigaction* old) {
-  return next_sigaction.as<decltype(&sigaction)>()(number, action, old);
+std::array<Action, kLastSignal + 1> programs_actions;
+Word restorer;  // The C library's, by which unwinders know a signal's frame.
+
+// Those of ours that would be blocked now, because the program's handler for them is running.
+__attribute__((tls_model("initial-exec"))) thread_local Word as_if_blocked;
+// This process, if the thread's last child was one that shares this memory until it calls exec.
+__attribute__((tls_model("initial-exec"))) thread_local long lender;
+
+bool is_borrower() { return lender != 0 && lender != synclab_kernel(SYS_getpid); }
+bool is_ours(int number) { return (bit_of(number) & kOurSignals) != 0; }
+
+long exchange_action(Word number, const Action* action, Action* old) {
+  return synclab_kernel(SYS_rt_sigaction, number, address_of(action), address_of(old), 8);
 }
 
-struct sigaction* programs_action(int number) {
-  const bool is_ours = hooks != nullptr && (number == SIGSEGV || number == SIGTRAP);
-  return is_ours ? &programs_actions[number == SIGTRAP ? 1 : 0] : nullptr;
+void set_mask(Word mask) {
+  synclab_kernel(SYS_rt_sigprocmask, SIG_SETMASK, address_of(&mask), 0, 8);
 }
 
-void leave_ours_out(sigset_t& set) {
-  sigdelset(&set, SIGSEGV);
-  sigdelset(&set, SIGTRAP);
+// It arrives once this handler has returned, so a core dump shows the program's own place.
+void end_by(int number, siginfo_t* info) {
+  const Action by_default{};
+  set_mask(~Word{0});
+  exchange_action(number, &by_default, nullptr);
+  synclab_kernel(SYS_rt_tgsigqueueinfo, synclab_kernel(SYS_getpid), synclab_kernel(SYS_gettid),
+                 number, address_of(info));
 }
 
 void pass_on(int number, siginfo_t* info, ucontext_t* context) {
-  const struct sigaction action = *programs_action(number);
-  const auto has = [&](unsigned flag) {
-    return (static_cast<unsigned>(action.sa_flags) & flag) != 0;
-  };
-  const bool was_sent = info->si_code <= 0;
-  if (action.sa_handler == SIG_IGN && was_sent) {
+  const Action action = programs_actions[number];
+  const Word before = is_dispatching ? as_if_blocked : 0;
+  if (action.handler == address_of(SIG_IGN) && info->si_code <= 0) {  // It was sent, and no fault.
     return;
   }
-  if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN) {
-    const struct sigaction by_default{};
-    real_sigaction(number, &by_default, nullptr);
-    if (was_sent || number == SIGTRAP) {  // A fault comes again by itself.
-      raise(number);
-    }
-    return;
+  if (!action.has_function() || (before & bit_of(number)) != 0) {
+    return end_by(number, info);
   }
-  if (has(SA_RESETHAND)) {
-    programs_action(number)->sa_handler = SIG_DFL;
+  if (action.has(SA_RESETHAND)) {
+    programs_actions[number].handler = address_of(SIG_DFL);
   }
-  sigset_t blocked;
-  sigorset(&blocked, &context->uc_sigmask, &action.sa_mask);
-  if (!has(SA_NODEFER)) {
-    sigaddset(&blocked, number);
-  }
-  next_sigmask.as<decltype(&pthread_sigmask)>()(SIG_SETMASK, &blocked, nullptr);
-  if (has(SA_SIGINFO)) {
-    action.sa_sigaction(number, info, context);
-  } else {
-    action.sa_handler(number);
-  }
+  Word mask = 0;
+  std::memcpy(&mask, &context->uc_sigmask, sizeof mask);
+  mask |= action.mask | (action.has(SA_NODEFER) ? 0 : bit_of(number));
+  as_if_blocked = before | (mask & kOurSignals);
+  set_mask(is_dispatching ? mask & ~kOurSignals : mask);
+  action.call(number, info, context);
+  as_if_blocked = before;
 }
 
-void on_signal(int number, siginfo_t* info, void* context) {
+void on_our_signal(int number, siginfo_t* info, void* given) {
+  auto* context = static_cast<ucontext_t*>(given);
   const int error = errno;
-  const bool is_ours = hooks.load()->on_signal(number, info, context);
+  const Hooks* attached = hooks;
+  const bool is_call = number == SIGSYS && info->si_code == kSentByDispatch;
+  if (is_call) {
+    on_system_call(*info, *context);
+  }
+  const bool is_handled = is_call || (number != SIGSYS && attached != nullptr &&
+                                      attached->on_signal(number, info, context));
   errno = error;
-  if (!is_ours) {
-    pass_on(number, info, static_cast<ucontext_t*>(context));
+  if (!is_handled) {
+    pass_on(number, info, context);
+  }
+  if (is_dispatching) {  // A return would take another signal.
+    synclab_resume(context);
   }
 }
 
-int set_mask(Next& next, int how, const sigset_t* set, sigset_t* old) {
-  sigset_t allowed;
-  if (set != nullptr && how != SIG_UNBLOCK) {
-    allowed = *set;
-    leave_ours_out(allowed);
-    set = &allowed;
+// The action, or a call such as sigsuspend, may have blocked ours.
+void on_other_signal(int number, siginfo_t* info, void* context) {
+  if (is_dispatching) {
+    synclab_unblock_ours();
+    undo_call_not_yet_made(*static_cast<ucontext_t*>(context));
   }
-  return next.as<decltype(&sigprocmask)>()(how, set, old);
+  programs_actions[number].call(number, info, context);
 }
 
-// NOLINTBEGIN(performance-no-int-to-ptr): the arguments are passed on as words.
-long with_mask(Next& next, Arguments given, std::size_t which) {
-  sigset_t allowed;
-  if (given[which] != 0) {
-    allowed = *reinterpret_cast<const sigset_t*>(given[which]);
-    leave_ours_out(allowed);
-    given[which] = reinterpret_cast<std::size_t>(&allowed);
-  }
-  return next(given);
+// A system call never moves to the alternate stack, which the program may have freed.
+long install_ours(int number) {
+  const bool on_stack = number != SIGSYS && programs_actions[number].has(SA_ONSTACK);
+  constexpr Word kFlags = Word{SA_SIGINFO} | Word{SA_NODEFER} | Word{SA_RESTART} | kHasRestorer;
+  const Action ours{address_of(on_our_signal), kFlags | (on_stack ? Word{SA_ONSTACK} : 0), restorer,
+                    ~kOurSignals};
+  return exchange_action(number, &ours, nullptr);
 }
-// NOLINTEND(performance-no-int-to-ptr)
 
-// dlsym is not safe in a signal's handler, where these are called.
-__attribute__((constructor)) void look_up_early() {
-  for (Next* next : {&next_sigaction, &next_signal, &next_sigprocmask, &next_sigmask, &next_exit}) {
-    next->as<void*>();
+long install(int number, Action action) {
+  if (is_borrower()) {
+    return is_ours(number) ? 0 : exchange_action(number, &action, nullptr);
   }
+  if (number == SIGURG && action.has_function() && action.has(SA_ONSTACK)) {
+    leave();  // Go does this, and its stacks have no room for a signal.
+  }
+  if (is_ours(number)) {
+    programs_actions[number] = action;
+    return install_ours(number);
+  }
+  if (action.has_function()) {
+    programs_actions[number] = action;
+    action.handler = address_of(on_other_signal);
+  }
+  return exchange_action(number, &action, nullptr);
 }
 
 }  // namespace
 
-#pragma GCC visibility push(default)
-
-SYNCLAB_WRAP(sigsuspend, with_mask, 0)
-SYNCLAB_WRAP(ppoll, with_mask, 3)
-SYNCLAB_WRAP(pselect, with_mask, 5)
-SYNCLAB_WRAP(epoll_pwait, with_mask, 4)
-SYNCLAB_WRAP(pthread_attr_setsigmask_np, with_mask, 1)
-
-int guarded_sigaction(int, const struct sigaction*, struct sigaction*) __asm__("sigaction");
-int guarded_sigaction(int number, const struct sigaction* action, struct sigaction* old) {
-  struct sigaction wanted{};
-  if (action != nullptr) {
-    wanted = *action;
-    leave_ours_out(wanted.sa_mask);
+void take_signals() {
+  struct sigaction unchanged{};
+  sigaction(SIGSYS, nullptr, &unchanged);
+  sigaction(SIGSYS, &unchanged, nullptr);
+  Action action{};
+  exchange_action(SIGSYS, nullptr, &action);
+  restorer = action.restorer;
+  for (int number = 1; number <= kLastSignal; ++number) {
+    if (exchange_action(number, nullptr, &action) == 0 &&
+        (is_ours(number) || action.has_function())) {
+      install(number, action);
+    }
   }
-  struct sigaction* kept = programs_action(number);
-  if (kept == nullptr) {
-    return real_sigaction(number, action != nullptr ? &wanted : nullptr, old);
-  }
-  if (old != nullptr) {
-    *old = *kept;
-  }
-  if (action != nullptr) {
-    *kept = wanted;
-  }
-  return 0;
 }
 
-sighandler_t guarded_signal(int, sighandler_t) __asm__("signal");
-sighandler_t guarded_signal(int number, sighandler_t handler) {
-  if (programs_action(number) == nullptr) {
-    return next_signal.as<decltype(&signal)>()(number, handler);
+long change_action(const SystemCall& call) {
+  const auto [number, given, old, size, unused, unused_too] = call.arguments;
+  if (given != 0 && !is_readable(given, sizeof(Action))) {
+    return -EFAULT;
   }
-  struct sigaction action{};
-  action.sa_handler = handler;
-  guarded_sigaction(number, &action, &action);
-  return action.sa_handler;
-}
-
-// What signal() is in strict C.
-sighandler_t guarded_sysv_signal(int, sighandler_t) __asm__("__sysv_signal");
-sighandler_t guarded_sysv_signal(int number, sighandler_t handler) {
-  struct sigaction action{};
-  action.sa_handler = handler;
-  action.sa_flags = SA_RESETHAND | SA_NODEFER;  // NOLINT(bugprone-signed-bitwise)
-  return guarded_sigaction(number, &action, &action) == 0 ? action.sa_handler : SIG_ERR;
-}
-
-int guarded_sigprocmask(int, const sigset_t*, sigset_t*) __asm__("sigprocmask");
-int guarded_sigprocmask(int how, const sigset_t* set, sigset_t* old) {
-  return set_mask(next_sigprocmask, how, set, old);
-}
-
-int guarded_sigmask(int, const sigset_t*, sigset_t*) __asm__("pthread_sigmask");
-int guarded_sigmask(int how, const sigset_t* set, sigset_t* old) {
-  return set_mask(next_sigmask, how, set, old);
-}
-
-#ifdef __x86_64__
-// The C library blocks every signal in the thread that it starts for a timer.
-int guarded_timer_create(clockid_t, sigevent*, timer_t*) __asm__("timer_create");
-int guarded_timer_create(clockid_t clock, sigevent* event, timer_t* timer) {
-  static Next of_libc{"timer_create", "GLIBC_2.3.3"};
-  const auto next = of_libc.as<decltype(&timer_create)>();
-  if (event == nullptr || event->sigev_notify != SIGEV_THREAD) {
-    return next(clock, event, timer);
+  const Action wanted = given != 0 ? *at<Action>(given) : Action{};
+  if (const long error = synclab_kernel(SYS_rt_sigaction, number, 0, old, size)) {
+    return error;
   }
-  // It is never freed, since a timer's thread may start after timer_delete.
-  auto* programs = static_cast<sigevent*>(std::malloc(sizeof(sigevent)));
-  if (programs == nullptr) {
-    return -1;
+  if (auto* shown = at<Action>(old)) {
+    const Action& programs = programs_actions[static_cast<int>(number)];
+    if (shown->handler == address_of(on_our_signal)) {
+      *shown = programs;
+    } else if (shown->handler == address_of(on_other_signal)) {
+      shown->handler = programs.handler;
+    }
   }
-  sigevent ours = *programs = *event;
-  ours.sigev_value.sival_ptr = programs;
-  ours.sigev_notify_function = [](sigval value) {
-    sigset_t blocked;
-    pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
-    set_mask(next_sigmask, SIG_SETMASK, &blocked, nullptr);
-    const auto* wanted = static_cast<const sigevent*>(value.sival_ptr);
-    wanted->sigev_notify_function(wanted->sigev_value);
-  };
-  return next(clock, &ours, timer);
+  return given != 0 ? install(static_cast<int>(number), wanted) : 0;
 }
+
+// A handler that leaves by siglongjmp restores the mask.
+void before_new_mask() { as_if_blocked = 0; }
+
+void before_clone(bool will_exec) {
+  if (!is_borrower()) {
+    lender = will_exec ? synclab_kernel(SYS_getpid) : 0;
+  }
+}
+
+// posix_spawn may have asked the kernel to reset every handler.
+void keep_signals_in_child() {
+  if (lender != 0) {
+    for (const int number : {SIGSYS, SIGSEGV, SIGTRAP}) {
+      install_ours(number);
+    }
+  }
+}
+
+}  // namespace synclab::races
 #endif
-
-// Python's workers leave this way, with no atexit.
-void guarded_exit(int) __asm__("_exit");
-void guarded_exit(int status) {
-  if (const Hooks* attached = hooks) {
-    attached->finish();
-  }
-  next_exit.as<void (*)(int)>()(status);
-}
-
-extern "C" void synclab_guard_attach(const Hooks* given) {
-  struct sigaction ours{};
-  ours.sa_sigaction = on_signal;
-  ours.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART;
-  sigfillset(&ours.sa_mask);
-  leave_ours_out(ours.sa_mask);
-  real_sigaction(SIGSEGV, nullptr, programs_actions.data());
-  real_sigaction(SIGTRAP, nullptr, &programs_actions[1]);
-  hooks = given;
-  real_sigaction(SIGSEGV, &ours, nullptr);
-  real_sigaction(SIGTRAP, &ours, nullptr);
-}
-
-#pragma GCC visibility pop

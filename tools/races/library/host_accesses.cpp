@@ -2,7 +2,6 @@
 
 #include <sys/mman.h>
 #include <ucontext.h>
-#include <unistd.h>
 #include <unwind.h>
 
 #include <array>
@@ -191,21 +190,20 @@ void record_if_it_meets_work(const Piece& piece) {
 }
 
 // It is held even if nothing is protected now, since another thread may queue work meanwhile.
-void* hold(void* held, const void* begin, std::size_t bytes, bool writes) {
-  const Range range{reinterpret_cast<Address>(begin), reinterpret_cast<Address>(begin) + bytes};
-  if (bytes == 0 || !may_be_pinned(range) || !is_active || Locked::by_this_thread()) {
+void* hold(void* held, Address begin, std::uint64_t bytes, KernelUse use) {
+  const Range range{begin, begin + bytes};
+  if (bytes == 0 || !is_pinned(range) || !is_active || Locked::by_this_thread()) {
     return held;
   }
-  auto* all = static_cast<std::vector<Held>*>(held);
-  {
-    const Locked state;
-    const Buffer* buffer = state->buffers.first_in(range);
-    if (buffer == nullptr || buffer->side != Side::pinned) {
-      return held;
+  auto* all = held != nullptr ? static_cast<std::vector<Held>*>(held) : new std::vector<Held>;
+  if (const Locked state; use != KernelUse::unknown) {
+    all->push_back({state->pages.hold(Pages::around(range)),
+                    {range, use == KernelUse::writes ? Use::write : Use::read}});
+  } else {
+    all->push_back({state->pages.hold(Pages::kAll), {{}, Use::read}});
+    if (state->pages.watches(Pages::kAll)) {
+      state->findings.not_seen("host_edges");
     }
-    all = all != nullptr ? all : new std::vector<Held>;
-    all->push_back(
-        {state->pages.hold(Pages::around(range)), {range, writes ? Use::write : Use::read}});
   }
   record_if_it_meets_work(all->back().piece);
   return all;
@@ -219,11 +217,9 @@ void release(void* held) {
   }
 }
 
-void stop_watching(bool always) {
-  if (is_active && !Locked::by_this_thread()) {
-    const int error = errno;
-    Locked()->stop_watching_host(always);
-    errno = error;
+void stop_watching() {
+  if (!Locked::by_this_thread()) {
+    Locked()->stop_watching_host();
   }
 }
 
@@ -233,14 +229,7 @@ bool attach_to_guard(void (*finish)()) {
   static const Hooks kHooks{on_signal, hold, release, stop_watching, finish};
   const auto attach = reinterpret_cast<decltype(&synclab_guard_attach)>(
       dlsym(RTLD_DEFAULT, "synclab_guard_attach"));
-  // Go and liburing make their system calls without the C library, and so without the guard.
-  if (attach == nullptr || kHooks.on_signal == nullptr || sysconf(_SC_PAGESIZE) != Pages::kSize ||
-      dlsym(RTLD_DEFAULT, "_cgo_topofstack") != nullptr ||
-      dlsym(RTLD_DEFAULT, "io_uring_queue_init") != nullptr) {
-    return false;
-  }
-  attach(&kHooks);
-  return true;
+  return attach != nullptr && attach(&kHooks);
 }
 
 }  // namespace synclab::races

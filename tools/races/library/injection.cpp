@@ -135,7 +135,7 @@ void before_fork() { across_fork = Locked::by_this_thread() ? nullptr : new Lock
 void after_fork(bool in_child) {
   const std::unique_ptr<Locked> state(across_fork);
   if (in_child && is_active.exchange(false) && state) {
-    (*state)->pages.drop({0, ~Address{0}});
+    (*state)->pages.drop(Pages::kAll);
   }
 }
 
@@ -145,7 +145,7 @@ void start(const char* folder) {
   const bool works = subscribe();
   {
     const Locked state;
-    state->can_watch_host = can_watch_host;
+    state->can_watch_host &= can_watch_host;
     if (!works) {
       state->findings.not_seen("not_started");
     }

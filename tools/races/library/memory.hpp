@@ -18,7 +18,8 @@ void after_allocate_async(Call& call);
 void before_free_async(Call& call);
 void before_free(Call& call);
 
-// Whether the range may hold pinned memory. It takes no lock.
+// Neither takes a lock. The first is also true of what was pinned once, and of all in between.
 bool may_be_pinned(Range range);
+bool is_pinned(Range range);
 
 }  // namespace synclab::races

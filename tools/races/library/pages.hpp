@@ -12,6 +12,7 @@ namespace synclab::races {
 class Pages {
  public:
   static constexpr Address kSize = 4096;
+  static constexpr Range kAll{0, ~Address{0}};
   static Range around(Range range) {
     return {range.begin / kSize * kSize, (range.end + kSize - 1) / kSize * kSize};
   }

@@ -32,7 +32,7 @@ struct State {
   // Work that has been given its place in the order.
   Queue::iterator add(Work work, Pieces pieces, bool is_ready = true);
   void watch(const Work& work, const Pieces& pieces, bool is_guess);
-  void stop_watching_host(bool always);
+  void stop_watching_host();
   // The host has waited. With a `call`, reports show it.
   bool learn(const VectorClock& clock, const char* call = nullptr, Site site = 0,
              std::uint32_t stream = 0);
@@ -46,7 +46,7 @@ struct State {
   // By the first tag of a launch: its kernel, or those of its graph.
   std::map<unsigned, std::vector<Queue::iterator>> in_flight;
   WorkPtr last_flag_wait;  // A stream's wait for a value in memory.
-  bool can_watch_host = false;
+  bool can_watch_host = true;
 };
 
 // Never call the driver, or find a site, while one of these exists: both take locks of their own.
