@@ -138,6 +138,7 @@ def compile_into(
     )
     build_once([*nvcc, tools / "races/device/collect.cu"], folder / "collect.fatbin", stop)
     link: Command = ["-shared", "-static-libgcc", "-Wl,--as-needed,-z,nodelete,--exclude-libs,ALL"]
+    link.append("-Wl,-Bsymbolic")  # Else the program could replace half of its C++ library.
     guard = sorted(tools.glob("races/guard/*.cpp"))
     # Its handlers may not look up symbols, and do not return as a shadow stack would expect.
     options = [
@@ -177,7 +178,7 @@ def build(gpus: list[Gpu]) -> Built:
     for each in sorted({gpu.architecture for gpu in gpus}):
         for_gpus.append(f"-gencode=arch=compute_{each},code=sm_{each}")
     versions = [output_of(compiler, "--version"), output_of(nvcc, "--version")]
-    versions.append(str(sanitizer.library.stat().st_size))
+    versions += [str(sanitizer.library.stat().st_size), Path(__file__).read_text("utf-8")]
     name = digest(sources.version, *versions, *map(str, [*cxx, *for_gpus]))
     folder = cache_folder() / f"races-{name}"
     parts = ("patch.fatbin", "collect.fatbin", GUARD, LIBRARY)

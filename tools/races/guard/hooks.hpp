@@ -16,7 +16,7 @@ struct Hooks {
   // Only then may it lock or allocate, since malloc makes system calls too.
   void* (*hold)(void* held, std::uint64_t begin, std::uint64_t bytes, KernelUse use);
   void (*release)(void* held);
-  // Opens every page, for the rest of the run.
+  // Opens every page, for the rest of the run. It may neither lock nor allocate.
   void (*stop_watching)();
   void (*finish)();
 };

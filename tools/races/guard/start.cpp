@@ -92,6 +92,10 @@ void guarded_exit(int status) {
   std::_Exit(status);
 }
 
+// ThreadSanitizer cannot see the library's atomics, and would report races in it.
+const char* suppressions() __asm__("__tsan_default_suppressions");
+const char* suppressions() { return "called_from_lib:libsynclab_races.so\n"; }
+
 extern "C" bool synclab_guard_attach(const Hooks* given) {
   start();
   hooks = given;

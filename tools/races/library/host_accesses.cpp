@@ -11,8 +11,9 @@
 #include <utility>
 
 #include "../guard/hooks.hpp"
+#include "driver.hpp"
 #include "instructions.hpp"
-#include "memory.hpp"
+#include "pinned.hpp"
 #include "sites.hpp"
 
 namespace synclab::races {
@@ -218,9 +219,8 @@ void release(void* held) {
 }
 
 void stop_watching() {
-  if (!Locked::by_this_thread()) {
-    Locked()->stop_watching_host();
-  }
+  must_stop_watching = true;
+  open_all_pinned();
 }
 
 }  // namespace

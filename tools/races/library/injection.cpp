@@ -58,7 +58,8 @@ void on_resource(Sanitizer_CallbackId id, const void* data) {
                           id == SANITIZER_CBID_RESOURCE_HOST_MEMORY_ALLOC);
     case SANITIZER_CBID_RESOURCE_DEVICE_MEMORY_FREE:
     case SANITIZER_CBID_RESOURCE_HOST_MEMORY_FREE:
-      return on_freed(as<Sanitizer_ResourceMemoryData>(data));
+      return on_freed(as<Sanitizer_ResourceMemoryData>(data),
+                      id == SANITIZER_CBID_RESOURCE_HOST_MEMORY_FREE);
     default:
       return;
   }

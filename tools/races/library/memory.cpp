@@ -1,47 +1,9 @@
 #include "memory.hpp"
 
-#include <array>
-
+#include "pinned.hpp"
 #include "sites.hpp"
 
 namespace synclab::races {
-namespace {
-
-std::atomic<Address> lowest_pinned = ~Address{0};
-std::atomic<Address> highest_pinned = 0;
-
-// The pinned buffers. They change under the state's lock. With more, all that may be pinned is.
-struct Pinned {
-  std::atomic<Address> begin, end;
-};
-std::array<Pinned, 4096> pinned;
-std::atomic<std::size_t> places_used;
-std::atomic<bool> has_more_pinned;
-
-void add_pinned(Range range) {
-  std::size_t index = 0;
-  while (index < places_used && pinned[index].end != 0) {
-    ++index;
-  }
-  if (index == pinned.size()) {
-    has_more_pinned = true;
-    return;
-  }
-  pinned[index].begin = range.begin;
-  pinned[index].end = range.end;
-  places_used = std::max(places_used.load(), index + 1);
-}
-
-}  // namespace
-
-bool may_be_pinned(Range range) { return range.meets({lowest_pinned, highest_pinned}); }
-
-bool is_pinned(Range range) {
-  return may_be_pinned(range) &&
-         (has_more_pinned ||
-          std::any_of(pinned.begin(), pinned.begin() + places_used,
-                      [&](const Pinned& each) { return range.meets({each.begin, each.end}); }));
-}
 
 void on_allocated(const Sanitizer_ResourceMemoryData& memory, bool on_host) {
   Buffer buffer{{memory.address, memory.address + memory.size}};
@@ -68,20 +30,17 @@ void on_allocated(const Sanitizer_ResourceMemoryData& memory, bool on_host) {
   if (!is_read_only) {
     state->buffers.add(buffer);
   }
-  if (on_host) {
-    add_pinned(buffer);
-    lowest_pinned = std::min(lowest_pinned.load(), Pages::around(buffer).begin);
-    highest_pinned = std::max(highest_pinned.load(), Pages::around(buffer).end);
+  if (buffer.side == Side::pinned && !is_read_only &&
+      !add_pinned(buffer.begin, Pages::of(buffer))) {
+    state->stop_watching_host();
   }
 }
 
-void on_freed(const Sanitizer_ResourceMemoryData& memory) {
+void on_freed(const Sanitizer_ResourceMemoryData& memory, bool on_host) {
   const Locked state;
   state->buffers.remove(memory.address);
-  for (std::size_t index = 0; index < places_used; ++index) {
-    if (pinned[index].begin == memory.address) {
-      pinned[index].end = 0;
-    }
+  if (on_host) {
+    remove_pinned(memory.address);
   }
 }
 

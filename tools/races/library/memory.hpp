@@ -7,7 +7,7 @@
 namespace synclab::races {
 
 void on_allocated(const Sanitizer_ResourceMemoryData& memory, bool on_host);
-void on_freed(const Sanitizer_ResourceMemoryData& memory);
+void on_freed(const Sanitizer_ResourceMemoryData& memory, bool on_host);
 
 // `after` is the clock that the work will be given. A pool puts it behind the memory's last free.
 void note_allocated(State& state, Range range, Site site, VectorClock& after);
@@ -17,9 +17,5 @@ void add_free(State& state, Work work, Address address);
 void after_allocate_async(Call& call);
 void before_free_async(Call& call);
 void before_free(Call& call);
-
-// Neither takes a lock. The first is also true of what was pinned once, and of all in between.
-bool may_be_pinned(Range range);
-bool is_pinned(Range range);
 
 }  // namespace synclab::races

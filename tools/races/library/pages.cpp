@@ -37,12 +37,9 @@ bool Pages::watch(const Work& work, const Pieces& pieces, Buffers& buffers, bool
     const bool is_coarse = ++count > kMaxOfOneWork;
     const Range bytes = is_coarse ? static_cast<Range>(*buffer)
                                   : Range{piece.begin, std::min(piece.end, buffer->end)};
-    Range pages = around(bytes);
-    if (buffer->is_registered) {  // What shares its first and last page may be a lock or a stack.
-      pages = {std::max(pages.begin, around({0, buffer->begin}).end),
-               std::min(pages.end, around({buffer->end, 0}).begin)};
-      is_whole = is_whole && pages.holds(bytes);
-    }
+    const Range pages{std::max(around(bytes).begin, of(*buffer).begin),
+                      std::min(around(bytes).end, of(*buffer).end)};
+    is_whole = is_whole && pages.holds(bytes);
     if (pages.begin >= pages.end) {
       continue;
     }

@@ -16,6 +16,12 @@ class Pages {
   static Range around(Range range) {
     return {range.begin / kSize * kSize, (range.end + kSize - 1) / kSize * kSize};
   }
+  // Those that may be protected. What shares a registered buffer's edges may be a lock or a stack.
+  static Range of(const Buffer& buffer) {
+    return buffer.is_registered
+               ? Range{around({0, buffer.begin}).end, around({buffer.end, 0}).begin}
+               : around(buffer);
+  }
 
   using Protect = std::function<void(Range pages, int protection)>;
   explicit Pages(Protect protect) : protect_(std::move(protect)) {}

@@ -8,14 +8,22 @@ namespace {
 std::mutex state_mutex;
 thread_local bool is_locked = false;
 
+void stop_watching_if_asked(State& state) {
+  if (must_stop_watching && state.can_watch_host) {
+    state.stop_watching_host();
+  }
+}
+
 }  // namespace
 
 Locked::Locked() {
   is_locked = true;
   state_mutex.lock();
+  stop_watching_if_asked(**this);
 }
 
 Locked::~Locked() {
+  stop_watching_if_asked(**this);
   state_mutex.unlock();
   is_locked = false;
 }

@@ -62,7 +62,8 @@ class Locked {
   static bool by_this_thread();
 };
 
-inline std::atomic<bool> is_active;  // False in a forked child.
+inline std::atomic<bool> is_active;           // False in a forked child.
+inline std::atomic<bool> must_stop_watching;  // Whoever has the lock, or takes it next, sees to it.
 inline thread_local int in_library =
     0;  // While it is set, calls and accesses are not the program's.
 

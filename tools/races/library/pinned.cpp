@@ -1,0 +1,69 @@
+#include "pinned.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+
+namespace synclab::races {
+namespace {
+
+struct Pinned {
+  std::atomic<Address> buffer, begin, end;  // A free place ends at 0.
+};
+std::array<Pinned, 1U << 16U> places;
+std::atomic<std::size_t> places_used;
+std::atomic<Address> lowest_pinned = ~Address{0};
+std::atomic<Address> highest_pinned = 0;
+
+template <typename Predicate>
+Pinned* find_place(Predicate predicate) {
+  Pinned* end = places.data() + places_used;
+  Pinned* found = std::find_if(places.data(), end, predicate);
+  return found != end ? found : nullptr;
+}
+
+}  // namespace
+
+bool add_pinned(Address buffer, Range pages) {
+  if (pages.begin >= pages.end) {
+    return true;
+  }
+  Pinned* place = find_place([](const Pinned& each) { return each.end == 0; });
+  if (place == nullptr && places_used == places.size()) {
+    return false;
+  }
+  place = place != nullptr ? place : &places[places_used++];
+  place->buffer = buffer;
+  place->begin = pages.begin;
+  place->end = pages.end;
+  lowest_pinned = std::min(lowest_pinned.load(), pages.begin);
+  highest_pinned = std::max(highest_pinned.load(), pages.end);
+  return true;
+}
+
+void remove_pinned(Address buffer) {
+  if (Pinned* place = find_place([&](const Pinned& each) { return each.buffer == buffer; })) {
+    place->end = place->buffer = 0;
+  }
+}
+
+bool may_be_pinned(Range range) { return range.meets({lowest_pinned, highest_pinned}); }
+
+bool is_pinned(Range range) {
+  const auto meets = [&](const Pinned& each) { return range.meets({each.begin, each.end}); };
+  return may_be_pinned(range) && find_place(meets) != nullptr;
+}
+
+void open_all_pinned() {
+  std::for_each_n(places.begin(), +places_used, [](const Pinned& each) {
+    const Address end = each.end;
+    if (const Address begin = each.begin; end != 0 && end == each.end) {
+      // NOLINTNEXTLINE(performance-no-int-to-ptr): addresses are kept as numbers.
+      mprotect(reinterpret_cast<void*>(begin), end - begin, PROT_READ | PROT_WRITE);
+    }
+  });
+}
+
+}  // namespace synclab::races

@@ -1,0 +1,17 @@
+// The pages that may be protected, for code that can neither lock nor allocate: any system call may
+// come from inside malloc, and a leak checker makes some while it has stopped the other threads.
+#pragma once
+
+#include "work.hpp"
+
+namespace synclab::races {
+
+// These two need the state's lock. The first returns false if there is no room.
+bool add_pinned(Address buffer, Range pages);
+void remove_pinned(Address buffer);
+
+bool is_pinned(Range range);
+bool may_be_pinned(Range range);  // Also true of what was pinned once, and of all in between.
+void open_all_pinned();
+
+}  // namespace synclab::races
