@@ -1,5 +1,7 @@
+import ctypes
 import json
 import os
+import platform
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -12,6 +14,7 @@ from synclab.errors import BadInput
 from synclab.races import build
 
 HERE = Path(__file__).parent
+SET_DISPATCH = 59  # PR_SET_SYSCALL_USER_DISPATCH.
 
 
 @pytest.fixture(scope="session")
@@ -24,8 +27,10 @@ def toolchain():
 
 
 @pytest.fixture(scope="session")
-def stand_in(toolchain, tmp_path_factory):
-    """A folder that holds the stand-in as the driver and as pip's Sanitizer, and its programs."""
+def build_program(toolchain, tmp_path_factory):
+    """Builds beside the stand-in, which is both the driver and pip's Sanitizer library."""
+    if platform.machine() != "x86_64" or ctypes.CDLL(None).prctl(SET_DISPATCH, 0, 0, 0, 0):
+        pytest.skip("the guard needs Linux 5.11 on x86-64")
     cxx, _, headers, sanitizer = toolchain
     root = tmp_path_factory.mktemp("stand_in")
     folder = root / "nvidia/cu13/compute-sanitizer"
@@ -34,14 +39,22 @@ def stand_in(toolchain, tmp_path_factory):
     library = folder / build.SANITIZER
     common = [cxx, "-std=c++17", "-g1", "-pthread", "-I", paths.ROOT]
     common += ["-isystem", headers, "-isystem", sanitizer.headers]
-    for command in (
-        ["-shared", "-fPIC", HERE / "stand_in.cpp", "-ldl", "-o", library],
-        [HERE / "scenarios.cpp", library, "-o", root / "scenarios"],
-        [*HERE.glob("watched_page*.cpp"), library, "-lrt", "-o", root / "watched_page"],
-    ):
-        subprocess.run([*common, *command], check=True, timeout=300)
+
+    def build_one(name, *arguments, libraries=(library, "-lrt")):
+        command = [*common, *arguments, *libraries, "-o", root / name]
+        subprocess.run(command, check=True, timeout=300)
+        return root / name
+
+    build_one(library, "-shared", "-fPIC", HERE / "stand_in.cpp", libraries=["-ldl"])
     (root / "libcuda.so.1").symlink_to(library)
-    return root
+    return build_one
+
+
+@pytest.fixture(scope="session")
+def stand_in(build_program):
+    """The folder that holds the stand-in and its programs."""
+    build_program("watched_page", *HERE.glob("watched_page*.cpp"))
+    return build_program("scenarios", HERE / "scenarios.cpp").parent
 
 
 @dataclass

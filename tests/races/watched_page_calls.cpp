@@ -7,6 +7,7 @@
 #include <linux/seccomp.h>
 #include <spawn.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -70,6 +71,43 @@ WAY(by_wait) {  // It cannot be made twice.
   auto* status = reinterpret_cast<int*>(rest);
   return download(), waitpid(child, status, 0) == child && WEXITSTATUS(*status) == 5;
 }
+
+WAY(by_a_sleep) {
+  const auto* briefly = new (rest) timespec{0, 1};
+  return download(), nanosleep(briefly, nullptr) == 0;
+}
+
+WAY(by_mlock) { return download(), mlock(rest, 4) == 0; }
+
+WAY(by_mprotect) {  // The protection that it sets stays.
+  download();
+  const bool is_set = mprotect(rest - 64, 4096, PROT_READ) == 0;
+  usleep(100'000);
+  return is_set && own_call(SYS_read, ends[0], rest, 4) == -EFAULT;
+}
+
+WAY(by_a_read_that_waits) {  // The page is open meanwhile.
+  download();
+  auto both = std::async(std::launch::async, [] { return reads() && reads(); });
+  usleep(300'000);
+  return write(ends[1], "abcd", 4) == 4 && both.get();
+}
+
+WAY(by_a_read_that_never_ends) {
+  download();
+  std::thread([] { return reads() && reads(); }).detach();
+  return usleep(300'000) == 0;
+}
+
+#ifdef __x86_64__
+WAY(with_the_flags_kept) {
+  download();
+  long number = SYS_getppid;
+  bool carries = false;
+  __asm__ volatile("stc; syscall" : "+a"(number), "=@ccc"(carries) : : "rcx", "r11");
+  return carries && number == getppid();
+}
+#endif
 
 WAY(by_two_threads) {
   download();

@@ -1,6 +1,7 @@
 // Signals, their masks and stacks, and the calls that they interrupt.
 #include <execinfo.h>
 #include <pthread.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <unistd.h>
 
@@ -11,7 +12,6 @@
 #include <cstdlib>
 #include <ctime>
 #include <thread>
-#include <vector>
 
 #include "watched_page.hpp"
 
@@ -27,6 +27,8 @@ void touch(int number) {
   count(number);
 }
 
+long own_write(const char* byte) { return syscall(SYS_write, ends[1], byte, 1); }
+
 void crash() { *const_cast<volatile char*>("constant") = 0; }  // NOLINT(*-const-cast)
 
 void handle(int number, void (*handler)(int), unsigned flags = 0) {
@@ -35,21 +37,6 @@ void handle(int number, void (*handler)(int), unsigned flags = 0) {
   action.sa_flags = static_cast<int>(flags);
   sigfillset(&action.sa_mask);
   sigaction(number, &action, nullptr);
-}
-
-bool recovers_on_a_stack_of(std::size_t bytes) {
-  static std::vector<char> memory(bytes);
-  const stack_t stack{memory.data(), 0, bytes};
-  sigaltstack(&stack, nullptr);
-  handle(SIGSEGV, [](int number) { count(number), siglongjmp(recovery, 1); }, SA_ONSTACK);
-  download();
-  touch(0);
-  for (volatile int crashes = 0; crashes < 2; crashes = crashes + 1) {
-    if (sigsetjmp(recovery, 1) == 0) {
-      crash();
-    }
-  }
-  return calls == 3;
 }
 
 // The second read waits, on the page, until a signal comes.
@@ -158,9 +145,55 @@ WAY(in_a_crash_handler_that_crashes) {
   return false;
 }
 
-WAY(with_an_alternate_stack) { return recovers_on_a_stack_of(16 << 10U); }
+WAY(in_chained_crash_handlers) {
+  handle(SIGSEGV, [](int number) {
+    handle(number, [](int /*number*/) { _exit(calls == 1 ? 0 : 9); });
+    raise(number);  // It waits until this handler has returned.
+    count(number);
+  });
+  download();
+  crash();
+  return false;
+}
 
-WAY(with_a_small_alternate_stack) { return recovers_on_a_stack_of(7 << 10U); }
+WAY(with_a_small_alternate_stack) {
+  static std::array<char, 8192> memory;
+  const stack_t stack{memory.data(), 0, memory.size()};
+  sigaltstack(&stack, nullptr);
+  const auto recover = [](int number) {
+    std::array<volatile char, 3000> used{};
+    count(number + used[0]);
+    siglongjmp(recovery, 1);
+  };
+  handle(SIGSEGV, recover, SA_ONSTACK);
+  download();
+  touch(0);
+  for (volatile int crashes = 0; crashes < 2; crashes = crashes + 1) {
+    if (sigsetjmp(recovery, 1) == 0) {
+      crash();
+    }
+  }
+  stack_t shown{};
+  sigaltstack(nullptr, &shown);
+  return calls == 3 && shown.ss_sp == stack.ss_sp && shown.ss_size == stack.ss_size;
+}
+
+WAY(in_a_handler_that_interrupts_malloc) {
+  std::thread([] {}).join();  // From now on, malloc locks.
+  download();
+  handle(SIGPROF, [](int number) {
+    const bool has_probed =
+        own_write(nullptr) < 0 && own_write(rest) == 1 && read(ends[0], rest, 4) > 0;
+    has_probed ? count(number) : _exit(9);
+  });
+  const itimerval often{{0, 100}, {0, 100}};
+  setitimer(ITIMER_PROF, &often, nullptr);
+  while (calls < 50) {
+    void* volatile block = std::malloc(50'000);
+    std::free(block);
+  }
+  return true;
+}
 
 WAY(with_gos_signal) {
   download();

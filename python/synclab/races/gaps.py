@@ -23,8 +23,8 @@ GAPS = {
     "too_many": "There were more races than the limit, and the rest are not listed.",
     "graph": "A graph has conditions, or cannot be followed, and was taken for a chain.",
     "copy": "The bytes of a copy in three dimensions, or of a new kind, are not all known.",
-    "host": "The host's accesses to pinned memory could not be watched, as with io_uring, "
-    "which uvloop sets up, other asynchronous I/O, or Go.",
+    "host": "The host's accesses to pinned memory could not be watched. Common causes are "
+    "io_uring, which uvloop sets up, MPI's copies between processes, Go, and Linux before 5.11.",
     "host_edges": "The host's accesses were not watched on some pages: at the edges of registered "
     "memory, beside a lock or a system call, in a signal's handler, or past 4,096 pending copies.",
     "host_indirect": "A kernel reached pinned memory that no argument points to, so the host's "

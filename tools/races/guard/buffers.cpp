@@ -13,9 +13,10 @@ namespace synclab::races {
 namespace {
 
 constexpr Word kPage = 4096;
+constexpr int kPopulateRead = 22, kPopulateWrite = 23;  // Older headers lack them.
 
-// How the arguments name the data, from the second on.
-enum class Shape : std::uint8_t { none, bytes, vector, message, messages };
+// How the arguments name the data. A range is the first two, and the others begin at the second.
+enum class Shape : std::uint8_t { none, range, bytes, vector, message, messages };
 
 struct Known {
   long number;
@@ -29,6 +30,8 @@ constexpr Known fills(long number, Shape shape, unsigned results = 0) {
 }
 
 constexpr Known takes(long number, Shape shape) { return {number, shape, KernelUse::reads, 0}; }
+
+constexpr Known covers(long number, KernelUse use) { return {number, Shape::range, use, 0}; }
 
 template <typename... Indices>
 constexpr unsigned bits(Indices... indices) {
@@ -50,10 +53,10 @@ constexpr std::array kKnown{
     fills(SYS_recvmsg, Shape::message),      takes(SYS_sendmsg, Shape::message),
     fills(SYS_recvfrom, Shape::bytes, bits(4, 5)),     takes(SYS_sendto, Shape::bytes),
     fills(SYS_recvmmsg, Shape::messages, bits(4)),     takes(SYS_sendmmsg, Shape::messages),
-    fills(SYS_mq_timedreceive, Shape::bytes, bits(3)), takes(SYS_mq_timedsend, Shape::bytes),
+    fills(SYS_mq_timedreceive, Shape::bytes, bits(3, 4)), takes(SYS_mq_timedsend, Shape::bytes),
     fills(SYS_process_vm_readv, Shape::vector),        takes(SYS_process_vm_writev, Shape::vector),
     fills(SYS_getdents, Shape::bytes),       fills(SYS_getdents64, Shape::bytes),
-    fills(SYS_getrandom, Shape::bytes),      fills(SYS_syslog, Shape::bytes),
+    covers(SYS_getrandom, KernelUse::writes), fills(SYS_syslog, Shape::bytes),
     answers(SYS_ioctl, 2),                   answers(SYS_msgrcv, 1),
     answers(SYS_wait4, 1, 3),                answers(SYS_waitid, 2, 4),
     answers(SYS_accept, 1, 2),               answers(SYS_accept4, 1, 2),
@@ -67,7 +70,11 @@ constexpr std::array kKnown{
     answers(SYS_rt_sigaction, 1, 2),         answers(SYS_rt_sigprocmask, 1, 2),
     answers(SYS_sigaltstack, 1),             answers(SYS_prlimit64, 3),
     answers(SYS_setitimer, 2),               answers(SYS_timer_settime, 3),
-    answers(SYS_timerfd_settime, 3),         answers(SYS_mq_getsetattr, 2)};
+    answers(SYS_timerfd_settime, 3),         answers(SYS_mq_getsetattr, 2),
+    // These give another error than EFAULT, or would undo the protection.
+    covers(SYS_mlock, KernelUse::unknown),   covers(SYS_mlock2, KernelUse::unknown),
+    covers(SYS_madvise, KernelUse::unknown), covers(SYS_mprotect, KernelUse::protects),
+    covers(SYS_pkey_mprotect, KernelUse::protects)};
 // clang-format on
 
 class Holder {
@@ -117,14 +124,17 @@ const Known* find(long number) {
 void* hold_buffers(const SystemCall& call) {
   const Hooks* attached = hooks;
   const Known* known = attached != nullptr ? find(call.number) : nullptr;
-  if (known == nullptr) {
+  const auto advice = static_cast<int>(call.arguments[2]);
+  if (known == nullptr ||
+      (call.number == SYS_madvise && advice != kPopulateRead && advice != kPopulateWrite)) {
     return nullptr;
   }
   Holder holder(*attached);
-  const std::size_t first = call.number == SYS_getrandom ? 0 : 1;
-  const Word data = call.arguments[first];
-  const Word size = call.arguments[first + 1];
-  if (known->shape == Shape::bytes) {
+  const Word data = call.arguments[1];
+  const Word size = call.arguments[2];
+  if (known->shape == Shape::range) {
+    holder.bytes(call.arguments[0], call.arguments[1], known->use);
+  } else if (known->shape == Shape::bytes) {
     holder.bytes(data, size, known->use);
   } else if (known->shape == Shape::vector) {
     holder.vector(data, static_cast<unsigned>(size), known->use);
@@ -148,13 +158,13 @@ void* hold_everything(void* held) {
   return attached != nullptr ? attached->hold(held, 0, ~Word{0}, KernelUse::unknown) : nullptr;
 }
 
-// What a driver is given, by write or ioctl, may point to more memory.
+// Their results were held, so what failed is an input, or memory that an input points to.
 bool may_repeat(long number) {
   const Known* known = find(number);
-  return known == nullptr || known->use == KernelUse::reads || number == SYS_ioctl;
+  return known == nullptr || known->use == KernelUse::reads || known->shape == Shape::none;
 }
 
-// The kernel reads a new signal mask before it refuses what is to be done with it.
+// It asks for an invalid change of the signal mask. The kernel reads the mask before it refuses.
 bool is_readable(Word begin, Word bytes) {
   for (Word page = begin / kPage * kPage; page < begin + bytes; page += kPage) {
     if (page == 0 || synclab_kernel(SYS_rt_sigprocmask, ~Word{0}, page, 0, 8) == -EFAULT) {

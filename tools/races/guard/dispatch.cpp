@@ -16,7 +16,6 @@ namespace {
 constexpr Word kWasRepeated = 1, kWantsResult = 2, kNoteFlags = 3;
 constexpr Word kClearsHandlers = Word{1} << 32U;  // CLONE_CLEAR_SIGHAND.
 constexpr Word kCallBytes = 2;                    // Of the instruction.
-constexpr Word kHooksStack = 6 << 10U;
 
 class Registers {
  public:
@@ -88,9 +87,6 @@ void start_call(Registers registers, const SystemCall& call) {
     case SYS_fork:
     case SYS_vfork:
       return start_clone(registers, call);
-    case SYS_rt_sigprocmask:
-      before_new_mask();
-      break;
     case SYS_io_submit:  // The kernel uses their buffers after they have returned.
     case SYS_vmsplice:
     case kUringEnter:
@@ -111,16 +107,13 @@ void start_call(Registers registers, const SystemCall& call) {
     registers[REG_RAX] = change_action(call);
     return release(note);
   }
+  if (call.number == SYS_rt_sigprocmask) {
+    before_new_mask(call);
+  }
   registers[REG_R11] = note;
   registers[REG_RCX] = registers[REG_RIP];
   registers[REG_RSP] -= sizeof(Frame);
   registers[REG_RIP] = address_of(synclab_call);
-}
-
-// A fault on that stack takes one frame, and a system call in its handler takes another.
-bool has_small_alternate_stack(ucontext_t& context) {
-  const Word frame = Registers(context)[REG_RSP] - address_of(&context);
-  return context.uc_stack.ss_size != 0 && context.uc_stack.ss_size < 2 * frame + kHooksStack;
 }
 
 // Returns whether the call should be made again.
@@ -146,12 +139,12 @@ void end_call(ucontext_t& context) {
     registers[REG_RIP] = address_of(synclab_call_made);
     return;
   }
-  release(frame.note);
   if (frame.number == kUringSetup && frame.result >= 0) {
     stop_watching();
-  } else if (frame.number == SYS_sigaltstack && has_small_alternate_stack(context)) {
-    leave();
+  } else if (frame.number == SYS_sigaltstack && frame.result == 0) {
+    after_new_stack(registers.call(frame.number), context);
   }
+  release(frame.note);
 }
 
 }  // namespace
@@ -168,19 +161,26 @@ void on_system_call(const siginfo_t& info, ucontext_t& context) {
   start_call(registers, call);
 }
 
-// The program's handler then sees the program's own instruction, as pthread_cancel's must.
-void undo_call_not_yet_made(ucontext_t& context) {
+// The program's handler may never return, so the call's pages are released. If the call has yet to
+// be made, or is to be restarted, the handler sees the program's own instruction: pthread_cancel's
+// goes by that.
+void on_call_interrupted(ucontext_t& context) {
   const Registers registers(context);
   const Word place = registers[REG_RIP];
-  if (place < address_of(synclab_call) || place > address_of(synclab_call_made)) {
+  if (place < address_of(synclab_call) || place >= address_of(synclab_call_ended)) {
     return;
   }
-  const Frame& frame = *at<Frame>(registers[REG_RSP]);
-  const bool is_saved = place == address_of(synclab_call_made);
-  const Word note = is_saved ? frame.note : registers[REG_R11];
-  registers[REG_RIP] = (is_saved ? frame.back : registers[REG_RCX]) - kCallBytes;
-  registers[REG_RSP] += sizeof(Frame);
-  release(note);
+  Frame& frame = *at<Frame>(registers[REG_RSP]);
+  if (place < address_of(synclab_call_made)) {
+    frame.note = registers[REG_R11];
+    frame.back = registers[REG_RCX];
+  }
+  release(frame.note);
+  frame.note &= kNoteFlags;
+  if (place <= address_of(synclab_call_made)) {
+    registers[REG_RIP] = frame.back - kCallBytes;
+    registers[REG_RSP] += sizeof(Frame);
+  }
 }
 
 }  // namespace synclab::races

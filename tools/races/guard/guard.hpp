@@ -34,8 +34,8 @@ Word address_of(Type* pointer) {
 }
 
 // Older headers lack these.
-constexpr long kIoPgetevents = 333, kUringSetup = 425, kUringEnter = 426, kUringRegister = 427,
-               kClone3 = 435, kEpollPwait2 = 441;
+constexpr long kUringSetup = 425, kUringEnter = 426, kUringRegister = 427, kClone3 = 435,
+               kEpollPwait2 = 441;
 constexpr int kSetDispatch = 59, kSentByDispatch = 2;
 
 struct SystemCall {
@@ -52,7 +52,7 @@ void leave();  // Ends the dispatch as well, for a program that it could harm.
 
 // dispatch.cpp
 void on_system_call(const siginfo_t& info, ucontext_t& context);
-void undo_call_not_yet_made(ucontext_t& context);
+void on_call_interrupted(ucontext_t& context);
 
 // buffers.cpp
 void* hold_buffers(const SystemCall& call);
@@ -68,7 +68,8 @@ constexpr Word bit_of(int signal) { return Word{1} << static_cast<unsigned>(sign
 constexpr Word kOurSignals = bit_of(SIGSYS) | bit_of(SIGSEGV) | bit_of(SIGTRAP);
 void take_signals();
 long change_action(const SystemCall& call);
-void before_new_mask();
+void before_new_mask(const SystemCall& call);
+void after_new_stack(const SystemCall& call, ucontext_t& context);
 void before_clone(bool will_exec);
 void keep_signals_in_child();
 

@@ -7,13 +7,14 @@
 namespace synclab::races {
 
 // What a system call does to some bytes. With `unknown`, it may use any others too.
-enum class KernelUse : std::uint8_t { reads, writes, unknown };
+enum class KernelUse : std::uint8_t { reads, writes, unknown, protects };
 
 struct Hooks {
   // Of SIGSEGV and SIGTRAP. Returns false for a signal that is the program's own.
   bool (*on_signal)(int number, siginfo_t* info, void* context);
-  // Lets the kernel at these bytes. `held` is null at first, and stays so if none is pinned.
-  // Only then may it lock or allocate, since malloc makes system calls too.
+  // Lets the kernel at these bytes. `held` is null at first, and stays so if none is pinned. Its
+  // two lowest bits stay clear. For other memory it neither locks nor allocates: malloc makes calls
+  // too.
   void* (*hold)(void* held, std::uint64_t begin, std::uint64_t bytes, KernelUse use);
   void (*release)(void* held);
   // Opens every page, for the rest of the run. It may neither lock nor allocate.
@@ -21,11 +22,13 @@ struct Hooks {
   void (*finish)();
 };
 
+using Protect = bool (*)(std::uint64_t begin, std::uint64_t bytes, int protection);
+
 // A checked process keeps the first of these files, named after its id, in its findings' folder.
 // Another process that needs its pages gives it the second name, and waits until it is removed.
 constexpr const char *kWatchingSuffix = ".watching", *kWantedSuffix = ".wanted";
 
 }  // namespace synclab::races
 
-// Returns whether pages may be protected.
-extern "C" bool synclab_guard_attach(const synclab::races::Hooks* hooks);
+// Returns how to protect pages, or null if none may be.
+extern "C" synclab::races::Protect synclab_guard_attach(const synclab::races::Hooks* hooks);

@@ -1,8 +1,11 @@
 // The handlers of SIGSYS, SIGSEGV and SIGTRAP stay ours, and pass on what is the program's. None of
 // them is blocked while the program's code runs. The program sees only the actions that it set.
 #ifdef __x86_64__
+#include <sys/mman.h>
+
 #include <cerrno>
 #include <cstring>
+#include <utility>
 
 #include "stubs.hpp"
 
@@ -21,16 +24,20 @@ struct Action {  // As the kernel has it.
 
 constexpr int kLastSignal = 64;
 constexpr Word kHasRestorer = 0x04000000;
+constexpr std::size_t kStackRoom = 64 << 10U;
 
 std::array<Action, kLastSignal + 1> programs_actions;
 Word restorer;  // The C library's, by which unwinders know a signal's frame.
 
-// Those of ours that would be blocked now, because the program's handler for them is running.
-__attribute__((tls_model("initial-exec"))) thread_local Word as_if_blocked;
-// This process, if the thread's last child was one that shares this memory until it calls exec.
-__attribute__((tls_model("initial-exec"))) thread_local long lender;
+struct OfThread {
+  Word as_if_blocked;  // Those of ours that the program's running handler would have blocked.
+  siginfo_t deferred;  // One of those that was sent meanwhile.
+  long lender;  // This process's id, if its last child shares its memory until it calls exec.
+  stack_t programs_stack, larger_stack;
+};
+__attribute__((tls_model("initial-exec"))) thread_local OfThread thread;
 
-bool is_borrower() { return lender != 0 && lender != synclab_kernel(SYS_getpid); }
+bool is_borrower() { return thread.lender != 0 && thread.lender != synclab_kernel(SYS_getpid); }
 bool is_ours(int number) { return (bit_of(number) & kOurSignals) != 0; }
 
 long exchange_action(Word number, const Action* action, Action* old) {
@@ -41,23 +48,38 @@ void set_mask(Word mask) {
   synclab_kernel(SYS_rt_sigprocmask, SIG_SETMASK, address_of(&mask), 0, 8);
 }
 
-// It arrives once this handler has returned, so a core dump shows the program's own place.
-void end_by(int number, siginfo_t* info) {
-  const Action by_default{};
+// It arrives once this handler has returned, and so at the program's own place.
+void send_again(siginfo_t info) {
   set_mask(~Word{0});
-  exchange_action(number, &by_default, nullptr);
   synclab_kernel(SYS_rt_tgsigqueueinfo, synclab_kernel(SYS_getpid), synclab_kernel(SYS_gettid),
-                 number, address_of(info));
+                 info.si_signo, address_of(&info));
+}
+
+void keep_blocked_only(Word signals) {
+  thread.as_if_blocked &= signals;
+  const int number = thread.deferred.si_signo;
+  if (number != 0 && (thread.as_if_blocked & bit_of(number)) == 0) {
+    send_again(std::exchange(thread.deferred, {}));
+  }
 }
 
 void pass_on(int number, siginfo_t* info, ucontext_t* context) {
   const Action action = programs_actions[number];
-  const Word before = is_dispatching ? as_if_blocked : 0;
-  if (action.handler == address_of(SIG_IGN) && info->si_code <= 0) {  // It was sent, and no fault.
+  const Word before = is_dispatching ? thread.as_if_blocked : 0;
+  const bool is_blocked = (before & bit_of(number)) != 0;
+  const bool was_sent = info->si_code <= 0;  // A fault can be neither blocked nor ignored.
+  if (was_sent && is_blocked) {
+    thread.deferred = *info;
     return;
   }
-  if (!action.has_function() || (before & bit_of(number)) != 0) {
-    return end_by(number, info);
+  if (was_sent && action.handler == address_of(SIG_IGN)) {
+    return;
+  }
+  if (!action.has_function() || is_blocked) {
+    const Action by_default{};
+    send_again(*info);
+    exchange_action(number, &by_default, nullptr);
+    return;
   }
   if (action.has(SA_RESETHAND)) {
     programs_actions[number].handler = address_of(SIG_DFL);
@@ -65,10 +87,10 @@ void pass_on(int number, siginfo_t* info, ucontext_t* context) {
   Word mask = 0;
   std::memcpy(&mask, &context->uc_sigmask, sizeof mask);
   mask |= action.mask | (action.has(SA_NODEFER) ? 0 : bit_of(number));
-  as_if_blocked = before | (mask & kOurSignals);
+  thread.as_if_blocked = before | (mask & kOurSignals);
   set_mask(is_dispatching ? mask & ~kOurSignals : mask);
   action.call(number, info, context);
-  as_if_blocked = before;
+  keep_blocked_only(before);
 }
 
 void on_our_signal(int number, siginfo_t* info, void* given) {
@@ -85,7 +107,7 @@ void on_our_signal(int number, siginfo_t* info, void* given) {
   if (!is_handled) {
     pass_on(number, info, context);
   }
-  if (is_dispatching) {  // A return would take another signal.
+  if (is_dispatching) {  // A plain return ends in rt_sigreturn, which would be dispatched too.
     synclab_resume(context);
   }
 }
@@ -94,7 +116,7 @@ void on_our_signal(int number, siginfo_t* info, void* given) {
 void on_other_signal(int number, siginfo_t* info, void* context) {
   if (is_dispatching) {
     synclab_unblock_ours();
-    undo_call_not_yet_made(*static_cast<ucontext_t*>(context));
+    on_call_interrupted(*static_cast<ucontext_t*>(context));
   }
   programs_actions[number].call(number, info, context);
 }
@@ -131,7 +153,7 @@ long install(int number, Action action) {
 void take_signals() {
   struct sigaction unchanged{};
   sigaction(SIGSYS, nullptr, &unchanged);
-  sigaction(SIGSYS, &unchanged, nullptr);
+  sigaction(SIGSYS, &unchanged, nullptr);  // The C library adds its restorer.
   Action action{};
   exchange_action(SIGSYS, nullptr, &action);
   restorer = action.restorer;
@@ -163,18 +185,48 @@ long change_action(const SystemCall& call) {
   return given != 0 ? install(static_cast<int>(number), wanted) : 0;
 }
 
-// A handler that leaves by siglongjmp restores the mask.
-void before_new_mask() { as_if_blocked = 0; }
+// A handler may unblock its signal, as siglongjmp does.
+void before_new_mask(const SystemCall& call) {
+  const auto how = static_cast<int>(call.arguments[0]);
+  if (thread.as_if_blocked != 0 && how != SIG_BLOCK && is_readable(call.arguments[1], 8)) {
+    const Word given = *at<Word>(call.arguments[1]);
+    keep_blocked_only(how == SIG_SETMASK ? given : ~given);
+  }
+}
+
+// Our signals need room on the alternate stack too, so a larger one stands in for a small one. It
+// is never unmapped, since some coroutines go on running there.
+void after_new_stack(const SystemCall& call, ucontext_t& context) {
+  stack_t& programs = thread.programs_stack;
+  stack_t& larger = thread.larger_stack;
+  if (auto* shown = at<stack_t>(call.arguments[1]); shown && shown->ss_sp == larger.ss_sp) {
+    *shown = {programs.ss_sp, shown->ss_flags, programs.ss_size};
+  }
+  stack_t& now = context.uc_stack;  // The return from this handler sets it.
+  if (now.ss_size == 0 || now.ss_size >= kStackRoom || is_borrower()) {
+    return;
+  }
+  if (now.ss_sp != programs.ss_sp) {
+    void* memory = mmap(nullptr, 2 * kStackRoom, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (memory == MAP_FAILED) {
+      return leave();
+    }
+    larger = {memory, 0, 2 * kStackRoom};
+  }
+  programs = now;
+  now = {larger.ss_sp, now.ss_flags, larger.ss_size};
+}
 
 void before_clone(bool will_exec) {
   if (!is_borrower()) {
-    lender = will_exec ? synclab_kernel(SYS_getpid) : 0;
+    thread.lender = will_exec ? synclab_kernel(SYS_getpid) : 0;
   }
 }
 
 // posix_spawn may have asked the kernel to reset every handler.
 void keep_signals_in_child() {
-  if (lender != 0) {
+  if (thread.lender != 0) {
     for (const int number : {SIGSYS, SIGSEGV, SIGTRAP}) {
       install_ours(number);
     }

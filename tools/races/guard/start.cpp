@@ -38,10 +38,14 @@ void start() {
     synclab_unblock_ours();
     is_dispatching = may_watch.load();
     stack_t for_signals;
-    sigaltstack(nullptr, &for_signals);  // The dispatch then checks its size.
+    sigaltstack(nullptr, &for_signals);  // The dispatch then enlarges it.
     sigprocmask(SIG_SETMASK, &before, nullptr);
   }
   errno = error;
+}
+
+bool protect(Word begin, Word bytes, int protection) {
+  return synclab_kernel(SYS_mprotect, begin, bytes, protection) == 0;
 }
 
 using Function = long (*)(Word, Word, Word, Word, Word, Word);
@@ -96,10 +100,10 @@ void guarded_exit(int status) {
 const char* suppressions() __asm__("__tsan_default_suppressions");
 const char* suppressions() { return "called_from_lib:libsynclab_races.so\n"; }
 
-extern "C" bool synclab_guard_attach(const Hooks* given) {
+extern "C" Protect synclab_guard_attach(const Hooks* given) {
   start();
   hooks = given;
-  return is_dispatching && may_watch;
+  return is_dispatching && may_watch ? protect : nullptr;
 }
 
 #pragma GCC visibility pop

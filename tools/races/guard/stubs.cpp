@@ -8,7 +8,7 @@ std::atomic<std::uint64_t> synclab_clone_places[synclab::races::kClonePlaces];
 static_assert(SYS_rt_sigprocmask == 14 && SYS_rt_sigreturn == 15 && SYS_getpid == 39);
 static_assert(SIG_UNBLOCK == 1 && EFAULT == 14 && synclab::races::kOurSignals == 0x40000410);
 
-// As `syscall` does, the stubs keep every register but rax, rcx and r11.
+// As `syscall` does, the stubs keep the flags and every register but rax, rcx and r11.
 __asm__(R"(
 .macro label name
   .globl synclab_\name
@@ -20,9 +20,17 @@ synclab_\name:
   mov $14, %eax
   mov $1, %edi
   lea .Lours(%rip), %rsi
-  xor %edx, %edx
+  mov $0, %edx
   mov $8, %r10d
   syscall
+.endm
+
+.macro unless_equal offset, value, target
+  mov \offset(%rsp), %rcx
+  lea -(\value)(%rcx), %rcx
+  jrcxz .Lequal\@
+  jmp \target
+.Lequal\@:
 .endm
 
 .pushsection .rodata
@@ -56,28 +64,30 @@ label clones
   .set .Lplace, 0
   .rept 16
   syscall
-  mov synclab_clone_places + .Lplace(%rip), %rcx
+  mov synclab_clone_places + .Lplace(%rip), %r11
   jmp .Lcloned
   .set .Lplace, .Lplace + 8
   .org synclab_clones + 2 * .Lplace, 0xcc
   .endr
 .Lcloned:
-  test %rax, %rax
-  jnz 1f
-  lea -128(%rsp), %rsp
-  .irp name, rcx, rdi, rsi, rdx, r8, r9, r10, rbp
+  mov %rax, %rcx
+  jrcxz 1f
+  jmp *%r11
+1:lea -128(%rsp), %rsp
+  pushf
+  .irp name, rax, rdi, rsi, rdx, r8, r9, r10, r11, rbp
   push %\name
   .endr
   mov %rsp, %rbp
   and $-16, %rsp
   call synclab_in_child
   mov %rbp, %rsp
-  .irp name, rbp, r10, r9, r8, rdx, rsi, rdi, rcx
+  .irp name, rbp, r11, r10, r9, r8, rdx, rsi, rdi, rax
   pop %\name
   .endr
+  popf
   lea 128(%rsp), %rsp
-  xor %eax, %eax
-1:jmp *%rcx
+  jmp *%r11
   .cfi_endproc
 
 label call
@@ -91,8 +101,7 @@ label call
 label call_made
   syscall
   mov %rax, 24(%rsp)
-  cmpq $14, 8(%rsp)
-  jne 1f
+  unless_equal 8, 14, 1f  # Only rt_sigprocmask can have blocked our signals.
   mov %rdi, 32(%rsp)
   mov %rsi, 40(%rsp)
   mov %rdx, 48(%rsp)
@@ -102,12 +111,10 @@ label call_made
   mov 40(%rsp), %rsi
   mov 48(%rsp), %rdx
   mov 56(%rsp), %r10
-1:cmpq $0, (%rsp)
-  jne 2f
-  cmpq $-14, 24(%rsp)
-  jne 3f
+1:unless_equal 0, 0, 2f
+  unless_equal 24, -14, 3f
 label stubs_end
-2:mov $39, %eax  # It is made only if the dispatch has just ended.
+2:mov $39, %eax  # This is past the end, to raise SIGSYS. If the dispatch is over, it does no harm.
   syscall
 label call_ended
 3:mov 24(%rsp), %rax

@@ -214,7 +214,8 @@ class Checker {
     std::string text;
     {
       const Locked state;
-      if (faults_in_handlers.exchange(0) != 0) {
+      if (faults_in_handlers.exchange(0) != 0 ||
+          (is_finishing && std::exchange(state->calls_on_watched_pages, 0) > 0)) {
         state->findings.not_seen("host_edges");
       }
       text = R"({"pid":)" + std::to_string(owner) + R"(,"framework":")" + framework_ +

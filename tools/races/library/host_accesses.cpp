@@ -5,13 +5,12 @@
 #include <unwind.h>
 
 #include <array>
-#include <cstring>
 #include <optional>
 #include <tuple>
 #include <utility>
 
-#include "../guard/hooks.hpp"
 #include "driver.hpp"
+#include "held_pages.hpp"
 #include "instructions.hpp"
 #include "pinned.hpp"
 #include "sites.hpp"
@@ -20,7 +19,7 @@ namespace synclab::races {
 namespace {
 
 // A step takes two signals. With these used up, a page is opened and what follows is not seen.
-constexpr double kMaxSteps = 20'000, kStepsASecond = 2'000;
+constexpr double kStepsInHand = 20'000, kStepsASecond = 2'000;
 
 struct OfThread {
   std::array<Address, 4> stepping;  // One instruction can touch several pages.
@@ -33,12 +32,12 @@ thread_local OfThread per_thread{};
 
 // What is a race already leaves half of the steps to the others.
 bool take_step(bool races) {
-  static double left = kMaxSteps;
+  static double left = kStepsInHand;
   static auto last = Clock::now();
   const std::chrono::duration<double> since = Clock::now() - last;
   last = Clock::now();
-  left = std::min(kMaxSteps, left + kStepsASecond * since.count());
-  const bool has_one = left >= (races ? kMaxSteps / 2 : 1);
+  left = std::min(kStepsInHand, left + kStepsASecond * since.count());
+  const bool has_one = left >= (races ? kStepsInHand / 2 : 1);
   left -= has_one ? 1 : 0;
   return has_one;
 }
@@ -61,25 +60,6 @@ void record(const Piece& piece, Address place) {
   state->queue.insert(function != nullptr ? *function : state->queue.end(),
                       {std::make_shared<const Work>(std::move(work)), {piece}, true});
   per_thread.last_record = {site, place, state->streams.serial()};
-}
-
-// A handler of the program's may have interrupted malloc, or this library, so it can use neither.
-bool is_in_programs_handler(const ucontext_t& context) {
-  struct Walk {
-    int frames, interrupted;
-  } walk{};
-  if (std::memcmp(&context.uc_sigmask, &walk, sizeof walk) != 0) {  // A handler blocks its signal.
-    _Unwind_Backtrace(
-        [](_Unwind_Context* frame, void* given) {
-          auto& [frames, interrupted] = *static_cast<Walk*>(given);
-          int is_interrupted = 0;
-          _Unwind_GetIPInfo(frame, &is_interrupted);
-          interrupted += is_interrupted;
-          return ++frames < 24 ? _URC_NO_REASON : _URC_END_OF_STACK;
-        },
-        &walk);
-  }
-  return walk.interrupted > 1 || Locked::by_this_thread();
 }
 
 Piece some_of(Range range, bool write) {
@@ -157,15 +137,16 @@ bool on_signal(int number, siginfo_t* info, void* context) {
     return true;
   }
   const auto address = reinterpret_cast<Address>(info->si_addr);
-  if (!is_active || info->si_code != SEGV_ACCERR || (registers[REG_ERR] & kFetches) != 0 ||
-      !may_be_pinned({address, address + 1})) {
+  if (!is_active || protect_pages == nullptr || info->si_code != SEGV_ACCERR ||
+      (registers[REG_ERR] & kFetches) != 0 || !may_be_pinned({address, address + 1})) {
     return false;
   }
-  if (is_in_programs_handler(*static_cast<ucontext_t*>(context))) {
-    ++faults_in_handlers;
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): addresses are kept as numbers.
-    void* page = reinterpret_cast<void*>(address / Pages::kSize * Pages::kSize);
-    return mprotect(page, Pages::kSize, PROT_READ | PROT_WRITE) == 0;
+  const sigset_t& blocked = static_cast<ucontext_t*>(context)->uc_sigmask;
+  const bool blocks_any = *reinterpret_cast<const Address*>(&blocked) != 0;  // As a handler does.
+  if ((blocks_any && is_in_programs_handler()) || Locked::by_this_thread()) {
+    const Range page = Pages::around({address, address + 1});
+    faults_in_handlers += is_pinned(page) ? 1 : 0;
+    return is_pinned(page) && protect_pages(page.begin, page.size(), PROT_READ | PROT_WRITE);
   }
   // NOLINTNEXTLINE(performance-no-int-to-ptr): it is a register.
   const auto* code = reinterpret_cast<const unsigned char*>(registers[REG_RIP]);
@@ -179,10 +160,7 @@ bool on_signal(int number, siginfo_t* info, void* context) {
 bool (*const on_signal)(int, siginfo_t*, void*) = nullptr;
 #endif
 
-struct Held {
-  Pages::Hold hold;
-  Piece piece;
-};
+}  // namespace
 
 void record_if_it_meets_work(const Piece& piece) {
   if (Locked()->pages.meets(piece, writes(piece.use)) != Pages::Meets::nothing && is_programs()) {
@@ -190,46 +168,28 @@ void record_if_it_meets_work(const Piece& piece) {
   }
 }
 
-// It is held even if nothing is protected now, since another thread may queue work meanwhile.
-void* hold(void* held, Address begin, std::uint64_t bytes, KernelUse use) {
-  const Range range{begin, begin + bytes};
-  if (bytes == 0 || !is_pinned(range) || !is_active || Locked::by_this_thread()) {
-    return held;
-  }
-  auto* all = held != nullptr ? static_cast<std::vector<Held>*>(held) : new std::vector<Held>;
-  if (const Locked state; use != KernelUse::unknown) {
-    all->push_back({state->pages.hold(Pages::around(range)),
-                    {range, use == KernelUse::writes ? Use::write : Use::read}});
-  } else {
-    all->push_back({state->pages.hold(Pages::kAll), {{}, Use::read}});
-    if (state->pages.watches(Pages::kAll)) {
-      state->findings.not_seen("host_edges");
-    }
-  }
-  record_if_it_meets_work(all->back().piece);
-  return all;
+bool is_in_programs_handler() {
+  struct Walk {
+    int frames, interrupted;
+  } walk{};
+  _Unwind_Backtrace(
+      [](_Unwind_Context* frame, void* given) {
+        auto& [frames, interrupted] = *static_cast<Walk*>(given);
+        int is_interrupted = 0;
+        _Unwind_GetIPInfo(frame, &is_interrupted);
+        interrupted += is_interrupted;
+        return ++frames < 24 ? _URC_NO_REASON : _URC_END_OF_STACK;
+      },
+      &walk);
+  return walk.interrupted > 1 || Locked::by_this_thread();
 }
-
-void release(void* held) {
-  const std::unique_ptr<std::vector<Held>> all(static_cast<std::vector<Held>*>(held));
-  for (const Held& each : *all) {
-    record_if_it_meets_work(each.piece);
-    Locked()->pages.release(each.hold);
-  }
-}
-
-void stop_watching() {
-  must_stop_watching = true;
-  open_all_pinned();
-}
-
-}  // namespace
 
 bool attach_to_guard(void (*finish)()) {
-  static const Hooks kHooks{on_signal, hold, release, stop_watching, finish};
+  static const Hooks kHooks{on_signal, hold_pages, release_pages, stop_watching, finish};
   const auto attach = reinterpret_cast<decltype(&synclab_guard_attach)>(
       dlsym(RTLD_DEFAULT, "synclab_guard_attach"));
-  return attach != nullptr && attach(&kHooks);
+  protect_pages = attach != nullptr ? attach(&kHooks) : nullptr;
+  return protect_pages != nullptr;
 }
 
 }  // namespace synclab::races

@@ -11,6 +11,11 @@ namespace synclab::races {
 // Returns false if the guard is not loaded, or the machine or program is not one that it works on.
 bool attach_to_guard(void (*finish)());
 
+void record_if_it_meets_work(const Piece& piece);
+
+// Such a handler may have interrupted malloc, or this library, so it can use neither.
+bool is_in_programs_handler();
+
 // Pages that were opened for a signal's handler, with nothing recorded.
 inline std::atomic<unsigned> faults_in_handlers;
 

@@ -146,7 +146,7 @@ void start(const char* folder) {
   const bool works = subscribe();
   {
     const Locked state;
-    state->can_watch_host &= can_watch_host;
+    state->can_watch_host = can_watch_host;
     if (!works) {
       state->findings.not_seen("not_started");
     }

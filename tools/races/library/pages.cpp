@@ -155,6 +155,16 @@ void Pages::release(Hold hold) {
   }
 }
 
+void Pages::refresh_all() const {
+  std::vector<Range> all;
+  for (const Watched& watched : watched_) {
+    include(all, watched.pages);
+  }
+  for (const Range pages : all) {
+    refresh(pages);
+  }
+}
+
 // Goes through the edges in the range, counting what is read, written and open at each.
 void Pages::refresh(Range pages) const {
   enum Count : std::uint8_t { read, written, open };

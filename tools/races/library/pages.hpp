@@ -42,6 +42,7 @@ class Pages {
   void close_all();
   void open_briefly(Range pages) const;
   void refresh(Range pages) const;
+  void refresh_all() const;
   void open_for_good(Range page);
   using Hold = std::list<Range>::iterator;
   Hold hold(Range pages);

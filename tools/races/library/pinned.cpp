@@ -1,13 +1,16 @@
 #include "pinned.hpp"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 
 namespace synclab::races {
 namespace {
+
+constexpr int kOpen = PROT_READ | PROT_WRITE;
+constexpr int kLooksAtProtecting = 2000;  // The thread that protects may have been stopped.
 
 struct Pinned {
   std::atomic<Address> buffer, begin, end;  // A free place ends at 0.
@@ -16,6 +19,7 @@ std::array<Pinned, 1U << 16U> places;
 std::atomic<std::size_t> places_used;
 std::atomic<Address> lowest_pinned = ~Address{0};
 std::atomic<Address> highest_pinned = 0;
+std::atomic<bool> is_protecting;
 
 template <typename Predicate>
 Pinned* find_place(Predicate predicate) {
@@ -56,12 +60,22 @@ bool is_pinned(Range range) {
   return may_be_pinned(range) && find_place(meets) != nullptr;
 }
 
+bool protect_if_allowed(Range pages, int protection) {
+  is_protecting = true;
+  const bool may = !must_stop_watching && (protection == kOpen || calls_that_need_all == 0);
+  const bool is_done = may && protect_pages(pages.begin, pages.size(), protection);
+  is_protecting = false;
+  return is_done;
+}
+
 void open_all_pinned() {
+  for (int look = 0; is_protecting && look < kLooksAtProtecting; ++look) {
+    usleep(100);
+  }
   std::for_each_n(places.begin(), +places_used, [](const Pinned& each) {
     const Address end = each.end;
-    if (const Address begin = each.begin; end != 0 && end == each.end) {
-      // NOLINTNEXTLINE(performance-no-int-to-ptr): addresses are kept as numbers.
-      mprotect(reinterpret_cast<void*>(begin), end - begin, PROT_READ | PROT_WRITE);
+    if (const Address begin = each.begin; protect_pages != nullptr && end != 0 && end == each.end) {
+      protect_pages(begin, end - begin, kOpen);
     }
   });
 }

@@ -1,6 +1,6 @@
 #include "state.hpp"
 
-#include <sys/mman.h>
+#include "pinned.hpp"
 
 namespace synclab::races {
 namespace {
@@ -8,9 +8,14 @@ namespace {
 std::mutex state_mutex;
 thread_local bool is_locked = false;
 
-void stop_watching_if_asked(State& state) {
+// With what was done to the pages without the lock.
+void catch_up(State& state) {
   if (must_stop_watching && state.can_watch_host) {
     state.stop_watching_host();
+  }
+  if (were_all_opened && were_all_opened.exchange(false) && state.pages.watches(Pages::kAll)) {
+    state.findings.not_seen("host_edges");
+    state.pages.refresh_all();
   }
 }
 
@@ -19,11 +24,11 @@ void stop_watching_if_asked(State& state) {
 Locked::Locked() {
   is_locked = true;
   state_mutex.lock();
-  stop_watching_if_asked(**this);
+  catch_up(**this);
 }
 
 Locked::~Locked() {
-  stop_watching_if_asked(**this);
+  catch_up(**this);
   state_mutex.unlock();
   is_locked = false;
 }
@@ -37,9 +42,8 @@ bool Locked::by_this_thread() { return is_locked; }
 
 State::State()
     : pages([this](Range range, int protection) {
-        // NOLINTNEXTLINE(performance-no-int-to-ptr): the GPU's addresses are kept as numbers.
-        if (mprotect(reinterpret_cast<void*>(range.begin), range.size(), protection) != 0) {
-          findings.not_seen("host");
+        if (!protect_if_allowed(range, protection)) {
+          findings.not_seen(calls_that_need_all != 0 ? "host_edges" : "host");
         }
       }) {}
 

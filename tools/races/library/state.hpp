@@ -46,7 +46,8 @@ struct State {
   // By the first tag of a launch: its kernel, or those of its graph.
   std::map<unsigned, std::vector<Queue::iterator>> in_flight;
   WorkPtr last_flag_wait;  // A stream's wait for a value in memory.
-  bool can_watch_host = true;
+  bool can_watch_host = false;
+  int calls_on_watched_pages = 0;  // System calls under way, which keep those open.
 };
 
 // Never call the driver, or find a site, while one of these exists: both take locks of their own.
@@ -62,8 +63,7 @@ class Locked {
   static bool by_this_thread();
 };
 
-inline std::atomic<bool> is_active;           // False in a forked child.
-inline std::atomic<bool> must_stop_watching;  // Whoever has the lock, or takes it next, sees to it.
+inline std::atomic<bool> is_active;  // False in a forked child.
 inline thread_local int in_library =
     0;  // While it is set, calls and accesses are not the program's.
 

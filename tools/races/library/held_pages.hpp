@@ -1,0 +1,12 @@
+// Pages that are held open for the program's system calls. ../guard/hooks.hpp describes these.
+#pragma once
+
+#include "pinned.hpp"
+
+namespace synclab::races {
+
+void* hold_pages(void* held, Address begin, std::uint64_t bytes, KernelUse use);
+void release_pages(void* held);
+void stop_watching();
+
+}  // namespace synclab::races
