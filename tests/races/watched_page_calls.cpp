@@ -41,6 +41,8 @@ long own_call(long number, long first, const void* second, long third, long four
 
 bool reads() { return own_call(SYS_read, ends[0], rest, 4) == 4 && rest[3] == 'd'; }
 
+bool reads_twice() { return reads() ? reads() : false; }
+
 bool ends_well(pid_t child) {
   int status = -1;
   return waitpid(child, &status, 0) == child && status == 0;
@@ -58,7 +60,7 @@ WAY(by_ioctl) { return download(), ioctl(ends[0], FIONREAD, rest) == 0 && rest[0
 WAY(by_fstat) { return download(), fstat(ends[0], reinterpret_cast<struct stat*>(rest)) == 0; }
 
 WAY(by_a_streams_buffer) {
-  FILE* stream = fdopen(ends[0], "r");
+  static FILE* stream = fdopen(ends[0], "r");
   return stream != nullptr && setvbuf(stream, rest, _IOFBF, 1000) == 0 &&
          (download(), getc(stream) == 'a');
 }
@@ -88,14 +90,14 @@ WAY(by_mprotect) {  // The protection that it sets stays.
 
 WAY(by_a_read_that_waits) {  // The page is open meanwhile.
   download();
-  auto both = std::async(std::launch::async, [] { return reads() && reads(); });
+  auto both = std::async(std::launch::async, reads_twice);
   usleep(300'000);
   return write(ends[1], "abcd", 4) == 4 && both.get();
 }
 
 WAY(by_a_read_that_never_ends) {
   download();
-  std::thread([] { return reads() && reads(); }).detach();
+  std::thread(reads_twice).detach();
   return usleep(300'000) == 0;
 }
 
@@ -141,7 +143,7 @@ WAY(by_a_childs_arguments) {
 }
 
 WAY(by_another_process) {  // As MPI does.
-  std::memcpy(rest, "sent", 4);
+  std::memcpy(rest, "sent", 5);
   prctl(PR_SET_PTRACER, getpid());
   download();
   const pid_t child = fork();

@@ -113,6 +113,7 @@ WAY(with_its_own_actions) {
   return std::all_of(numbers.begin(), numbers.end(), [](int number) {
     const int before = calls;
     const bool had_none = std::signal(number, count) == SIG_DFL;
+    // NOLINTNEXTLINE(bugprone-command-processor): its child resets every handler.
     const bool has_run = std::system("true") == 0 && raise(number) == 0 && calls == before + 1;
     return had_none && has_run && std::signal(number, SIG_IGN) == count && raise(number) == 0;
   });

@@ -35,7 +35,8 @@ bool ask_for_pages(const SystemCall& call, long result) {
   }
   const auto file = [&](const char* suffix) {
     std::array<char, PATH_MAX> path{};
-    std::snprintf(path.data(), path.size(), "%s/%d%s", folder, static_cast<int>(process), suffix);
+    std::snprintf(path.data(), path.size(), "%s/%d%s", folder, static_cast<int>(call.arguments[0]),
+                  suffix);
     return path;
   };
   const auto wanted = file(kWantedSuffix);

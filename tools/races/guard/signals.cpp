@@ -24,7 +24,7 @@ struct Action {  // As the kernel has it.
 
 constexpr int kLastSignal = 64;
 constexpr Word kHasRestorer = 0x04000000;
-constexpr std::size_t kStackRoom = 64 << 10U;
+constexpr std::size_t kStackRoom = 64U << 10U;
 
 std::array<Action, kLastSignal + 1> programs_actions;
 Word restorer;  // The C library's, by which unwinders know a signal's frame.
