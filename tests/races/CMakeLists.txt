@@ -1,7 +1,7 @@
 # `synclab races` builds its library itself, and test_library.py drives that. These test its logic.
 synclab_warnings()
 set(library "${PROJECT_SOURCE_DIR}/tools/races/library")
-set(logic judge machine_code pages repeats shadow streams tensor_maps work)
+set(logic judge machine_code pages pinned repeats shadow streams tensor_maps work)
 list(TRANSFORM logic REPLACE .+ "${library}/\\0.cpp")
 foreach(architecture 75 90)
   list(APPEND cubins machine_code_${architecture}.cubin)

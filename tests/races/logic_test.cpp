@@ -9,6 +9,7 @@
 #include "tools/races/library/instructions.hpp"
 #include "tools/races/library/judge.hpp"
 #include "tools/races/library/pages.hpp"
+#include "tools/races/library/pinned.hpp"
 #include "tools/races/library/repeats.hpp"
 #include "tools/races/library/streams.hpp"
 #include "tools/races/library/tensor_maps.hpp"
@@ -168,6 +169,31 @@ TEST(Shadow, StaysWithinItsLimitAndSaysWhatItForgot) {
   EXPECT_EQ(*kept.rbegin(), 4999U);
   EXPECT_TRUE(shadow.has_forgotten(*other));
   EXPECT_FALSE(shadow.has_forgotten(streams.next_in(busy)));
+}
+
+TEST(Pinned, KnowsAndOpensJustTheBuffersThatExist) {
+  static std::set<Address> opened;
+  protect_pages = [](Address begin, std::uint64_t bytes, int protection) {
+    return bytes == Pages::kSize && protection == (PROT_READ | PROT_WRITE) &&
+           opened.insert(begin).second;
+  };
+  std::mt19937 random(7);
+  std::set<Address> existing;
+  const auto any_page = [&] { return (1 + random() % 40) * Pages::kSize; };
+  for (int step = 0; step < 2000; ++step) {
+    const Address page = any_page();
+    if (existing.insert(page).second) {
+      ASSERT_TRUE(add_pinned(page + 8, {page, page + Pages::kSize}));
+    } else {
+      existing.erase(page);
+      remove_pinned(page + 8);
+    }
+    const Address asked = any_page();
+    ASSERT_EQ(is_pinned({asked + 100, asked + 101}), existing.count(asked) == 1);
+    opened.clear();
+    open_all_pinned();
+    ASSERT_EQ(opened, existing);
+  }
 }
 
 TEST(Pages, AreProtectedJustWhileWorkMayUseThem) {

@@ -24,9 +24,9 @@ struct Hooks {
 
 using Protect = bool (*)(std::uint64_t begin, std::uint64_t bytes, int protection);
 
-// A checked process keeps the first of these files, named after its id, in its findings' folder.
-// Another process that needs its pages gives it the second name, and waits until it is removed.
-constexpr const char *kWatchingSuffix = ".watching", *kWantedSuffix = ".wanted";
+// A checked process maps one byte under this name. By it, another process asks for its pages.
+constexpr const char* kRequestName = "synclab: pages wanted?";
+enum class Request : std::uint8_t { none, made, granted };
 
 }  // namespace synclab::races
 

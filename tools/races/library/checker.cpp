@@ -11,7 +11,7 @@
 #include <thread>
 #include <utility>
 
-#include "../guard/hooks.hpp"
+#include "held_pages.hpp"
 #include "host_accesses.hpp"
 #include "kernels.hpp"
 #include "sites.hpp"
@@ -26,7 +26,6 @@ constexpr auto kFlagsDeadline = 5s;  // For a flag that would explain a suspect.
 constexpr auto kDrainDeadline = 3s;  // With no footprint coming.
 constexpr auto kFinishDeadline = 60s;
 constexpr auto kSaveEvery = 1s;
-constexpr auto kLookEvery = 20ms;  // For another process that wants the pages.
 constexpr std::size_t kMaxSuspects = 10'000;
 
 std::atomic<unsigned> drains_asked;
@@ -38,10 +37,8 @@ class Checker {
  public:
   explicit Checker(const std::string& folder)
       : file_(folder + "/" + std::to_string(owner) + "-" +
-              std::to_string(Clock::now().time_since_epoch().count())),
-        wanted_(folder + "/" + std::to_string(owner) + kWantedSuffix) {
+              std::to_string(Clock::now().time_since_epoch().count())) {
     save();
-    close(creat((folder + "/" + std::to_string(owner) + kWatchingSuffix).c_str(), 0644));
     const int file = open((file_ + ".used").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0644);
     void* byte =
         write(file, "0", 1) == 1 ? mmap(nullptr, 1, PROT_WRITE, MAP_SHARED, file, 0) : MAP_FAILED;
@@ -61,7 +58,7 @@ class Checker {
       const bool is_idle = check_ready(gives_up);
       const bool is_drained = drains && (is_idle || gives_up);
       settle(is_drained);
-      open_pages_if_wanted();
+      grant_pages(request_);
       if (has_news() || is_drained) {
         save();
       }
@@ -188,17 +185,6 @@ class Checker {
     }
   }
 
-  void open_pages_if_wanted() {
-    if (Clock::now() - looked_ < kLookEvery) {
-      return;
-    }
-    looked_ = Clock::now();
-    if (access(wanted_.c_str(), F_OK) == 0) {
-      Locked()->stop_watching_host();
-      unlink(wanted_.c_str());
-    }
-  }
-
   bool has_news() {
     const Locked state;
     if (has_work_ != nullptr && state->findings.kernels + state->findings.copies != 0) {
@@ -240,12 +226,13 @@ class Checker {
     Clock::time_point since;
   };
 
-  std::string file_, wanted_;
+  std::string file_;
   const char* framework_ = framework();
+  std::atomic<Request>* request_ = map_request();
   Judge judge_;
   std::unordered_map<unsigned, std::vector<Record>> records_;
   std::optional<Waiting> waiting_;
-  Clock::time_point progress_, saved_, looked_;
+  Clock::time_point progress_, saved_;
   std::size_t news_ = 0;
   Serial serial_ = 0;
   char* has_work_ = nullptr;  // A mapped byte, which can be set even if no file can be saved.

@@ -1,6 +1,8 @@
 #include "held_pages.hpp"
 
+#include <sys/mman.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <ctime>
 
@@ -98,6 +100,26 @@ void release_pages(void* held) {
 void stop_watching() {
   if (!must_stop_watching.exchange(true)) {
     open_all_pinned();
+  }
+}
+
+std::atomic<Request>* map_request() {
+  const int file = memfd_create(kRequestName, MFD_CLOEXEC);
+  void* byte = file >= 0 && ftruncate(file, 1) == 0
+                   ? mmap(nullptr, 1, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0)
+                   : MAP_FAILED;
+  close(file);
+  if (byte == MAP_FAILED || madvise(byte, 1, MADV_DONTFORK) != 0) {
+    stop_watching();
+    return nullptr;
+  }
+  return static_cast<std::atomic<Request>*>(byte);
+}
+
+void grant_pages(std::atomic<Request>* request) {
+  if (request != nullptr && *request == Request::made) {
+    stop_watching();
+    *request = Request::granted;
   }
 }
 
