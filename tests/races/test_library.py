@@ -173,6 +173,12 @@ def test_without_the_guard_the_host_is_named_as_not_seen(races, stand_in):
     assert (ran.status, reasons(ran)) == (0, ["host"])
 
 
+@pytest.mark.parametrize(("ranks", "found", "unseen"), [("1", 1, []), ("2", 0, ["host"])])
+def test_no_page_is_protected_that_an_unchecked_rank_may_copy(races, ranks, found, unseen):
+    ran = races("refill", OMPI_COMM_WORLD_SIZE=ranks)
+    assert (len(ran.report["races"]), reasons(ran)) == (found, unseen)
+
+
 def test_a_python_program_gets_its_own_lines_and_keeps_its_crash_handler(races, tmp_path):
     (program := tmp_path / "refill.py").write_text(
         "import ctypes as c, faulthandler\n"

@@ -13,6 +13,9 @@ from synclab.races.model import Report
 from synclab.races.recording import read_processes, report_of
 from synclab.stacks.symbols import Symbols
 
+# Set for each rank by Open MPI, by MPICH and Intel MPI, by Slurm's srun, and by HPE's launcher.
+RANK_COUNTS = b"OMPI_COMM_WORLD_SIZE PMI_SIZE SLURM_STEP_NUM_TASKS PALS_LOCAL_SIZE".split()
+
 
 def refuse_other_tool() -> None:
     if tool := os.environb.get(INJECTION):
@@ -42,6 +45,8 @@ class Check:
             # AddressSanitizer would stop a program in which another library is loaded first.
             b"ASAN_OPTIONS": b"verify_asan_link_order=0",
         } | ({b"LD_LIBRARY_PATH": folder} if has_space else {})
+        if any(given.get(name, b"1") != b"1" for name in RANK_COUNTS):
+            added[b"SYNCLAB_RACES_AMONG_RANKS"] = b"1"
         return {
             **given,
             **{name: b":".join(filter(None, [given.get(name), added[name]])) for name in added},

@@ -2,9 +2,11 @@
 
 #include <sys/mman.h>
 #include <ucontext.h>
+#include <unistd.h>
 #include <unwind.h>
 
 #include <array>
+#include <cstdlib>
 #include <optional>
 #include <tuple>
 #include <utility>
@@ -189,7 +191,11 @@ bool attach_to_guard(void (*finish)()) {
   const auto attach = reinterpret_cast<decltype(&synclab_guard_attach)>(
       dlsym(RTLD_DEFAULT, "synclab_guard_attach"));
   protect_pages = attach != nullptr ? attach(&kHooks) : nullptr;
-  return protect_pages != nullptr;
+  // A rank that the command did not start cannot ask for a page, and XPMEM maps it unasked.
+  const bool shares_pages =
+      std::getenv("SYNCLAB_RACES_AMONG_RANKS") != nullptr ||
+      (access("/dev/xpmem", F_OK) == 0 && dlsym(RTLD_DEFAULT, "MPI_Init") != nullptr);
+  return protect_pages != nullptr && !shares_pages;
 }
 
 }  // namespace synclab::races
