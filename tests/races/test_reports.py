@@ -52,6 +52,13 @@ def test_a_report_has_the_marked_lines_and_the_frameworks_own_fix(name, fix, les
     assert report.exit_status == 1
 
 
+def test_the_hosts_wait_follows_a_race_under_the_runtimes_name():
+    (race,) = report_for("torch-late-checkpoint").races
+    steps = [(step.stream, step.what, step.races) for step in race.order]
+    second = max(index for index, step in enumerate(race.order) if step.races)
+    assert steps[second + 1] == ("the host", "cudaDeviceSynchronize", False)
+
+
 def test_with_its_race_accepted_a_gap_still_keeps_it_from_being_clean():
     line = report_for("cupy-host-function").races[0].first.line
     report = report_for("cupy-host-function", Accepted((("cupy-host-function.py", str(line)),)))
