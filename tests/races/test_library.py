@@ -173,9 +173,16 @@ def test_without_the_guard_the_host_is_named_as_not_seen(races, stand_in):
     assert (ran.status, reasons(ran)) == (0, ["host"])
 
 
-@pytest.mark.parametrize(("ranks", "found", "unseen"), [("1", 1, []), ("2", 0, ["host"])])
-def test_no_page_is_protected_that_an_unchecked_rank_may_copy(races, ranks, found, unseen):
-    ran = races("refill", OMPI_COMM_WORLD_SIZE=ranks)
+@pytest.mark.parametrize(
+    ("launcher", "found", "unseen"),
+    [
+        ({"OMPI_COMM_WORLD_SIZE": "1", "PMIX_RANK": "0"}, 1, []),
+        ({"OMPI_COMM_WORLD_SIZE": "2"}, 0, ["host"]),
+        ({"PMIX_RANK": "0"}, 0, ["host"]),
+    ],
+)
+def test_no_page_is_protected_that_an_unchecked_rank_may_copy(races, launcher, found, unseen):
+    ran = races("refill", **launcher)
     assert (len(ran.report["races"]), reasons(ran)) == (found, unseen)
 
 

@@ -15,6 +15,13 @@ from synclab.stacks.symbols import Symbols
 
 # Set for each rank by Open MPI, by MPICH and Intel MPI, by Slurm's srun, and by HPE's launcher.
 RANK_COUNTS = b"OMPI_COMM_WORLD_SIZE PMI_SIZE SLURM_STEP_NUM_TASKS PALS_LOCAL_SIZE".split()
+RANKS = (b"PMIX_RANK", b"PMI_RANK")  # Other launchers may set only these.
+
+
+def may_be_among_ranks(given: Mapping[bytes, bytes]) -> bool:
+    if counts := {given[name] for name in RANK_COUNTS if name in given}:
+        return counts != {b"1"}
+    return any(name in given for name in RANKS)
 
 
 def refuse_other_tool() -> None:
@@ -45,7 +52,7 @@ class Check:
             # AddressSanitizer would stop a program in which another library is loaded first.
             b"ASAN_OPTIONS": b"verify_asan_link_order=0",
         } | ({b"LD_LIBRARY_PATH": folder} if has_space else {})
-        if any(given.get(name, b"1") != b"1" for name in RANK_COUNTS):
+        if may_be_among_ranks(given):
             added[b"SYNCLAB_RACES_AMONG_RANKS"] = b"1"
         return {
             **given,
