@@ -186,6 +186,12 @@ def test_no_page_is_protected_that_an_unchecked_rank_may_copy(races, launcher, f
     assert (len(ran.report["races"]), reasons(ran)) == (found, unseen)
 
 
+def test_ucx_copies_no_pages_directly_unless_the_user_chose_its_modules(races):
+    command = ["printenv", "UCX_MODULES"]
+    assert races(command=command).printed == "^cma,xpmem\n"
+    assert races(command=command, UCX_MODULES="ib").printed == "ib\n"
+
+
 def test_a_python_program_gets_its_own_lines_and_keeps_its_crash_handler(races, tmp_path):
     (program := tmp_path / "refill.py").write_text(
         "import ctypes as c, faulthandler\n"

@@ -55,6 +55,8 @@ class Check:
         if may_be_among_ranks(given):
             added[b"SYNCLAB_RACES_AMONG_RANKS"] = b"1"
         return {
+            # A peer that UCX let copy a protected page would get wrong data, and no error.
+            b"UCX_MODULES": b"^cma,xpmem",
             **given,
             **{name: b":".join(filter(None, [given.get(name), added[name]])) for name in added},
             INJECTION: bytes(self.built.folder / LIBRARY),
